@@ -1,0 +1,11 @@
+add_library(heapreel_format STATIC
+  epoch_writer.cpp
+  files.cpp
+  hash.cpp
+  recorder_options.cpp
+  recording.cpp
+  recording_directory.cpp
+  used_pages.cpp
+)
+target_include_directories(heapreel_format SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(heapreel_format PRIVATE ${ZSTD_STATIC_LIBRARY})

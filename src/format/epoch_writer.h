@@ -1,0 +1,68 @@
+#pragma once
+
+// Appends one epoch to a recording. Runs in the forked child: allocates nothing and throws nothing.
+
+#include "format/files.h"
+
+struct ZSTD_CCtx_s;
+
+namespace heapreel::format {
+
+// After a failed write every call does nothing, and commit() returns the error.
+class EpochWriter final : public RecordSink {
+ public:
+  static size_t workspace_size();
+
+  // Both descriptors are open for appending. `workspace` is page aligned.
+  EpochWriter(int data_file, int index_file, Address heap_start, std::span<char> workspace);
+
+  // Pages come in address order.
+  void add_page(Address address, const void* content);
+
+  // Records go to the stream that was selected last.
+  void select(Stream stream);
+  char* reserve(size_t size) override;
+  // Adds whole records that are already encoded.
+  void append(Bytes records);
+
+  void add_mark(Bytes name);
+
+  // Completes `entry` with what was written and appends it to the index. Returns 0 or an errno value.
+  int commit(IndexEntry entry);
+
+  bool failed() const { return error_ != 0; }
+
+ private:
+  uint64_t write_block(Bytes content, int level);
+  void write_stream_block(Stream stream, BufferSink& records);
+  void end_page_run();
+  void write_chunk();
+  void flush_output();
+
+  int data_file_;
+  int index_file_;
+  Address heap_start_;
+  int error_ = 0;
+  uint64_t begin_offset_ = 0;
+  uint64_t offset_ = 0;
+  IndexEntry written_;
+
+  std::span<char> unused_workspace_;
+  std::span<char> take_workspace(size_t size);
+  ZSTD_CCtx_s* compressor_;
+  std::span<char> output_;
+  size_t output_size_ = 0;
+  BufferSink contents_;
+
+  Stream stream_ = Stream::kLayout;
+  BufferSink stream_records_;
+
+  BufferSink chunk_records_;
+  BufferSink chunk_pages_;
+  std::array<char, kMaxPagesPerChunk * 2 * kMaxVarintSize> run_bytes_{};
+  Encoder runs_{run_bytes_.data()};
+  AddressRange run_;
+  Address last_run_end_;
+};
+
+}  // namespace heapreel::format

@@ -1,0 +1,73 @@
+#include "format/files.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "format/hash.h"
+
+namespace heapreel::format {
+
+uint64_t IndexEntry::compute_checksum() const {
+  return hash(as_bytes(std::span(this, 1)).substr(sizeof checksum));
+}
+
+uint64_t block_checksum(Bytes block, uint64_t offset) {
+  return hash(block.substr(sizeof BlockHeader::checksum), offset);
+}
+
+std::string data_file_name(uint32_t segment) {
+  return kDataFilePrefix + std::to_string(segment);
+}
+
+std::string encode_header_file(const Run& run, const ObjectLayout& layout) {
+  StringSink records;
+  records.put(run);
+  records.put(layout);
+  FileHeader header{.version = kFormatVersion,
+                    .size = static_cast<uint32_t>(records.bytes().size()),
+                    .checksum = hash(records.bytes())};
+  kMagic.copy(header.magic.data(), header.magic.size());
+  return std::string(as_bytes(std::span(&header, 1))) + records.bytes();
+}
+
+bool write_fully(int descriptor, Bytes bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(descriptor, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) return false;
+    if (written > 0) bytes.remove_prefix(written);
+  }
+  return true;
+}
+
+const char* name_of(Collector collector) {
+  switch (collector) {
+    case Collector::kG1:
+      return "G1";
+    case Collector::kParallel:
+      return "Parallel";
+    case Collector::kSerial:
+      return "Serial";
+  }
+  return "unknown";
+}
+
+const char* name_of(Cause cause) {
+  switch (cause) {
+    case Cause::kStart:
+      return "start";
+    case Cause::kClock:
+      return "clock";
+    case Cause::kMark:
+      return "mark";
+    case Cause::kExit:
+      return "exit";
+    case Cause::kBeforeGc:
+      return "before-gc";
+    case Cause::kAfterGc:
+      return "after-gc";
+  }
+  return "unknown";
+}
+
+}  // namespace heapreel::format

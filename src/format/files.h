@@ -1,0 +1,101 @@
+#pragma once
+
+// The files of a recording and their fixed-size parts, which are little-endian like the machine.
+
+#include "format/records.h"
+
+namespace heapreel::format {
+
+inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr Bytes kMagic = "HEAPREEL";
+
+inline constexpr const char* kHeaderFile = "header";
+inline constexpr const char* kIndexFile = "index";
+// Followed by IndexEntry::segment in decimal.
+inline constexpr const char* kDataFilePrefix = "data.";
+
+// Limits that a reader checks before it allocates.
+inline constexpr uint64_t kMaxHeaderSize = 1 << 20;
+inline constexpr uint64_t kMaxBlockSize = 4 << 20;
+inline constexpr uint64_t kMaxHeapSize = uint64_t{1} << 40;
+inline constexpr uint64_t kMaxPagesPerChunk = 32;
+
+// Starts the header file, and is followed by `size` bytes of records: a Run and an ObjectLayout.
+struct FileHeader {
+  std::array<char, 8> magic{};
+  uint32_t version = 0;
+  uint32_t size = 0;
+  uint64_t checksum = 0;  // Of the records.
+};
+
+enum class Codec : uint32_t { kNone = 0, kZstd = 1 };
+
+// Starts each block of a data file.
+struct BlockHeader {
+  uint64_t checksum = 0;  // Of the rest of this header and the stored bytes, seeded with the block's offset.
+  Codec codec{};
+  uint32_t stored_size = 0;
+  uint32_t size = 0;
+  uint32_t reserved = 0;
+};
+
+// Why a state was cut.
+enum class Cause : uint8_t { kStart = 1, kClock = 2, kMark = 3, kExit = 4, kBeforeGc = 5, kAfterGc = 6 };
+
+// One finished epoch. Appending its entry to the index is what commits it.
+struct IndexEntry {
+  enum Flag : uint8_t {
+    kBase = 1,        // Holds every used page and every class, so it needs no earlier epoch.
+    kCoarsened = 2,   // Some first touches went unlogged, to keep within a budget.
+    kExactRoots = 4,  // The VM itself listed the roots.
+    kMarked = 8,      // Its table of contents holds a Mark.
+  };
+
+  uint64_t checksum = 0;  // Of the rest of this entry.
+  uint64_t epoch = 0;
+  uint64_t begin_offset = 0;  // The epoch's blocks in its data file.
+  uint64_t contents_offset = 0;
+  uint64_t end_offset = 0;
+  uint64_t time_ns = 0;
+  uint64_t pause_ns = 0;     // How long the cut held the program.
+  uint64_t fault_ns = 0;     // Time in the fault handler, summed over threads.
+  uint64_t walk_ns = 0;      // The part of fault_ns that went on logging and stack walks.
+  uint64_t tracking_ns = 0;  // Time added to the collector's pauses.
+  uint64_t child_cpu_ns = 0;
+  uint64_t used_bytes = 0;
+  uint32_t segment = 0;
+  uint32_t collections = 0;
+  uint32_t used_pages = 0;
+  uint32_t dirty_pages = 0;   // Those that may have changed.
+  uint32_t stored_pages = 0;  // Those that did.
+  uint32_t first_touches = 0;
+  uint32_t program_faults = 0;
+  uint32_t collector_faults = 0;
+  uint32_t lost_cuts = 0;  // Cuts since the last entry whose child died. This epoch covers their time too.
+  uint32_t streams = 0;    // Bit N is set if Stream N has records.
+  Cause cause{};
+  uint8_t flags = 0;
+  std::array<uint8_t, 22> reserved{};
+
+  bool has(Flag flag) const { return (flags & flag) != 0; }
+  bool has(Stream stream) const { return (streams >> static_cast<unsigned>(stream) & 1) != 0; }
+  uint64_t stored_bytes() const { return end_offset - begin_offset + sizeof(IndexEntry); }
+  uint64_t compute_checksum() const;
+};
+
+static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 160);
+static_assert(std::has_unique_object_representations_v<IndexEntry>, "padding would make checksums unstable");
+
+// `block` is a BlockHeader followed by its stored bytes.
+uint64_t block_checksum(Bytes block, uint64_t offset);
+
+std::string data_file_name(uint32_t segment);
+std::string encode_header_file(const Run& run, const ObjectLayout& layout);
+
+// Writes all of `bytes`, or returns false with errno set. Safe in the child.
+bool write_fully(int descriptor, Bytes bytes);
+
+const char* name_of(Collector collector);
+const char* name_of(Cause cause);
+
+}  // namespace heapreel::format

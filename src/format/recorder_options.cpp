@@ -1,0 +1,116 @@
+#include "format/recorder_options.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "format/error.h"
+
+namespace heapreel::format {
+namespace {
+
+struct Switch {
+  std::string_view key;
+  bool RecorderOptions::*member;
+};
+
+constexpr std::array kSwitches = {
+    Switch{"force", &RecorderOptions::force},
+    Switch{"exact", &RecorderOptions::exact},
+    Switch{"self-check", &RecorderOptions::self_check},
+    Switch{"at-gc", &RecorderOptions::at_gc},
+};
+
+std::vector<std::string> split_items(std::string_view text) {
+  std::vector<std::string> items(1);
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ',') {
+      items.emplace_back();
+      continue;
+    }
+    if (text[i] == '\\' && i + 1 < text.size()) ++i;
+    items.back() += text[i];
+  }
+  return items;
+}
+
+bool parse_switch(const std::string& key, const std::optional<std::string>& value) {
+  if (!value || value == "1" || value == "true" || value == "yes" || value == "on") return true;
+  if (value == "0" || value == "false" || value == "no" || value == "off") return false;
+  throw Error("option '" + key + "' takes true or false, not '" + *value + "'");
+}
+
+void apply(RecorderOptions& options, std::string key, const std::optional<std::string>& value) {
+  for (char& character : key) character = character == '_' ? '-' : character;
+  std::string known = "output, interval";
+  for (const Switch& candidate : kSwitches) {
+    if (key == candidate.key) {
+      options.*candidate.member = parse_switch(key, value);
+      return;
+    }
+    known.append(", ").append(candidate.key);
+  }
+  if (key != "output" && key != "interval") throw Error("unknown option '" + key + "'; the options are " + known);
+  if (!value || value->empty()) throw Error("option '" + key + "' needs a value");
+  if (key == "output") options.output = *value;
+  if (key == "interval") options.interval = parse_interval(*value);
+}
+
+}  // namespace
+
+std::chrono::nanoseconds parse_interval(std::string_view text) {
+  double number = -1;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  const std::string_view unit = text.substr(parsed.ptr - text.data());
+  const double unit_ns = unit == "ms" ? 1e6 : unit == "s" ? 1e9 : unit == "m" ? 60e9 : unit == "h" ? 3600e9 : 0;
+  if (parsed.ec != std::errc() || (unit_ns == 0 && (number != 0 || !unit.empty()))) {
+    throw Error("bad interval '" + std::string(text) + "': give 0, or a number and a unit as in 50ms, 1.5s, 2m or 1h");
+  }
+  const double ns = number * unit_ns;
+  if (number != 0 && !(ns >= 1e6 && ns <= 24 * 3600e9)) {
+    throw Error("bad interval '" + std::string(text) + "': it must be 0, or from 1ms to 24h");
+  }
+  return std::chrono::microseconds(std::llround(ns / 1e3));
+}
+
+RecorderOptions RecorderOptions::parse(std::string_view text) {
+  RecorderOptions options;
+  for (const std::string& item : split_items(text)) {
+    if (item.empty()) continue;
+    const size_t equals = item.find('=');
+    apply(options, item.substr(0, equals),
+          equals == std::string::npos ? std::nullopt : std::optional(item.substr(equals + 1)));
+  }
+  return options;
+}
+
+std::string RecorderOptions::to_string() const {
+  std::string text = "output=";
+  for (const char character : output) {
+    if (character == ',' || character == '\\') text += '\\';
+    text += character;
+  }
+  const int64_t microseconds = interval.count() / 1000;
+  text += ",interval=" + std::to_string(microseconds / 1000);
+  if (microseconds % 1000 != 0) text += "." + std::to_string(1000 + microseconds % 1000).substr(1);
+  text += "ms";
+  for (const Switch& candidate : kSwitches) {
+    if (this->*candidate.member) text.append(",").append(candidate.key);
+  }
+  return text;
+}
+
+std::string RecorderOptions::output_for(int pid) const {
+  std::string path;
+  for (size_t i = 0; i < output.size(); ++i) {
+    const std::string_view rest = std::string_view(output).substr(i);
+    path += rest.starts_with("%p") ? std::to_string(pid) : std::string(1, output[i]);
+    if (rest.starts_with("%p") || rest.starts_with("%%")) ++i;
+  }
+  while (path.size() > 1 && path.back() == '/') path.pop_back();
+  return path;
+}
+
+}  // namespace heapreel::format

@@ -1,0 +1,34 @@
+#pragma once
+
+// HEAPREEL_OPTIONS: how `record`, the wrapper script and users tell the library what to do.
+
+#include <chrono>
+#include <string>
+#include <string_view>
+
+namespace heapreel::format {
+
+inline constexpr const char* kOptionsVariable = "HEAPREEL_OPTIONS";
+
+struct RecorderOptions {
+  std::string output = "heapreel-%p.reel";
+  std::chrono::nanoseconds interval = std::chrono::seconds(1);
+  bool force = false;
+  bool exact = false;
+  bool self_check = false;
+  bool at_gc = false;
+
+  // Reads "key=value,key", in which a backslash escapes the next character. Later keys win. Throws Error.
+  static RecorderOptions parse(std::string_view text);
+  std::string to_string() const;
+
+  // `output` with %p replaced by the pid, and %% by a percent sign.
+  std::string output_for(int pid) const;
+
+  bool operator==(const RecorderOptions&) const = default;
+};
+
+// Reads "0", or a number and one of the units ms, s, m and h. Throws Error.
+std::chrono::nanoseconds parse_interval(std::string_view text);
+
+}  // namespace heapreel::format

@@ -1,0 +1,85 @@
+#include "memory/epoch_memory.h"
+
+#include <algorithm>
+
+namespace heapreel::memory {
+
+const std::vector<format::StoredRun>& PageStore::stored_runs(uint64_t epoch) {
+  auto known = runs_by_epoch_.find(epoch);
+  if (known == runs_by_epoch_.end()) known = runs_by_epoch_.emplace(epoch, recording_.stored_runs(epoch)).first;
+  return known->second;
+}
+
+std::optional<PageStore::Version> PageStore::find(Address page, uint64_t epoch) {
+  for (;; --epoch) {
+    const auto& runs = stored_runs(epoch);
+    const auto run = std::partition_point(runs.begin(), runs.end(),
+                                          [&](const format::StoredRun& each) { return each.range.end <= page; });
+    if (run != runs.end() && run->range.contains(page)) {
+      return Version{epoch, run->block_offset, run->offset_in_block + (page - run->range.begin)};
+    }
+    if (recording_.entry(epoch).has(format::IndexEntry::kBase)) return std::nullopt;
+  }
+}
+
+std::shared_ptr<const std::string> PageStore::block(const Version& version) {
+  const uint64_t key = version.block_offset ^ uint64_t { recording_.entry(version.epoch).segment } << 44;
+  if (const auto cached = block_by_key_.find(key); cached != block_by_key_.end()) {
+    blocks_.splice(blocks_.begin(), blocks_, cached->second);
+  } else {
+    auto content = std::make_shared<std::string>();
+    recording_.read_block(version.epoch, version.block_offset, *content);
+    while (!blocks_.empty() && cached_bytes_ + content->size() > cache_bytes_) {
+      cached_bytes_ -= blocks_.back().content->size();
+      block_by_key_.erase(blocks_.back().key);
+      blocks_.pop_back();
+    }
+    cached_bytes_ += content->size();
+    blocks_.push_front({key, std::move(content)});
+    block_by_key_[key] = blocks_.begin();
+  }
+  if (version.offset_in_block + kPageSize > blocks_.front().content->size()) {
+    throw DamageError("epoch " + std::to_string(version.epoch) + " lists more pages than it holds");
+  }
+  return blocks_.front().content;
+}
+
+EpochMemory::EpochMemory(PageStore& store, uint64_t epoch)
+    : store_(store), epoch_(epoch), layout_(store.recording().layout(epoch)), used_runs_(layout_.used_runs()) {}
+
+std::optional<PageStore::Version> EpochMemory::version(Address page) const {
+  if (const auto known = versions_.find(page); known != versions_.end()) return known->second;
+  const auto run =
+      std::partition_point(used_runs_.begin(), used_runs_.end(), [&](AddressRange each) { return each.end <= page; });
+  if (run == used_runs_.end() || !run->contains(page)) return std::nullopt;
+  const auto found = store_.find(page, epoch_);
+  if (!found) {
+    throw DamageError(store_.recording().path() + " is damaged: epoch " + std::to_string(epoch_) + " uses page " +
+                      to_string(page) + ", which was never stored");
+  }
+  return versions_[page] = *found;
+}
+
+const char* EpochMemory::page_content(Address page) const {
+  if (page == current_page_) return current_content_;
+  const auto found = version(page);
+  if (!found) return nullptr;
+  current_block_ = store_.block(*found);
+  current_page_ = page;
+  return current_content_ = current_block_->data() + found->offset_in_block;
+}
+
+bool EpochMemory::read(Address address, void* out, size_t size) const {
+  for (auto* next = static_cast<char*>(out); size > 0;) {
+    const char* content = page_content(address.page_floor());
+    if (content == nullptr) return false;
+    const size_t part = std::min(size, kPageSize - address.page_offset());
+    std::memcpy(next, content + address.page_offset(), part);
+    next += part;
+    address += part;
+    size -= part;
+  }
+  return true;
+}
+
+}  // namespace heapreel::memory

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <list>
+#include <unordered_map>
+
+#include "format/recording.h"
+#include "memory/memory.h"
+
+namespace heapreel::memory {
+
+// Finds and decompresses the pages of a recording. Several states can share one, and with it its caches.
+class PageStore {
+ public:
+  // Names one stored version of a page: equal versions have equal bytes.
+  struct Version {
+    uint64_t epoch = 0;
+    uint64_t block_offset = 0;
+    uint64_t offset_in_block = 0;
+    bool operator==(const Version&) const = default;
+  };
+
+  static constexpr size_t kDefaultCacheBytes = 64 << 20;
+
+  explicit PageStore(const format::Recording& recording, size_t cache_bytes = kDefaultCacheBytes)
+      : recording_(recording), cache_bytes_(cache_bytes) {}
+
+  const format::Recording& recording() const { return recording_; }
+
+  // The newest version of a page up to and including `epoch`.
+  std::optional<Version> find(Address page, uint64_t epoch);
+
+  // A block stays valid for as long as it is held, even once the cache has dropped it.
+  std::shared_ptr<const std::string> block(const Version& version);
+
+ private:
+  struct CachedBlock {
+    uint64_t key;
+    std::shared_ptr<const std::string> content;
+  };
+
+  const std::vector<format::StoredRun>& stored_runs(uint64_t epoch);
+
+  const format::Recording& recording_;
+  size_t cache_bytes_;
+  size_t cached_bytes_ = 0;
+  std::unordered_map<uint64_t, std::vector<format::StoredRun>> runs_by_epoch_;
+  std::list<CachedBlock> blocks_;  // Most recently used first.
+  std::unordered_map<uint64_t, std::list<CachedBlock>::iterator> block_by_key_;
+};
+
+// The heap at one state. Only its used pages are present. Reads throw DamageError if the recording is damaged.
+class EpochMemory final : public Memory {
+ public:
+  EpochMemory(PageStore& store, uint64_t epoch);
+
+  bool read(Address address, void* out, size_t size) const override;
+
+  const format::HeapLayout& layout() const { return layout_; }
+  const std::vector<AddressRange>& used_runs() const { return used_runs_; }
+
+  // Nothing if the page is not used in this state.
+  std::optional<PageStore::Version> version(Address page) const;
+
+ private:
+  // Null if the page is not used in this state; else valid until the next call.
+  const char* page_content(Address page) const;
+
+  PageStore& store_;
+  uint64_t epoch_;
+  format::HeapLayout layout_;
+  std::vector<AddressRange> used_runs_;
+  mutable std::unordered_map<Address, PageStore::Version> versions_;
+  mutable Address current_page_;
+  mutable const char* current_content_ = nullptr;
+  mutable std::shared_ptr<const std::string> current_block_;
+};
+
+}  // namespace heapreel::memory

@@ -1,0 +1,40 @@
+// bool heapreel_guarded_copy(void* out, const void* in, size_t size)
+// A fault between the first two labels is resumed at the second, which returns false: see live_memory.cpp.
+
+        .intel_syntax noprefix
+        .text
+        .globl  heapreel_guarded_copy, heapreel_guarded_copy_failed
+        .hidden heapreel_guarded_copy, heapreel_guarded_copy_failed
+        .type   heapreel_guarded_copy, @function
+heapreel_guarded_copy:
+        .cfi_startproc
+        cmp     rdx, 8
+        jne     1f
+        mov     rax, [rsi]
+        mov     [rdi], rax
+        jmp     4f
+1:      cmp     rdx, 4
+        jne     2f
+        mov     eax, [rsi]
+        mov     [rdi], eax
+        jmp     4f
+2:      cmp     rdx, 2
+        ja      3f
+        test    rdx, rdx
+        jz      4f
+        movzx   eax, byte ptr [rsi]
+        mov     [rdi], al
+        movzx   eax, byte ptr [rsi + rdx - 1]
+        mov     [rdi + rdx - 1], al
+        jmp     4f
+3:      mov     rcx, rdx
+        rep movsb
+4:      mov     eax, 1
+        ret
+heapreel_guarded_copy_failed:
+        xor     eax, eax
+        ret
+        .cfi_endproc
+        .size   heapreel_guarded_copy, . - heapreel_guarded_copy
+
+        .section .note.GNU-stack, "", @progbits

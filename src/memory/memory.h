@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "format/address.h"
+
+namespace heapreel::memory {
+
+// The memory of the observed process: live, at an epoch of a recording, or in a core file.
+// Bytes that were not saved are missing, never zero.
+class Memory {
+ public:
+  virtual ~Memory() = default;
+
+  // False if any of the bytes is missing; `out` is then unspecified.
+  virtual bool read(Address address, void* out, size_t size) const = 0;
+
+  template <class T>
+  std::optional<T> load(Address address) const {
+    T value{};
+    return read(address, &value, sizeof value) ? std::optional(value) : std::nullopt;
+  }
+
+  // For chasing the VM's own structures, where missing and null both end the chase.
+  template <class T>
+  T load_or_zero(Address address) const {
+    return load<T>(address).value_or(T{});
+  }
+
+  Address pointer(Address address) const { return load_or_zero<Address>(address); }
+};
+
+}  // namespace heapreel::memory
