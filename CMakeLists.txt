@@ -25,6 +25,7 @@ set(HEAPREEL_SHARE_DIR share/heapreel)
 
 add_subdirectory(src/format)
 add_subdirectory(src/memory)
+add_subdirectory(src/decoder)
 
 option(HEAPREEL_BUILD_TESTS "Build the tests" ON)
 if(HEAPREEL_BUILD_TESTS)
