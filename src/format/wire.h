@@ -17,8 +17,8 @@ using Bytes = std::string_view;
 
 inline constexpr size_t kMaxVarintSize = 10;
 
-template <class T>
-Bytes as_bytes(std::span<T> items) {
+template <class T, size_t Extent>
+Bytes as_bytes(std::span<T, Extent> items) {
   return {reinterpret_cast<const char*>(items.data()), items.size_bytes()};
 }
 

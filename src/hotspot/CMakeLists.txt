@@ -1,0 +1,13 @@
+add_library(heapreel_hotspot STATIC
+  class_reader.cpp
+  code_cache.cpp
+  frame_values.cpp
+  heap_survey.cpp
+  metadata.cpp
+  stack_walker.cpp
+  thread_list.cpp
+  thread_records.cpp
+  vm.cpp
+  vm_structs.cpp
+)
+target_link_libraries(heapreel_hotspot PUBLIC heapreel_memory)

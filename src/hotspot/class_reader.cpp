@@ -1,0 +1,175 @@
+#include "hotspot/class_reader.h"
+
+#include <bit>
+
+#include "format/hash.h"
+#include "hotspot/compressed_stream.h"
+
+namespace heapreel::hotspot {
+namespace {
+
+// These bound the work on corrupt or half-linked structures.
+constexpr uint64_t kMaxSteps = 8'000'000;
+constexpr uint32_t kMaxFields = 1 << 17;
+constexpr int kMaxDimensions = 255;
+
+constexpr size_t kMaxSymbolSize = 1 << 16;
+
+bool is_instance(int32_t layout_helper) {
+  return layout_helper >= 0;
+}
+
+bool is_object_array(int32_t layout_helper) {
+  return layout_helper >> 30 == -2;
+}
+
+}  // namespace
+
+void ClassReader::for_each(FunctionRef<void(Address)> visit) const {
+  uint64_t steps = 0;
+  const auto visit_dimensions = [&](Address array) {
+    for (int dimension = 0; array && dimension < kMaxDimensions; ++dimension, ++steps) {
+      visit(array);
+      array = memory_.pointer(array + higher_dimension_);
+    }
+  };
+
+  // Arrays of references hang off their element class. Of the arrays in the tree only the primitive ones are new.
+  const Address root = memory_.pointer(object_klass_);
+  for (Address klass = root; klass && ++steps < kMaxSteps;) {
+    const int32_t shape = layout_helper(klass);
+    if (is_instance(shape)) {
+      visit(klass);
+      visit_dimensions(memory_.pointer(klass + array_classes_));
+    } else if (!is_object_array(shape)) {
+      visit_dimensions(klass);
+    }
+
+    Address next = is_instance(shape) ? memory_.pointer(klass + subclass_) : Address();
+    for (; !next && klass && klass != root && ++steps < kMaxSteps; klass = memory_.pointer(klass + super_)) {
+      next = memory_.pointer(klass + sibling_);
+    }
+    klass = next;
+  }
+}
+
+void ClassReader::read_field_array(Address array, FunctionRef<void(const FieldInfo&)> visit) const {
+  struct Entry {
+    uint16_t flags, name, signature, initial_value, offset_low, offset_high;
+  };
+  constexpr uint16_t kInjected = 0x400;
+  constexpr uint16_t kHasGenericSignature = 0x800;  // Takes one slot at the array's tail.
+  constexpr uint32_t kSlots = sizeof(Entry) / 2;
+
+  uint32_t end = std::min(memory_.load_or_zero<uint32_t>(array), kMaxFields * kSlots);
+  for (uint32_t slot = 0; slot + kSlots <= end; slot += kSlots) {
+    const auto entry = memory_.load<Entry>(array + array_data_ + slot * 2);
+    if (!entry) return;
+    if ((entry->flags & kHasGenericSignature) != 0) --end;
+    visit({.name = entry->name,
+           .signature = entry->signature,
+           .offset = (uint32_t{entry->offset_high} << 16 | entry->offset_low) >> 2,
+           .access_flags = entry->flags & 0x50dfU,
+           .injected = (entry->flags & kInjected) != 0});
+  }
+}
+
+void ClassReader::read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const {
+  constexpr uint32_t kInjected = 0b10;
+  constexpr uint32_t kFlagsWithValues = 0b10101;
+  CompressedStream stream(memory_, array + array_data_, vm_.jdk_major());
+  uint32_t count = stream.number();
+  count += stream.number();
+  for (uint32_t index = 0; index < std::min(count, kMaxFields); ++index) {
+    FieldInfo field{stream.number(), stream.number(), stream.number(), stream.number()};
+    const uint32_t flags = stream.number();
+    for (int extra = std::popcount(flags & kFlagsWithValues); extra > 0; --extra) stream.number();
+    field.injected = (flags & kInjected) != 0;
+    if (!stream.ok()) return;
+    visit(field);
+  }
+}
+
+void ClassReader::for_each_field(Address klass, FunctionRef<void(const FieldInfo&)> visit) const {
+  const Address array = memory_.pointer(klass + fields_);
+  has_field_stream_ ? read_field_stream(array, visit) : read_field_array(array, visit);
+}
+
+Address ClassReader::field_symbol(Address klass, const FieldInfo& field, uint32_t index) const {
+  return field.injected ? memory_.pointer(vm_symbols_ + index * kWordSize)
+                        : metadata_.pool_symbol(metadata_.class_pool(klass), index);
+}
+
+format::Class ClassReader::describe(Address klass, std::span<char> scratch) const {
+  NameBuffer class_name(scratch.first(kMaxSymbolSize));
+  const std::span<char> field_names = scratch.subspan(kMaxSymbolSize, 2 * kMaxSymbolSize);
+  format::BufferSink fields(scratch.subspan(3 * kMaxSymbolSize));
+
+  format::Class description{.klass = klass,
+                            .name = metadata_.symbol(metadata_.class_name(klass), class_name),
+                            .super = memory_.pointer(klass + super_),
+                            .layout_helper = layout_helper(klass),
+                            .access_flags = memory_.load_or_zero<uint16_t>(klass + access_flags_),
+                            .loader_data = memory_.pointer(klass + loader_data_)};
+  if (is_object_array(description.layout_helper)) description.element = memory_.pointer(klass + element_);
+  if (!is_instance(description.layout_helper)) return description;
+
+  for_each_field(klass, [&](const FieldInfo& field) {
+    NameBuffer names(field_names);
+    fields.put(format::Field{.name = metadata_.symbol(field_symbol(klass, field, field.name), names),
+                             .signature = metadata_.symbol(field_symbol(klass, field, field.signature), names),
+                             .offset = field.offset,
+                             .access_flags = field.access_flags,
+                             .injected = field.injected});
+  });
+  description.field_records = fields.bytes();
+  return description;
+}
+
+format::ClassAnchors ClassReader::anchors(Address klass) const {
+  const Address mirror = memory_.pointer(klass + mirror_);
+  format::ClassAnchors anchors{.klass = klass, .mirror = vm_.jdk_major() == 8 ? mirror : memory_.pointer(mirror)};
+  if (is_instance(layout_helper(klass))) {
+    const Address pool = metadata_.class_pool(klass);
+    const Address handle =
+        cache_constants_ ? memory_.pointer(pool + pool_cache_) + *cache_constants_ : pool + pool_constants_;
+    anchors.constants = memory_.pointer(memory_.pointer(handle));
+  }
+  return anchors;
+}
+
+uint64_t ClassReader::fingerprint(Address klass) const {
+  // Addresses alone will not do: a loader's successor is often given the very same ones.
+  std::array<char, 256> buffer;
+  NameBuffer names(buffer);
+  const int32_t shape = layout_helper(klass);
+  const std::array<uint64_t, 5> parts = {metadata_.class_name(klass).value, memory_.pointer(klass + super_).value,
+                                         memory_.pointer(klass + loader_data_).value, static_cast<uint64_t>(shape),
+                                         is_instance(shape) ? memory_.pointer(klass + fields_).value : 0};
+  return format::hash(metadata_.symbol(metadata_.class_name(klass), names),
+                      format::hash(format::as_bytes(std::span(parts))));
+}
+
+bool ClassReader::symbol_equals(Address symbol, format::Bytes text) const {
+  std::array<char, 128> buffer;
+  NameBuffer names(buffer);
+  return metadata_.symbol(symbol, names) == text;
+}
+
+Address ClassReader::find(format::Bytes name) const {
+  Address found;
+  for_each([&](Address klass) {
+    if (!found && symbol_equals(metadata_.class_name(klass), name)) found = klass;
+  });
+  return found;
+}
+
+uint32_t ClassReader::field_offset(Address klass, format::Bytes name) const {
+  uint32_t offset = 0;
+  for_each_field(klass, [&](const FieldInfo& field) {
+    if (symbol_equals(field_symbol(klass, field, field.name), name)) offset = field.offset;
+  });
+  return offset;
+}
+
+}  // namespace heapreel::hotspot

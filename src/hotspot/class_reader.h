@@ -1,0 +1,71 @@
+#pragma once
+
+#include "format/function_ref.h"
+#include "hotspot/metadata.h"
+
+namespace heapreel::hotspot {
+
+// The VM's loaded classes, read from metaspace. After construction it is safe in the child.
+class ClassReader {
+ public:
+  // Room for the largest class: describe() needs this much.
+  static constexpr size_t kScratchSize = 3 << 20;
+
+  ClassReader(const VmStructs& vm, const Metadata& metadata) : vm_(vm), memory_(vm.memory()), metadata_(metadata) {}
+
+  // Array classes included. A class that is being loaded or unloaded just then may be visited too.
+  void for_each(FunctionRef<void(Address klass)> visit) const;
+
+  // The result points into `scratch`.
+  format::Class describe(Address klass, std::span<char> scratch) const;
+  format::ClassAnchors anchors(Address klass) const;
+  int32_t layout_helper(Address klass) const { return memory_.load_or_zero<int32_t>(klass + layout_helper_); }
+
+  // Differs between two classes that had the same address one after the other, unless they look the same.
+  uint64_t fingerprint(Address klass) const;
+
+  // For the JDK's own classes: null if the class is not loaded, and 0 if it does not declare the field.
+  Address find(format::Bytes name) const;
+  uint32_t field_offset(Address klass, format::Bytes name) const;
+
+ private:
+  struct FieldInfo {
+    uint32_t name = 0;
+    uint32_t signature = 0;
+    uint32_t offset = 0;
+    uint32_t access_flags = 0;
+    bool injected = false;
+  };
+
+  void for_each_field(Address klass, FunctionRef<void(const FieldInfo&)> visit) const;
+  void read_field_array(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
+  void read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
+  Address field_symbol(Address klass, const FieldInfo& field, uint32_t index) const;
+  bool symbol_equals(Address symbol, format::Bytes text) const;
+
+  const VmStructs& vm_;
+  const memory::Memory& memory_;
+  const Metadata& metadata_;
+  Address object_klass_ = vm_.address(
+      "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]|"
+      "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]");
+  Address vm_symbols_ = vm_.address("Symbol::_vm_symbols[0]|vmSymbols::_symbols[0]");
+  uint64_t layout_helper_ = vm_.get("Klass::_layout_helper");
+  uint64_t super_ = vm_.get("Klass::_super");
+  uint64_t subclass_ = vm_.get("Klass::_subklass");
+  uint64_t sibling_ = vm_.get("Klass::_next_sibling");
+  uint64_t mirror_ = vm_.get("Klass::_java_mirror");
+  uint64_t access_flags_ = vm_.get("Klass::_access_flags");
+  uint64_t loader_data_ = vm_.get("Klass::_class_loader_data|InstanceKlass::_class_loader_data");
+  uint64_t array_classes_ = vm_.get("InstanceKlass::_array_klasses");
+  uint64_t higher_dimension_ = vm_.get("ArrayKlass::_higher_dimension");
+  uint64_t element_ = vm_.get("ObjArrayKlass::_element_klass");
+  uint64_t fields_ = vm_.get("InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
+  bool has_field_stream_ = vm_.find("InstanceKlass::_fieldinfo_stream").has_value();
+  uint64_t array_data_ = vm_.get("Array<u1>::_data");
+  uint64_t pool_cache_ = vm_.get("ConstantPool::_cache");
+  std::optional<uint64_t> cache_constants_ = vm_.find("ConstantPoolCache::_resolved_references");
+  uint64_t pool_constants_ = vm_.get_or_zero("ConstantPool::_resolved_references");
+};
+
+}  // namespace heapreel::hotspot

@@ -1,0 +1,128 @@
+#include "hotspot/code_cache.h"
+
+#include <algorithm>
+
+#include "hotspot/compressed_stream.h"
+
+namespace heapreel::hotspot {
+namespace {
+
+constexpr uint32_t kMaxCodeHeaps = 8;
+constexpr uint8_t kFreeSegment = 0xff;
+constexpr int kMaxSegmentHops = 1 << 16;
+constexpr uint8_t kC2Level = 4;
+
+}  // namespace
+
+CodeCache::CodeCache(const VmStructs& vm) : vm_(vm), memory_(vm.memory()) {
+  if (const auto only_heap = vm.find("CodeCache::_heap")) {
+    add_heap(memory_.pointer(Address(*only_heap)));
+  } else {
+    const Address list = memory_.pointer(vm.address("CodeCache::_heaps"));
+    const auto count =
+        memory_.load_or_zero<uint32_t>(list + vm.get("GrowableArrayBase::_len|GenericGrowableArray::_len"));
+    const Address items = memory_.pointer(list + vm.get("GrowableArray<int>::_data"));
+    for (uint32_t index = 0; index < std::min(count, kMaxCodeHeaps); ++index) {
+      add_heap(memory_.pointer(items + index * kWordSize));
+    }
+  }
+  const Address queue = memory_.pointer(vm.address("AbstractInterpreter::_code"));
+  interpreter_.begin = memory_.pointer(queue + vm.get("StubQueue::_stub_buffer"));
+  interpreter_.end = interpreter_.begin + memory_.load_or_zero<uint32_t>(queue + vm.get("StubQueue::_buffer_limit"));
+}
+
+void CodeCache::add_heap(Address heap) {
+  const Address space = heap + vm_.get("CodeHeap::_memory");
+  const uint64_t low = vm_.get("VirtualSpace::_low_boundary");
+  heaps_.push_back({{memory_.pointer(space + low), memory_.pointer(space + vm_.get("VirtualSpace::_high_boundary"))},
+                    memory_.pointer(heap + vm_.get("CodeHeap::_segmap") + low),
+                    memory_.load_or_zero<uint32_t>(heap + vm_.get("CodeHeap::_log2_segment_size")) % 32});
+}
+
+bool CodeCache::contains(Address pc) const {
+  return std::any_of(heaps_.begin(), heaps_.end(), [&](const CodeHeap& heap) { return heap.range.contains(pc); });
+}
+
+std::optional<Blob> CodeCache::find(Address pc) const {
+  const auto heap =
+      std::find_if(heaps_.begin(), heaps_.end(), [&](const CodeHeap& each) { return each.range.contains(pc); });
+  if (heap == heaps_.end()) return std::nullopt;
+
+  // Each segment's entry is a distance back towards its block's first segment, whose own entry is 0.
+  uint64_t segment = (pc - heap->range.begin) >> heap->segment_shift;
+  for (int hops = 0;; ++hops) {
+    const uint8_t distance = memory_.load<uint8_t>(heap->segment_map + segment).value_or(kFreeSegment);
+    if (distance == 0) break;
+    if (distance == kFreeSegment || distance > segment || hops == kMaxSegmentHops) return std::nullopt;
+    segment -= distance;
+  }
+  const Address block = heap->range.begin + (segment << heap->segment_shift);
+  if (memory_.load_or_zero<uint8_t>(block + block_used_) == 0) return std::nullopt;
+
+  const Address blob = block + block_size_;
+  const auto name_start = memory_.load_or_zero<std::array<char, 8>>(memory_.pointer(blob + name_));
+  const std::string_view name(name_start.data(), name_start.size());
+  const Blob::Kind kind = name.starts_with("nmethod") ? Blob::Kind::kMethod
+                          : name == "native n"        ? Blob::Kind::kNativeWrapper
+                          : name == "Safepoin"        ? Blob::Kind::kSafepointHandler
+                                                      : Blob::Kind::kStub;
+  return Blob{blob, kind, std::max(0, memory_.load_or_zero<int32_t>(blob + frame_size_)) * kWordSize};
+}
+
+format::Tier CodeCache::tier(const Blob& blob) const {
+  if (blob.kind == Blob::Kind::kNativeWrapper) return format::Tier::kNative;
+  return memory_.load_or_zero<uint8_t>(blob.address + level_) == kC2Level ? format::Tier::kC2 : format::Tier::kC1;
+}
+
+Address CodeCache::code_begin(const Blob& blob) const {
+  return code_pointer_ ? memory_.pointer(blob.address + *code_pointer_) : section(blob, blob.address, code_offset_);
+}
+
+Address CodeCache::original_pc(const Blob& blob, Address pc, Address sp) const {
+  // The deoptimisation handlers lie among the stubs, where no call returns otherwise.
+  return pc > section(blob, blob.address, stubs_) ? memory_.pointer(section(blob, sp, original_pc_)) : pc;
+}
+
+std::optional<DebugPoint> CodeCache::point_from(const Blob& blob, Address pc) const {
+  const Address base = immutable_data_ ? memory_.pointer(blob.address + *immutable_data_) : blob.address;
+  const Address points = section(blob, base, points_);
+  const Address end = section(blob, base, points_end_);
+  const auto wanted = static_cast<int64_t>(pc - code_begin(blob));
+  uint64_t low = 0;
+  for (uint64_t high = end > points ? (end - points) / sizeof(DebugPoint) : 0; low < high;) {
+    const uint64_t middle = (low + high) / 2;
+    if (memory_.load_or_zero<int32_t>(points + middle * sizeof(DebugPoint)) < wanted) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  const Address found = points + low * sizeof(DebugPoint);
+  const auto point = found < end ? memory_.load<DebugPoint>(found) : std::nullopt;
+  return point && point->scope != 0 ? point : std::nullopt;
+}
+
+Address CodeCache::scope_data(const Blob& blob) const {
+  if (scope_pointer_) return memory_.pointer(blob.address + *scope_pointer_);
+  return section(blob, immutable_data_ ? memory_.pointer(blob.address + *immutable_data_) : blob.address,
+                 scope_offset_);
+}
+
+std::optional<Scope> CodeCache::scope(const Blob& blob, uint32_t offset) const {
+  CompressedStream stream(memory_, scope_data(blob) + offset, vm_.jdk_major());
+  const Address metadata =
+      section(blob, mutable_data_ ? memory_.pointer(blob.address + *mutable_data_) : blob.address, metadata_);
+  const Scope scope{.caller = stream.number(),
+                    .method = memory_.pointer(metadata + stream.number() * kWordSize - kWordSize),
+                    .bci = static_cast<int32_t>(stream.number() - 1),
+                    .locals = stream.number(),
+                    .expressions = stream.number()};
+  // A caller's scope is always written before its callee's.
+  return stream.ok() && scope.method && scope.caller < offset ? std::optional(scope) : std::nullopt;
+}
+
+Address CodeCache::constant_object(const Blob& blob, uint32_t index) const {
+  return index == 0 ? Address() : memory_.pointer(section(blob, blob.address, objects_) + (index - 1) * kWordSize);
+}
+
+}  // namespace heapreel::hotspot

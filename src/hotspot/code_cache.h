@@ -1,0 +1,99 @@
+#pragma once
+
+#include <vector>
+
+#include "format/records.h"
+#include "hotspot/vm_structs.h"
+
+namespace heapreel::hotspot {
+
+// One piece of generated code.
+struct Blob {
+  enum class Kind { kMethod, kNativeWrapper, kSafepointHandler, kStub };
+  Address address;
+  Kind kind{};
+  uint64_t frame_size = 0;  // In bytes, with the return address. 0 for code that describes no frame.
+};
+
+// Where a compiled method's debug information describes one pc. Offsets are into its scope data; 0 means none.
+struct DebugPoint {
+  int32_t pc_offset = 0;
+  uint32_t scope = 0;
+  uint32_t objects = 0;
+  uint32_t flags = 0;
+};
+
+// One Java method, inlined or not, at a DebugPoint.
+struct Scope {
+  uint32_t caller = 0;
+  Address method;
+  int32_t bci = -1;
+  uint32_t locals = 0;
+  uint32_t expressions = 0;
+};
+
+// The VM's generated code and its debug information. After construction it is safe in the handler and the child.
+class CodeCache {
+ public:
+  explicit CodeCache(const VmStructs& vm);
+
+  bool contains(Address pc) const;
+  bool in_interpreter(Address pc) const { return interpreter_.contains(pc); }
+  std::optional<Blob> find(Address pc) const;
+
+  // The rest is for blobs that are methods or native wrappers.
+  Address method(const Blob& blob) const { return memory_.pointer(blob.address + method_); }
+  format::Tier tier(const Blob& blob) const;
+
+  // `pc` itself, unless deoptimisation has redirected the return to this frame.
+  Address original_pc(const Blob& blob, Address pc, Address sp) const;
+
+  // The first point at or after `pc`. A point describes the code that leads up to it.
+  std::optional<DebugPoint> point_from(const Blob& blob, Address pc) const;
+  bool is_at(const Blob& blob, const DebugPoint& point, Address pc) const {
+    return code_begin(blob) + point.pc_offset == pc;
+  }
+
+  std::optional<Scope> scope(const Blob& blob, uint32_t offset) const;
+  Address scope_data(const Blob& blob) const;
+  Address constant_object(const Blob& blob, uint32_t index) const;
+
+ private:
+  struct CodeHeap {
+    AddressRange range;
+    Address segment_map;
+    uint32_t segment_shift = 0;
+  };
+
+  void add_heap(Address heap);
+  Address code_begin(const Blob& blob) const;
+  Address section(const Blob& blob, Address base, uint64_t offset_field) const {
+    return base + memory_.load_or_zero<int32_t>(blob.address + offset_field);
+  }
+
+  const VmStructs& vm_;
+  const memory::Memory& memory_;
+  std::vector<CodeHeap> heaps_;
+  AddressRange interpreter_;
+  uint64_t block_size_ = vm_.get("HeapBlock");
+  uint64_t block_used_ = vm_.get("HeapBlock::Header::_used");
+  uint64_t name_ = vm_.get("CodeBlob::_name");
+  uint64_t frame_size_ = vm_.get("CodeBlob::_frame_size");
+  std::optional<uint64_t> code_pointer_ = vm_.find("CodeBlob::_code_begin");
+  uint64_t code_offset_ = vm_.get_or_zero("CodeBlob::_code_offset");
+  uint64_t method_ = vm_.get("nmethod::_method|CompiledMethod::_method");
+  uint64_t level_ = vm_.get("nmethod::_comp_level");
+  uint64_t stubs_ = vm_.get("nmethod::_stub_offset");
+  uint64_t original_pc_ = vm_.get("nmethod::_orig_pc_offset");
+  uint64_t points_ = vm_.get("nmethod::_scopes_pcs_offset");
+  std::optional<uint64_t> scope_pointer_ = vm_.find("CompiledMethod::_scopes_data_begin");
+  uint64_t scope_offset_ = vm_.get_or_zero("nmethod::_scopes_data_offset");
+  uint64_t points_end_ = vm_.get("nmethod::_dependencies_offset|nmethod::_scopes_data_offset");
+  uint64_t objects_ = vm_.get("nmethod::_oops_offset|CodeBlob::_data_offset");
+  // Newer releases keep debug information and metadata outside the code cache.
+  std::optional<uint64_t> immutable_data_ = vm_.find("nmethod::_immutable_data");
+  std::optional<uint64_t> mutable_data_ = vm_.find("CodeBlob::_mutable_data");
+  uint64_t metadata_ = vm_.get(mutable_data_ ? "CodeBlob::_relocation_size" : "nmethod::_metadata_offset");
+};
+
+}  // namespace heapreel::hotspot

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+
+#include "format/hash.h"
+#include "hotspot/stack_walker.h"
+
+namespace heapreel::hotspot {
+
+// Gives each place in a method a key, and defines it with a Frame record when it first appears. Names are copied at
+// once, while the method is on a stack and its class cannot unload. Safe in the handler, on many threads at a time.
+class FrameCatalog {
+ public:
+  // Forgetting a key only repeats its definition, so a fixed table will do. It must start out zeroed.
+  using SeenKeys = std::span<uint64_t>;
+
+  FrameCatalog(const Metadata& metadata, SeenKeys seen) : metadata_(metadata), seen_(seen) {}
+
+  // Change `generation` when classes may have been unloaded, or when `sink` begins a new stream.
+  // Gives 0 if the sink is full.
+  uint64_t key_for(const JavaFrame& frame, uint64_t generation, format::RecordSink& sink) const {
+    const std::array<uint64_t, 4> identity = {frame.method.value, metadata_.fingerprint(frame.method),
+                                              static_cast<uint64_t>(frame.bci), static_cast<uint64_t>(frame.tier)};
+    const uint64_t key = format::hash(format::as_bytes(std::span(identity)), generation) | 1;
+    const std::atomic_ref slot(seen_[(key >> 1) % seen_.size()]);
+    if (slot.load(std::memory_order_relaxed) == key) return key;
+
+    std::array<char, 1024> buffer;
+    NameBuffer names(buffer);
+    format::Frame definition = metadata_.describe(frame.method, frame.bci, names);
+    definition.key = key;
+    definition.tier = frame.tier;
+    if (!sink.put(definition)) return 0;
+    slot.store(key, std::memory_order_relaxed);
+    return key;
+  }
+
+ private:
+  const Metadata& metadata_;
+  SeenKeys seen_;
+};
+
+}  // namespace heapreel::hotspot

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <vector>
+
+#include "format/records.h"
+#include "hotspot/thread_list.h"
+
+namespace heapreel::hotspot {
+
+// Which parts of the heap are in use. The answers are consistent only inside a safepoint.
+class HeapSurvey {
+ public:
+  // Throws Error, naming the flag to use instead, unless the collector is G1, Parallel or Serial.
+  HeapSurvey(const VmStructs& vm, const ThreadList& threads);
+
+  format::Collector collector() const { return collector_; }
+  AddressRange reserved() const { return reserved_; }
+  AddressRange card_table() const;
+
+  // The VM's own counts. One pause may hold several collections, or none.
+  uint32_t collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_); }
+  uint32_t full_collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_ + 4); }
+
+  // Both replace the vector's contents, in address order. Empty spaces are left out.
+  void spaces(std::vector<format::Space>& spaces) const;
+  void gaps(std::span<const format::Space> spaces, std::vector<format::Gap>& gaps) const;
+
+ private:
+  // A generation's field that points to a space. The survivor spaces swap theirs at each collection.
+  struct SpacePointer {
+    Address field;
+    format::SpaceKind kind;
+  };
+
+  struct RegionTable {
+    Address table;
+    uint64_t length = 0;
+    uint64_t type = 0;
+    uint64_t starts_humongous = 0;
+    uint64_t continues_humongous = 0;
+  };
+
+  void find_serial_spaces();
+  void find_parallel_spaces();
+  void find_regions();
+  void add_regions(std::vector<format::Space>& spaces) const;
+  AddressRange used_range(Address space) const;
+
+  const VmStructs& vm_;
+  const memory::Memory& memory_;
+  const ThreadList& threads_;
+  format::Collector collector_;
+  Address heap_ = memory_.pointer(vm_.address("Universe::_collectedHeap"));
+  uint64_t collections_ = vm_.get("CollectedHeap::_total_collections");
+  AddressRange reserved_;
+  uint64_t bottom_ = 0;
+  uint64_t top_ = 0;
+  std::vector<SpacePointer> space_pointers_;
+  RegionTable regions_;
+};
+
+}  // namespace heapreel::hotspot

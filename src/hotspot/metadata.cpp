@@ -1,0 +1,80 @@
+#include "hotspot/metadata.h"
+
+#include <bit>
+
+#include "hotspot/compressed_stream.h"
+
+namespace heapreel::hotspot {
+
+format::Bytes Metadata::symbol(Address symbol, NameBuffer& names) const {
+  const std::span<char> text = names.take(memory_.load_or_zero<uint16_t>(symbol + symbol_length_));
+  return memory_.read(symbol + symbol_text_, text.data(), text.size()) ? format::as_bytes(text) : format::Bytes();
+}
+
+Address Metadata::pool_symbol(Address pool, uint32_t index) const {
+  if (index == 0) return {};
+  return memory_.pointer(pool + pool_size_ + index * kWordSize);
+}
+
+std::optional<AddressRange> Metadata::bytecodes(Address method) const {
+  const Address method_body = body(method);
+  const Address holder = memory_.pointer(memory_.pointer(method_body + body_pool_) + pool_holder_);
+  // A redefined class's old methods keep their old pool, so this cannot ask for the very same one.
+  if (!holder || memory_.pointer(class_pool(holder) + pool_holder_) != holder) return std::nullopt;
+  const Address begin = method_body + body_size_;
+  return AddressRange{begin, begin + memory_.load_or_zero<uint16_t>(method_body + body_code_size_)};
+}
+
+uint32_t Metadata::max_locals(Address method) const {
+  return memory_.load_or_zero<uint16_t>(body(method) + body_max_locals_);
+}
+
+uint64_t Metadata::fingerprint(Address method) const {
+  const Address method_body = body(method);
+  return method_body.value ^ std::rotl(memory_.pointer(method_body + body_pool_).value, 29);
+}
+
+int32_t Metadata::line_at(Address method_body, int32_t bci) const {
+  if (bci < 0 || (memory_.load_or_zero<uint16_t>(method_body + body_flags_) & has_line_table_) == 0) return -1;
+  const auto code_size = memory_.load_or_zero<uint16_t>(method_body + body_code_size_);
+  CompressedStream table(memory_, method_body + body_size_ + code_size, vm_.jdk_major());
+
+  constexpr uint8_t kLongForm = 0xff;
+  constexpr int kMaxEntries = 1 << 16;
+  int64_t start = 0;
+  int64_t line = 0;
+  int64_t best_start = -1;
+  int64_t best_line = -1;
+  for (int entries = 0; entries < kMaxEntries; ++entries) {
+    const uint8_t step = table.byte();
+    if (step == 0) break;
+    start += step == kLongForm ? table.signed_number() : step >> 3;
+    line += step == kLongForm ? table.signed_number() : step & 7;
+    if (start == bci) return static_cast<int32_t>(line);
+    if (start < bci && start >= best_start) {
+      best_start = start;
+      best_line = line;
+    }
+  }
+  return static_cast<int32_t>(best_line);
+}
+
+format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names) const {
+  const Address method_body = body(method);
+  const Address pool = memory_.pointer(method_body + body_pool_);
+  const Address holder = memory_.pointer(pool + pool_holder_);
+  const auto text_indexed_at = [&](Address index, Address indexed_pool) {
+    return symbol(pool_symbol(indexed_pool, memory_.load_or_zero<uint16_t>(index)), names);
+  };
+  // In order of importance, in case `names` runs out.
+  format::Frame frame{.line = line_at(method_body, bci), .bci = bci};
+  frame.class_name = symbol(class_name(holder), names);
+  frame.method = text_indexed_at(method_body + body_name_, pool);
+  frame.source_file = pool_source_file_ ? text_indexed_at(pool + *pool_source_file_, pool)
+                                        : text_indexed_at(holder + klass_source_file_, class_pool(holder));
+  frame.signature = text_indexed_at(method_body + body_signature_, pool);
+  if (bci >= 0) frame.opcode = memory_.load_or_zero<uint8_t>(method_body + body_size_ + bci);
+  return frame;
+}
+
+}  // namespace heapreel::hotspot

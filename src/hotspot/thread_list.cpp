@@ -1,0 +1,76 @@
+#include "hotspot/thread_list.h"
+
+#include <algorithm>
+
+namespace heapreel::hotspot {
+namespace {
+
+constexpr uint32_t kMaxThreads = 1 << 20;
+constexpr uint32_t kFirstJdkWithThreadHandles = 16;
+
+}  // namespace
+
+ThreadList::ThreadList(const VmStructs& vm) : vm_(vm), memory_(vm.memory()) {
+  // Past its end a buffer keeps room for a filler array's header, or for prefetches if that is more.
+  const uint64_t alignment =
+      std::max<uint64_t>(8, memory_.load_or_zero<uint32_t>(vm.flag_address("ObjectAlignmentInBytes")));
+  const uint64_t header = vm.flag("UseCompressedClassPointers") ? 16 : 24;
+  const Address exported_words(vm.get_or_zero("CollectedHeap::_lab_alignment_reserve"));
+  const uint64_t filler = exported_words ? memory_.load_or_zero<uint64_t>(exported_words) * kWordSize
+                                         : (header + alignment - 1) / alignment * alignment;
+  const uint64_t prefetch_words =
+      memory_.load_or_zero<uint32_t>(vm.address("ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|"
+                                                "Abstract_VM_Version::_reserve_for_allocation_prefetch"));
+  buffer_reserve_ = (std::max(filler, prefetch_words * kWordSize) + alignment - 1) / alignment * alignment;
+}
+
+void ThreadList::for_each(FunctionRef<void(Address)> visit) const {
+  const Address list = memory_.pointer(list_);
+  if (linked_) {
+    Address thread = list;
+    for (uint32_t count = 0; thread && count < kMaxThreads; ++count, thread = memory_.pointer(thread + next_)) {
+      visit(thread);
+    }
+    return;
+  }
+  const Address threads = memory_.pointer(list + list_threads_);
+  const uint32_t count = std::min(memory_.load_or_zero<uint32_t>(list + list_length_), kMaxThreads);
+  for (uint32_t index = 0; index < count; ++index) {
+    if (const Address thread = memory_.pointer(threads + index * kWordSize)) visit(thread);
+  }
+}
+
+Address ThreadList::object(Address thread) const {
+  const Address held = memory_.pointer(thread + object_);
+  return vm_.jdk_major() >= kFirstJdkWithThreadHandles ? memory_.pointer(held) : held;
+}
+
+Address ThreadList::mounted_object(Address thread) const {
+  const Address mounted = mounted_ ? memory_.pointer(memory_.pointer(thread + *mounted_)) : Address();
+  return mounted == object(thread) ? Address() : mounted;
+}
+
+uint32_t ThreadList::kernel_id(Address thread) const {
+  return memory_.load_or_zero<uint32_t>(memory_.pointer(thread + os_thread_) + kernel_id_);
+}
+
+AddressRange ThreadList::stack(Address thread) const {
+  const Address base = memory_.pointer(thread + stack_base_);
+  return {base - std::min(base.value, memory_.load_or_zero<uint64_t>(thread + stack_size_)), base};
+}
+
+FrameAnchor ThreadList::anchor_at(Address anchor) const {
+  FrameAnchor frame{memory_.pointer(anchor + anchor_sp_), memory_.pointer(anchor + anchor_pc_),
+                    memory_.pointer(anchor + anchor_fp_)};
+  // The VM fills in the pc only on demand. Until then it is the return address of the call that left Java.
+  if (frame.sp && !frame.pc) frame.pc = memory_.pointer(frame.sp - kWordSize);
+  return frame;
+}
+
+AddressRange ThreadList::unused_buffer(Address thread) const {
+  const Address top = memory_.pointer(thread + buffer_top_);
+  const Address end = memory_.pointer(thread + buffer_end_);
+  return top && top <= end ? AddressRange{top, end + buffer_reserve_} : AddressRange{};
+}
+
+}  // namespace heapreel::hotspot

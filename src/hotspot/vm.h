@@ -1,0 +1,25 @@
+#pragma once
+
+#include "hotspot/class_reader.h"
+#include "hotspot/heap_survey.h"
+#include "hotspot/stack_walker.h"
+
+namespace heapreel::hotspot {
+
+// All that is known of one initialised HotSpot VM, live or in a core. Throws Error if it is not supported.
+struct Vm {
+  Vm(const memory::Memory& memory, const SymbolLookup& lookup);
+  Vm(const Vm&) = delete;
+  Vm& operator=(const Vm&) = delete;
+
+  const VmStructs structs;
+  const ThreadList threads{structs};
+  const HeapSurvey heap{structs, threads};
+  const Metadata metadata{structs};
+  const ClassReader classes{structs, metadata};
+  const CodeCache code{structs};
+  const StackWalker stacks{structs, metadata, code, threads};
+  const format::ObjectLayout layout;
+};
+
+}  // namespace heapreel::hotspot
