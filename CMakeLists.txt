@@ -25,7 +25,12 @@ set(HEAPREEL_SHARE_DIR share/heapreel)
 
 add_subdirectory(src/format)
 add_subdirectory(src/memory)
+add_subdirectory(src/hotspot)
 add_subdirectory(src/decoder)
+add_subdirectory(src/analysis)
+add_subdirectory(src/report)
+add_subdirectory(src/cli)
+add_subdirectory(java)
 
 option(HEAPREEL_BUILD_TESTS "Build the tests" ON)
 if(HEAPREEL_BUILD_TESTS)

@@ -1,1 +1,25 @@
+find_package(Catch2 REQUIRED)
+include(Catch)
 
+# The Java programs that the tests record. Java 8 bytecode runs on every JDK under test.
+file(GLOB programs CONFIGURE_DEPENDS programs/*.java)
+set(CMAKE_JAVA_COMPILE_FLAGS -source 8 -target 8 -g -encoding UTF-8 -XDignore.symbol.file -Xlint:-options -Werror)
+add_jar(test_programs SOURCES ${programs} INCLUDE_JARS heapreel_jar)
+
+add_library(test_natives SHARED programs/natives.cpp)
+target_link_libraries(test_natives PRIVATE jni_headers Threads::Threads)
+target_compile_options(test_natives PRIVATE -g)
+
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp jvm/*.cpp)
+add_executable(heapreel_tests ${sources})
+target_include_directories(heapreel_tests PRIVATE .)
+target_link_libraries(heapreel_tests PRIVATE heapreel_report Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
+target_precompile_headers(heapreel_tests PRIVATE support/catch.h <nlohmann/json.hpp> <filesystem>)
+# Tests spend their time in other processes, so optimising them would only slow the build.
+target_compile_options(heapreel_tests PRIVATE -O0)
+target_compile_definitions(heapreel_tests PRIVATE
+  HEAPREEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  HEAPREEL_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  HEAPREEL_BUILD_JDK="${HEAPREEL_BUILD_JDK}")
+add_dependencies(heapreel_tests heapreel test_programs test_natives)
+catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)

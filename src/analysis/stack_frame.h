@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "format/records.h"
+
+namespace heapreel::analysis {
+
+// A frame of a recorded stack, in Java or in native code.
+struct StackFrame {
+  bool is_java = true;
+  std::string class_name;  // With dots, as in "com.acme.Ledger$Account".
+  std::string method;
+  std::string signature;
+  std::string library;
+  std::string symbol;
+  std::string file;
+  int line = -1;
+  int bci = -1;
+  uint8_t opcode = 0;
+  format::Tier tier{};
+};
+
+// The Frame records of one stream.
+class FrameTable {
+ public:
+  explicit FrameTable(format::Bytes records);
+
+  // For Write::frames and Thread::frames. Throws DamageError if a key is not defined.
+  std::vector<StackFrame> resolve(format::Bytes keys) const;
+
+ private:
+  std::unordered_map<uint64_t, StackFrame> frames_;
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "analysis/stack_frame.h"
+#include "decoder/native_stacks.h"
+#include "decoder/store_decoder.h"
+#include "format/function_ref.h"
+#include "format/recording.h"
+
+namespace heapreel::analysis {
+
+// One entry of the first-touch log, decoded.
+struct LoggedWrite {
+  uint64_t epoch = 0;
+  uint64_t time_ns = 0;
+  Address address;  // Of the store's first byte where the registers tell it, else where it faulted.
+  uint32_t collections = 0;
+  uint32_t thread_id = 0;
+  std::string thread;
+  Address pc;
+  decoder::Store store;
+  std::string old_bytes;  // What the store was about to overwrite, if all of that was logged.
+  format::StackStatus stack_status{};
+  std::vector<StackFrame> frames;      // Innermost first, so native ones lead.
+  std::optional<AddressRange> window;  // Set for the collector's writes, which have no store and no Java frames.
+};
+
+// The first-touch log of a recording, one epoch at a time.
+class WriteLog {
+ public:
+  explicit WriteLog(const format::Recording& recording) : recording_(recording) {}
+
+  // In the order in which they were logged. `wanted` sees each record before the work of decoding it.
+  void for_each(uint64_t epoch, FunctionRef<bool(const format::Write&)> wanted, FunctionRef<void(LoggedWrite)> visit);
+  void for_each_of_collector(uint64_t epoch, FunctionRef<void(LoggedWrite)> visit);
+
+ private:
+  std::string load(uint64_t epoch);
+  LoggedWrite decode(uint64_t epoch, const format::Write& write, const FrameTable& frames);
+
+  const format::Recording& recording_;
+  decoder::StoreDecoder stores_;
+  decoder::NativeStacks native_stacks_;
+};
+
+}  // namespace heapreel::analysis

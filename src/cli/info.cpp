@@ -1,0 +1,29 @@
+#include "cli/command.h"
+#include "report/recording_report.h"
+
+namespace heapreel::cli {
+namespace {
+
+class Info final : public Command {
+ public:
+  void declare(Usage& usage) override {
+    usage.describe("info", "Say what a recording is, and how it ended", "heapreel info run.reel");
+    usage.operand("REC", path_, kRecordingHelp);
+  }
+
+  ExitStatus run(report::Style style) override {
+    report::print_info(format::Recording(path_), style);
+    return kExitOk;
+  }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> info_command() {
+  return std::make_unique<Info>();
+}
+
+}  // namespace heapreel::cli

@@ -1,0 +1,56 @@
+#include "analysis/operands.h"
+#include "cli/command.h"
+#include "memory/epoch_memory.h"
+#include "report/recording_report.h"
+
+namespace heapreel::cli {
+namespace {
+
+constexpr uint64_t kMaxLength = 256 << 20;
+
+class Read final : public Command {
+ public:
+  void declare(Usage& usage) override {
+    usage.describe("read", "Print raw bytes of the heap at a state",
+                   "heapreel read run.reel@mark:loaded 0xf0000010 64");
+    usage.operand("STATE", state_, "A recording and a time, as in run.reel@12");
+    usage.operand("ADDR", address_, "Where to start");
+    usage.operand("LEN", length_, "How many bytes, up to 256 MiB");
+  }
+
+  ExitStatus run(report::Style style) override {
+    const Address address(analysis::parse_number(address_, "address"));
+    const uint64_t length = analysis::parse_number(length_, "length");
+    if (length > kMaxLength) throw Error("cannot read more than 256 MiB at a time");
+    const auto operand = analysis::StateOperand::split(state_);
+    const format::Recording recording(operand.path);
+    memory::PageStore pages(recording);
+    const memory::EpochMemory heap(pages, analysis::resolve_time(recording, operand.time));
+
+    std::string bytes(length, '\0');
+    for (uint64_t done = 0; done < length;) {
+      const Address next = address + done;
+      const uint64_t part = std::min(length - done, kPageSize - next.page_offset());
+      if (!heap.read(next, bytes.data() + done, part)) {
+        throw Error("the bytes at " + to_string(next) + " are missing from " + state_ +
+                    ": they were not in the used part of the heap");
+      }
+      done += part;
+    }
+    report::print_bytes(address, bytes, style);
+    return kExitOk;
+  }
+
+ private:
+  std::string state_;
+  std::string address_;
+  std::string length_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> read_command() {
+  return std::make_unique<Read>();
+}
+
+}  // namespace heapreel::cli

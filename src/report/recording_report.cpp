@@ -1,0 +1,166 @@
+#include "report/recording_report.h"
+
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include "format/recording_directory.h"
+#include "report/json.h"
+
+namespace heapreel::report {
+namespace {
+
+using format::IndexEntry;
+
+double milliseconds(uint64_t ns) {
+  return static_cast<double>(ns) / 1e6;
+}
+
+double seconds(uint64_t ns) {
+  return static_cast<double>(ns) / 1e9;
+}
+
+std::vector<std::string> arguments_of(const format::Run& run) {
+  std::vector<std::string> arguments;
+  for (format::Bytes rest = run.command; !rest.empty();) {
+    arguments.emplace_back(rest.substr(0, rest.find('\0')));
+    rest.remove_prefix(std::min(rest.size(), arguments.back().size() + 1));
+  }
+  return arguments;
+}
+
+std::string start_time(const format::Run& run) {
+  const int64_t offset_minutes = run.utc_offset_s / 60 % 1440;
+  const auto local = static_cast<time_t>(run.start_unix_ns / 1'000'000'000) + offset_minutes * 60;
+  return fmt::format("{:%Y-%m-%dT%H:%M:%S}{}{:02}:{:02}", fmt::gmtime(local), offset_minutes < 0 ? '-' : '+',
+                     std::abs(offset_minutes) / 60, std::abs(offset_minutes) % 60);
+}
+
+Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) {
+  Json item;
+  item["epoch"] = entry.epoch;
+  item["time_s"] = seconds(entry.time_ns);
+  item["cause"] = name_of(entry.cause);
+  item["marks"] = marks;
+  item["coarsened"] = entry.has(IndexEntry::kCoarsened);
+  for (const auto& [key, ns] : {std::pair("pause_ms", entry.pause_ns),
+                                {"fault_ms", entry.fault_ns},
+                                {"walk_ms", entry.walk_ns},
+                                {"tracking_ms", entry.tracking_ns},
+                                {"child_cpu_ms", entry.child_cpu_ns}}) {
+    item[key] = milliseconds(ns);
+  }
+  for (const auto& [key, count] : {std::pair<const char*, uint64_t>("used_bytes", entry.used_bytes),
+                                   {"used_pages", entry.used_pages},
+                                   {"dirty_pages", entry.dirty_pages},
+                                   {"stored_pages", entry.stored_pages},
+                                   {"stored_bytes", entry.stored_bytes()},
+                                   {"first_touches", entry.first_touches},
+                                   {"program_faults", entry.program_faults},
+                                   {"collector_faults", entry.collector_faults},
+                                   {"collections", entry.collections},
+                                   {"lost_cuts", entry.lost_cuts}}) {
+    item[key] = count;
+  }
+  return item;
+}
+
+}  // namespace
+
+void print_info(const format::Recording& recording, Style style) {
+  const format::Run& run = recording.run();
+  const auto epochs = recording.epochs();
+  const double duration = epochs.empty() ? 0 : seconds(epochs.back().time_ns);
+  const uint32_t collections = epochs.empty() ? 0 : epochs.back().collections;
+  const bool live =
+      !recording.complete() && format::inspect_directory(recording.path()) == format::DirectoryState::kLiveRecording;
+  if (style == Style::kJson) {
+    return print_json({{"epochs", epochs.size()},
+                       {"complete", recording.complete()},
+                       {"live", live},
+                       {"jdk", run.jdk},
+                       {"collector", name_of(run.collector)},
+                       {"stored_bytes", recording.stored_bytes()},
+                       {"format_version", recording.format_version()},
+                       {"pid", run.pid},
+                       {"command", arguments_of(run)},
+                       {"started", start_time(run)},
+                       {"duration_s", duration},
+                       {"collections", collections},
+                       {"heap_start", to_string(run.heap.begin)},
+                       {"heap_bytes", run.heap.size()},
+                       {"compressed_oops", recording.object_layout().compressed_oops},
+                       {"interval_s", seconds(run.interval_ns)},
+                       {"exact", run.exact},
+                       {"self_check", run.self_check},
+                       {"at_gc", run.at_gc}});
+  }
+  fmt::print("command    {}\n", printable(fmt::format("{}", fmt::join(arguments_of(run), " "))));
+  fmt::print("started    {} as pid {}\n", start_time(run), run.pid);
+  fmt::print("ended      {}\n", recording.complete() ? "with the JVM's exit"
+                                : live               ? "not yet: it is still being recorded"
+                                                     : "early: the JVM was killed or crashed, or the recorder stopped");
+  fmt::print("jvm        JDK {}, {}, {} heap at {}\n", printable(run.jdk), name_of(run.collector),
+             byte_size(run.heap.size()), to_string(run.heap.begin));
+  fmt::print("options    --interval {}s{}{}{}\n", seconds(run.interval_ns), run.exact ? " --exact" : "",
+             run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
+  fmt::print("epochs     {} over {:.1f} s, with {} collections\n", epochs.size(), duration, collections);
+  fmt::print("stored     {}, format version {}\n", byte_size(recording.stored_bytes()), recording.format_version());
+}
+
+void print_epochs(const format::Recording& recording, Style style) {
+  Json list = Json::array();
+  Table table(
+      {">epoch", ">time s", ">pause ms", ">used", ">dirty pages", ">first touches", ">stored", ">gcs", "cut by"});
+  for (const IndexEntry& entry : recording.epochs()) {
+    const std::vector<std::string> marks = recording.marks(entry.epoch);
+    if (style == Style::kJson) {
+      list.push_back(epoch_json(entry, marks));
+      continue;
+    }
+    std::string cause = name_of(entry.cause);
+    for (const std::string& mark : marks) cause += " \"" + printable(mark) + "\"";
+    if (entry.has(IndexEntry::kCoarsened)) cause += " (coarsened)";
+    if (entry.lost_cuts > 0) cause += fmt::format(" (after {} lost)", entry.lost_cuts);
+    table.add({fmt::to_string(entry.epoch), fmt::format("{:.3f}", seconds(entry.time_ns)),
+               fmt::format("{:.1f}", milliseconds(entry.pause_ns)), byte_size(entry.used_bytes),
+               fmt::to_string(entry.dirty_pages), fmt::to_string(entry.first_touches), byte_size(entry.stored_bytes()),
+               fmt::to_string(entry.collections), cause});
+  }
+  style == Style::kJson ? print_json(list) : table.print();
+}
+
+void print_verdict(const analysis::Verdict& verdict, Style style) {
+  if (style == Style::kJson) {
+    return print_json({{"ok", verdict.ok()},
+                       {"epochs", verdict.epochs},
+                       {"pages_checked", verdict.pages_checked},
+                       {"self_check", verdict.self_checked},
+                       {"complete", verdict.complete},
+                       {"problems", verdict.problems}});
+  }
+  for (const std::string& problem : verdict.problems) fmt::print("damage: {}\n", printable(problem));
+  if (!verdict.ok()) return;
+  fmt::print("ok: {} epochs are whole", verdict.epochs);
+  verdict.self_checked ? fmt::print(", and {} pages equal their self-check\n", verdict.pages_checked)
+                       : fmt::print(" (record with --self-check to compare them with the live heap as well)\n");
+  if (!verdict.complete) {
+    fmt::print("The recording does not reach the JVM's exit{}.\n",
+               verdict.unfinished_tail ? "; an unfinished epoch at its end was left out" : "");
+  }
+}
+
+void print_bytes(Address address, std::string_view bytes, Style style) {
+  if (style == Style::kJson) return print_json({{"address", to_string(address)}, {"hex", hex(bytes)}});
+  constexpr size_t kBytesPerLine = 16;
+  for (size_t offset = 0; offset < bytes.size(); offset += kBytesPerLine) {
+    std::string digits;
+    std::string characters;
+    for (const char byte : bytes.substr(offset, kBytesPerLine)) {
+      digits += hex({&byte, 1}) + (characters.size() == 7 ? "  " : " ");
+      characters += byte >= ' ' && byte <= '~' ? byte : '.';
+    }
+    fmt::print("{}  {:<49} |{}|\n", to_string(address + offset), digits, characters);
+  }
+}
+
+}  // namespace heapreel::report

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <ostream>
+
+#include "support/process.h"
+
+namespace heapreel::test {
+
+// A JDK and a collector.
+struct Jvm {
+  int major = 0;
+  std::filesystem::path home;
+  std::string collector;  // G1, Parallel or Serial.
+
+  std::string tool(const std::string& name) const { return home / "bin" / name; }
+
+  // `arguments` are JVM flags, then a class of tests/programs and its own arguments. System.loadLibrary finds
+  // "test_natives".
+  Words java(const Words& arguments) const;
+
+  // java() under `heapreel record -o recording`.
+  Words record(const std::string& recording, const Words& options, const Words& arguments) const;
+};
+
+std::ostream& operator<<(std::ostream& out, const Jvm& jvm);
+
+// Every pair on this machine, for GENERATE(from_range(all_jvms())). scripts/test names the JDKs that are missing.
+// HEAPREEL_TEST_JVMS narrows the list, as in "8/G1,17,Serial".
+std::vector<Jvm> all_jvms();
+// One pair for each JDK, with the collectors taking turns.
+std::vector<Jvm> each_jdk();
+// The JDK that built the tests, with G1.
+Jvm default_jvm();
+
+// The number of the line in tests/programs/`file` that ends with the comment "// `label`".
+int line_labelled(const std::string& file, const std::string& label);
+
+}  // namespace heapreel::test
