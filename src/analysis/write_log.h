@@ -33,10 +33,11 @@ class WriteLog {
   void for_each(uint64_t epoch, FunctionRef<bool(const format::Write&)> wanted, FunctionRef<void(LoggedWrite)> visit);
   void for_each_of_collector(uint64_t epoch, FunctionRef<void(LoggedWrite)> visit);
 
- private:
+  // For random access: an epoch's records, whose writes decode() then takes until the next load().
   std::string load(uint64_t epoch);
   LoggedWrite decode(uint64_t epoch, const format::Write& write, const FrameTable& frames);
 
+ private:
   const format::Recording& recording_;
   decoder::StoreDecoder stores_;
   decoder::NativeStacks native_stacks_;

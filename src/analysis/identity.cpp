@@ -1,0 +1,69 @@
+#include "analysis/identity.h"
+
+#include "analysis/matching.h"
+
+namespace heapreel::analysis {
+namespace {
+
+using Kind = Whereabouts::Kind;
+
+bool same_run(const State& one, const State& other) {
+  if (!one.timeline() || !other.timeline()) return false;
+  const format::Run& a = one.timeline()->recording().run();
+  const format::Run& b = other.timeline()->recording().run();
+  return a.pid == b.pid && a.start_unix_ns == b.start_unix_ns;
+}
+
+}  // namespace
+
+const char* name_of(Evidence evidence) {
+  return evidence == Evidence::kExact ? "exact" : "matched";
+}
+
+Identity::Identity(const State& before, const State& after, Movement movement)
+    : before_(before), after_(after), recorded_(movement == Movement::kNone || same_run(before, after)) {
+  if (movement == Movement::kNone) epochs_.emplace();
+}
+
+Identity::~Identity() = default;
+
+Whereabouts Identity::locate(const State& from, const State& to, Address address) const {
+  if (!recorded_) return {Kind::kUnknown};
+  const bool forwards = from.epoch() <= to.epoch();
+  if (!epochs_) {
+    const State& later = forwards ? to : from;
+    epochs_.emplace();
+    for (uint64_t epoch = std::min(from.epoch(), to.epoch()) + 1; epoch <= later.epoch(); ++epoch) {
+      if (!later.timeline()->recording().entry(epoch).has(format::Stream::kCollections)) continue;
+      epochs_->push_back(later.timeline()->relocations(epoch));
+      loses_objects_ |= epochs_->back()->loses_objects();
+    }
+  }
+
+  Whereabouts place{Kind::kAt, address};
+  for (size_t step = 0; step < epochs_->size() && place.known(); ++step) {
+    place = forwards ? (*epochs_)[step]->forward(place.address) : epochs_->rbegin()[step]->backward(place.address);
+  }
+  if (place.known() && !to.objects().is_used(place.address)) place = {Kind::kAbsent};
+  return !forwards && loses_objects_ && place.kind == Kind::kAbsent ? Whereabouts{Kind::kUnknown} : place;
+}
+
+Counterpart Identity::follow(const State& from, const State& to, Address address) const {
+  const auto object = from.objects().object_at(address);
+  if (!object) return {};
+  const Whereabouts place = locate(from, to, address);
+  if (place.kind == Kind::kAbsent) return {};
+  if (place.known()) {
+    // A dead object stays in place until the collector overwrites it with a filler or unloads its class.
+    const auto other = to.objects().object_at(place.address);
+    return {other && other->type->name == object->type->name && other->size == object->size ? place.address
+                                                                                            : Address()};
+  }
+  if (const auto* type = from.objects().mirrored_class(*object); type != nullptr && recorded_) {
+    if (const Address mirror = permanent_mirror(from, *type, to)) return {mirror, Evidence::kAnchor};
+  }
+  if (!matching_) matching_ = std::make_unique<Matching>(before_, after_);
+  return &from == &before_ ? matching_->forward(address) : matching_->backward(address);
+}
+
+}  // namespace heapreel::analysis

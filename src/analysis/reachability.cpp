@@ -1,0 +1,130 @@
+#include "analysis/reachability.h"
+
+#include <set>
+
+#include "analysis/meter.h"
+
+namespace heapreel::analysis {
+namespace {
+
+using hotspot::AddressBitmap;
+using hotspot::Object;
+using hotspot::Reference;
+
+// Objects waiting to be visited. They are handed out a stretch of heap at a time, sweeping up and down like a lift,
+// since a jump to another stretch may cost a decompression.
+class Sweep {
+ public:
+  explicit Sweep(const format::HeapLayout& heap) : waiting_(heap) {}
+
+  void add(Address address) {
+    const uint64_t stretch = address.value / kStretch;
+    if (stretch == current_) {
+      near_.push_back(address);
+    } else if (waiting_.insert(address) && stretch != last_added_) {
+      stretches_.insert(last_added_ = stretch);
+    }
+  }
+
+  // Null at the end.
+  Address take() {
+    if (near_.empty() && !advance()) return {};
+    const Address address = near_.back();
+    near_.pop_back();
+    return address;
+  }
+
+ private:
+  static constexpr uint64_t kStretch = format::kMaxPagesPerChunk * kPageSize;
+
+  bool advance() {
+    if (stretches_.empty()) return false;
+    auto next = stretches_.lower_bound(current_);
+    if (next == stretches_.end()) upwards_ = false;
+    if (next == stretches_.begin()) upwards_ = true;
+    if (!upwards_) --next;
+    last_added_ = current_ = *next;
+    stretches_.erase(next);
+    const Address end((current_ + 1) * kStretch);
+    for (Address each = waiting_.first_in({end - kStretch, end}); each; each = waiting_.first_in({each, end})) {
+      waiting_.erase(each);
+      near_.push_back(each);
+    }
+    return true;
+  }
+
+  AddressBitmap waiting_;
+  std::set<uint64_t> stretches_;
+  std::vector<Address> near_;
+  uint64_t current_ = 0;
+  uint64_t last_added_ = 0;
+  bool upwards_ = true;
+};
+
+}  // namespace
+
+bool is_permanent(const State& state, const hotspot::ClassTable::Entry& type) {
+  const auto mirror = state.objects().object_at(type.mirror);
+  if (!mirror) return false;
+  const auto loader = state.objects().object_field(*mirror, "classLoader");
+  if (!loader) return true;
+  const std::string& name = loader->type->name;
+  return name.starts_with("jdk.internal.loader.ClassLoaders$") || name.starts_with("sun.misc.Launcher$");
+}
+
+std::vector<Root> roots_of(const State& state) {
+  std::vector<Root> roots;
+  for (const auto* type : state.classes().all()) {
+    if (is_permanent(state, *type)) roots.push_back({{format::RootKind::kOther, type->mirror}, type->info.get()});
+  }
+  format::for_each<format::Root>(state.root_records(), [&](const format::Root& root) {
+    const bool doubtful = root.kind == format::RootKind::kConservative;
+    if (!doubtful || (state.objects().is_used(root.object) && state.objects().object_at(root.object))) {
+      roots.push_back({root});
+    }
+  });
+  return roots;
+}
+
+void for_each_edge(const State& state, const Object& object, FunctionRef<void(const Reference&)> visit) {
+  const auto visit_hidden = [&](HiddenEdge edge, Address target) {
+    if (target) visit({{.type = hotspot::Type::kReference, .index = edge}, target});
+  };
+  const auto mirror_of = [&](const hotspot::ClassInfo& type) {
+    const auto* entry = state.classes().find(type.klass);
+    return entry != nullptr ? entry->mirror : Address();
+  };
+  state.objects().for_each_reference(object, visit);
+  visit_hidden(kClassEdge, mirror_of(*object.type));
+  if (const auto* mirrored = state.objects().mirrored_class(object)) {
+    visit_hidden(kConstantsEdge, mirrored->constants);
+    if (mirrored->info->super) visit_hidden(kSuperclassEdge, mirror_of(*mirrored->info->super));
+  }
+}
+
+AddressBitmap trace(const State& state, std::span<const Address> starts, hotspot::Strength weakest,
+                    FunctionRef<void(const Object&)> visit) {
+  AddressBitmap seen(state.heap_layout());
+  std::vector<Address> not_objects;
+  Sweep sweep(state.heap_layout());
+  Meter meter(state.progress(), "tracing objects", state.used_bytes());
+  for (const Address start : starts) {
+    if (seen.insert(start)) sweep.add(start);
+  }
+  while (const Address address = sweep.take()) {
+    const auto object = state.objects().object_at(address);
+    if (!object) {
+      not_objects.push_back(address);
+      continue;
+    }
+    visit(*object);
+    for_each_edge(state, *object, [&](const Reference& edge) {
+      if (edge.strength <= weakest && seen.insert(edge.target)) sweep.add(edge.target);
+    });
+    meter.advance(object->size);
+  }
+  for (const Address address : not_objects) seen.erase(address);
+  return seen;
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "analysis/state.h"
+
+namespace heapreel::analysis {
+
+// Something outside the heap that keeps an object alive.
+struct Root : format::Root {
+  // Set for a class that cannot be unloaded. `object` is then its mirror, and `kind` means nothing.
+  const hotspot::ClassInfo* type = nullptr;
+};
+
+// Whether the class belongs to one of the JDK's own loaders, which live as long as the VM.
+bool is_permanent(const State& state, const hotspot::ClassTable::Entry& type);
+
+// Classes first. Conservative words that are no object's start are left out.
+std::vector<Root> roots_of(const State& state);
+
+// An object's references, and what the VM keeps alive on its behalf: its class's mirror, and for a mirror the class's
+// constants and superclass. Those have no slot address, and Slot::index is one of these:
+enum HiddenEdge : uint32_t { kClassEdge, kConstantsEdge, kSuperclassEdge };
+void for_each_edge(const State& state, const hotspot::Object& object,
+                   FunctionRef<void(const hotspot::Reference&)> visit);
+
+// The objects that `starts` reach through references no weaker than `weakest`. `visit` sees each once, in an order that
+// suits the page cache.
+hotspot::AddressBitmap trace(
+    const State& state, std::span<const Address> starts, hotspot::Strength weakest,
+    FunctionRef<void(const hotspot::Object&)> visit = [](const hotspot::Object&) {});
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,111 @@
+#include "analysis/relocations.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace heapreel::analysis {
+namespace {
+
+using format::Move;
+using format::Tracking;
+using format::Vacated;
+using Kind = Whereabouts::Kind;
+
+void sort_by_source(std::vector<Move>& moves) {
+  std::sort(moves.begin(), moves.end(), [](const Move& a, const Move& b) { return a.from.begin < b.from.begin; });
+}
+
+std::optional<Address> moved(const std::vector<Move>& moves, Address address) {
+  const auto move =
+      std::partition_point(moves.begin(), moves.end(), [&](const Move& each) { return each.from.end <= address; });
+  if (move == moves.end() || !move->from.contains(address)) return std::nullopt;
+  return move->to + (address - move->from.begin);
+}
+
+// Ranges of one collection can overlap, as when JDK 8 frees a region after the pause that emptied it.
+std::vector<Vacated> disjoint(std::vector<Vacated> ranges) {
+  std::sort(ranges.begin(), ranges.end(), [](auto& a, auto& b) { return a.range.begin < b.range.begin; });
+  std::vector<Vacated> result;
+  for (const Vacated& next : ranges) {
+    if (result.empty() || result.back().range.end <= next.range.begin) {
+      result.push_back(next);
+    } else {
+      result.back().range.end = std::max(result.back().range.end, next.range.end);
+      result.back().tracking = std::max(result.back().tracking, next.tracking);
+    }
+  }
+  return result;
+}
+
+const Vacated* vacated_at(const std::vector<Vacated>& ranges, Address address) {
+  const auto found = std::partition_point(ranges.begin(), ranges.end(),
+                                          [&](const Vacated& each) { return each.range.end <= address; });
+  return found != ranges.end() && found->range.contains(address) ? &*found : nullptr;
+}
+
+}  // namespace
+
+Relocations::Relocations(const format::Recording& recording, uint64_t epoch) {
+  format::for_each_record(recording.stream(epoch, format::Stream::kCollections), [&](const format::AnyRecord& record) {
+    if (record.is<format::Collection>()) {
+      const auto collection = record.as<format::Collection>();
+      steps_[collection.number].full = collection.kind == format::CollectionKind::kFull;
+    } else if (record.is<Vacated>()) {
+      const auto vacated = record.as<Vacated>();
+      // A range freed before the first pause must still come after kEpochStart.
+      Step& step = steps_[std::max(vacated.collection, 1U)];
+      step.vacated.push_back(vacated);
+      step.loses_objects |= vacated.tracking == Tracking::kLost;
+    }
+  });
+  format::for_each<format::Moves>(recording.stream(epoch, format::Stream::kMoves), [&](const format::Moves& moves) {
+    auto& list = steps_[moves.collection].moves;
+    format::for_each_move(moves.runs, [&](Move move) { list.push_back(move); });
+  });
+  for (auto& [number, step] : steps_) {
+    step.vacated = disjoint(std::move(step.vacated));
+    sort_by_source(step.moves);
+  }
+}
+
+bool Relocations::has_full_collection() const {
+  return std::any_of(steps_.begin(), steps_.end(), [](const auto& step) { return step.second.full; });
+}
+
+bool Relocations::loses_objects() const {
+  return std::any_of(steps_.begin(), steps_.end(), [](const auto& step) { return step.second.loses_objects; });
+}
+
+Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) const {
+  for (auto next = steps_.upper_bound(from); next != steps_.end() && next->first <= to; ++next) {
+    const Step& step = next->second;
+    if (step.full) return {Kind::kUnknown};
+    if (const auto destination = moved(step.moves, address)) {
+      address = *destination;
+    } else if (const Vacated* vacated = vacated_at(step.vacated, address)) {
+      return {vacated->tracking == Tracking::kExact ? Kind::kAbsent : Kind::kUnknown};
+    }
+  }
+  return {Kind::kAt, address};
+}
+
+Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) const {
+  for (auto next = std::reverse_iterator(steps_.upper_bound(from)); next != steps_.rend() && next->first > to; ++next) {
+    const Step& step = next->second;
+    if (step.full) return {Kind::kUnknown};
+    if (step.reversed_moves.empty()) {
+      for (const Move& move : step.moves) {
+        step.reversed_moves.push_back({{move.to, move.to + move.from.size()}, move.from.begin});
+      }
+      sort_by_source(step.reversed_moves);
+    }
+    if (const auto source = moved(step.reversed_moves, address)) {
+      address = *source;
+    } else if (const Vacated* vacated = vacated_at(step.vacated, address)) {
+      return {vacated->tracking == Tracking::kLost ? Kind::kUnknown : Kind::kAbsent};
+    }
+  }
+  return {Kind::kAt, address};
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "format/moves.h"
+#include "format/recording.h"
+
+namespace heapreel::analysis {
+
+// Where a byte of an object is at another time, going only by what the recorder saw.
+struct Whereabouts {
+  enum class Kind : uint8_t {
+    kAt,
+    kAbsent,   // The object had been collected, or was not yet allocated.
+    kUnknown,  // A collection in between left no record of it.
+  };
+  Kind kind = Kind::kAt;
+  Address address;
+
+  bool known() const { return kind == Kind::kAt; }
+};
+
+// What one epoch's collections did to addresses. Times are counts of collections, as in format::Write.
+class Relocations {
+ public:
+  static constexpr uint32_t kEpochStart = 0;
+  static constexpr uint32_t kEpochEnd = UINT32_MAX;
+
+  Relocations(const format::Recording& recording, uint64_t epoch);
+
+  bool has_full_collection() const;
+  // Whether an object that backward() finds no earlier place for may have had one all the same.
+  bool loses_objects() const;
+
+  Whereabouts forward(Address address, uint32_t from = kEpochStart, uint32_t to = kEpochEnd) const;
+  // For an object younger than `to` this can give a place that was free at the time.
+  Whereabouts backward(Address address, uint32_t from = kEpochEnd, uint32_t to = kEpochStart) const;
+
+ private:
+  struct Step {
+    bool full = false;
+    bool loses_objects = false;
+    std::vector<format::Vacated> vacated;  // By address, as are the moves.
+    std::vector<format::Move> moves;
+    mutable std::vector<format::Move> reversed_moves;  // Made on first use.
+  };
+
+  std::map<uint32_t, Step> steps_;
+};
+
+}  // namespace heapreel::analysis

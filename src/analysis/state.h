@@ -1,0 +1,59 @@
+#pragma once
+
+#include "analysis/progress.h"
+#include "analysis/timeline.h"
+#include "hotspot/objects/address_bitmap.h"
+#include "hotspot/objects/object_reader.h"
+
+namespace heapreel::analysis {
+
+// A Java heap at one instant: an epoch of a recording, or a core file. Only what is asked for is read.
+class State {
+ public:
+  // A state that no recording holds, described by the records that a recorder would have written.
+  struct Parts {
+    std::shared_ptr<const memory::Memory> memory;
+    format::ObjectLayout object_layout;
+    format::HeapLayout heap_layout;
+    std::string class_records;  // As in Stream::kClasses.
+    std::string root_records;   // As in Stream::kRoots.
+  };
+
+  State(Parts parts, Progress progress = {});
+  State(std::shared_ptr<Timeline> timeline, uint64_t epoch, Progress progress = {});
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  // Null if the state is not part of a recording; epoch() then means nothing.
+  const std::shared_ptr<Timeline>& timeline() const { return timeline_; }
+  uint64_t epoch() const { return epoch_; }
+
+  const memory::Memory& memory() const { return *memory_; }
+  const format::ObjectLayout& object_layout() const { return objects_.layout(); }
+  const format::HeapLayout& heap_layout() const { return heap_layout_; }
+  const hotspot::ClassTable& classes() const { return *classes_; }
+  const hotspot::ObjectReader& objects() const { return objects_; }
+  uint64_t used_bytes() const;
+  // Where long work on this state reports.
+  const Progress& progress() const { return progress_; }
+
+  format::Bytes root_records() const;
+  // Whether the VM itself listed the roots. If not, stacks were scanned conservatively and JNI globals are missing.
+  bool has_exact_roots() const;
+
+  // The objects that an ordinary full collection would keep. Traced on first use.
+  const hotspot::AddressBitmap& reachable() const;
+
+ private:
+  std::shared_ptr<Timeline> timeline_;
+  uint64_t epoch_ = 0;
+  std::shared_ptr<const memory::Memory> memory_;
+  format::HeapLayout heap_layout_;
+  std::shared_ptr<const hotspot::ClassTable> classes_;
+  hotspot::ObjectReader objects_;
+  Progress progress_;
+  mutable std::optional<std::string> root_records_;
+  mutable std::optional<hotspot::AddressBitmap> reachable_;
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,65 @@
+#include "analysis/timeline.h"
+
+#include <algorithm>
+
+namespace heapreel::analysis {
+namespace {
+
+// A share of the heap, so that a reader needs less memory than the program did.
+size_t cache_bytes_for(const format::Recording& recording) {
+  uint64_t used = 0;
+  for (const format::IndexEntry& entry : recording.epochs()) used = std::max(used, entry.used_bytes);
+  return std::max<uint64_t>(used / 4, 8 << 20);
+}
+
+}  // namespace
+
+Timeline::Timeline(std::string path) : recording_(std::move(path)), pages_(recording_, cache_bytes_for(recording_)) {}
+
+uint64_t Timeline::first_epoch() const {
+  return recording_.entry(recording_.epochs().empty() ? 0 : recording_.epochs().front().epoch).epoch;
+}
+
+uint64_t Timeline::last_epoch() const {
+  return first_epoch() + recording_.epochs().size() - 1;
+}
+
+std::shared_ptr<const hotspot::ClassTable> Timeline::classes(uint64_t epoch) {
+  uint64_t start = epoch;
+  while (!class_tables_.contains(start) && !recording_.entry(start).has(format::IndexEntry::kBase)) --start;
+  std::shared_ptr<const hotspot::ClassTable> table;
+  if (const auto known = class_tables_.find(start); known != class_tables_.end()) {
+    table = known->second;
+    ++start;
+  }
+
+  // Tables at distances of 1, 2, 4 and so on are kept, which makes a walk backwards cheap in both time and memory.
+  const auto worth_keeping = [&](uint64_t other) {
+    return other == epoch || (other < epoch && (other & (std::bit_floor(epoch - other) - 1)) == 0);
+  };
+  std::shared_ptr<hotspot::ClassTable> unshared;
+  for (uint64_t next = start; next <= epoch; ++next) {
+    const format::IndexEntry& entry = recording_.entry(next);
+    if (!table || entry.has(format::Stream::kClasses)) {
+      if (!unshared) unshared = std::make_shared<hotspot::ClassTable>(table ? *table : hotspot::ClassTable());
+      unshared->apply(recording_.stream(next, format::Stream::kClasses));
+      table = unshared;
+    }
+    if (worth_keeping(next)) {
+      class_tables_[next] = table;
+      unshared = nullptr;
+    }
+  }
+  std::erase_if(class_tables_, [&](const auto& each) { return !worth_keeping(each.first); });
+  return table;
+}
+
+std::shared_ptr<const Relocations> Timeline::relocations(uint64_t epoch) {
+  if (!relocations_ || relocations_epoch_ != epoch) {
+    relocations_ = std::make_shared<Relocations>(recording_, epoch);
+    relocations_epoch_ = epoch;
+  }
+  return relocations_;
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "analysis/relocations.h"
+#include "hotspot/objects/class_table.h"
+#include "memory/epoch_memory.h"
+
+namespace heapreel::analysis {
+
+// An open recording, with the caches that its states share.
+class Timeline {
+ public:
+  explicit Timeline(std::string path);
+
+  const format::Recording& recording() const { return recording_; }
+  memory::PageStore& pages() { return pages_; }
+  // These throw Error if the recording has no finished epoch.
+  uint64_t first_epoch() const;
+  uint64_t last_epoch() const;
+
+  // Quickest when epochs are asked for in order, forwards or backwards.
+  std::shared_ptr<const hotspot::ClassTable> classes(uint64_t epoch);
+  std::shared_ptr<const Relocations> relocations(uint64_t epoch);
+
+ private:
+  format::Recording recording_;
+  memory::PageStore pages_;
+  std::map<uint64_t, std::shared_ptr<const hotspot::ClassTable>> class_tables_;
+  uint64_t relocations_epoch_ = 0;
+  std::shared_ptr<const Relocations> relocations_;
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "analysis/state.h"
+#include "analysis/write_log.h"
+
+namespace heapreel::analysis {
+
+enum class Certainty : uint8_t { kUnknown, kFirstTouch };
+
+const char* name_of(Certainty certainty);
+
+// Who gave a slot the value that it has at the end of an epoch.
+struct Attribution {
+  Certainty certainty = Certainty::kUnknown;
+  std::optional<LoggedWrite> writer;  // Set unless the certainty is kUnknown.
+  std::optional<LoggedWrite> lead;    // A logged store to the slot that cannot be called its writer.
+  std::string reason;                 // Why the writer is unknown.
+};
+
+// Answers from one epoch's first-touch log, which it reads once. docs/objects.md gives the rules.
+class EpochWriters {
+ public:
+  // Borrows the state that ends the epoch, which must be part of a recording.
+  explicit EpochWriters(const State& state);
+
+  // `slot` is one of `owner`'s in that state.
+  Attribution who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot);
+
+ private:
+  struct Candidate {
+    const format::Write* write;
+    Address slot;  // Where the slot was at the time.
+  };
+
+  std::vector<Candidate> stores_near(const hotspot::Object& owner, Address slot);
+  // Empty if nothing speaks against the store.
+  std::string objection(const Candidate& candidate, const LoggedWrite& logged, const hotspot::Slot& slot) const;
+
+  const State& state_;
+  std::shared_ptr<const Relocations> relocations_;
+  WriteLog log_;
+  std::string records_;
+  std::optional<FrameTable> frames_;
+  std::vector<uint32_t> times_;                                     // The counts of collections that stores have.
+  std::unordered_multimap<Address, format::Write> writes_by_page_;  // They point into `records_`.
+  std::unique_ptr<State> previous_;
+};
+
+}  // namespace heapreel::analysis

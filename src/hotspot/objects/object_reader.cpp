@@ -1,0 +1,265 @@
+#include "hotspot/objects/object_reader.h"
+
+#include <algorithm>
+
+#include "hotspot/objects/java_text.h"
+
+namespace heapreel::hotspot {
+namespace {
+
+constexpr int64_t kChunkHasBitmap = 1 << 4;
+
+template <class Record>
+const Record* covering(const std::vector<Record>& sorted, Address address) {
+  const auto found =
+      std::partition_point(sorted.begin(), sorted.end(), [&](const Record& each) { return each.range.end <= address; });
+  return found != sorted.end() && found->range.contains(address) ? &*found : nullptr;
+}
+
+uint64_t raw_at(const char* bytes, uint32_t size) {
+  return size == 4 ? format::item_at<uint32_t>({bytes, 4}, 0) : format::item_at<uint64_t>({bytes, 8}, 0);
+}
+
+}  // namespace
+
+ObjectReader::ObjectReader(const memory::Memory& memory, const format::ObjectLayout& layout,
+                           const format::HeapLayout& heap, const ClassTable& classes)
+    : memory_(memory),
+      layout_(layout),
+      heap_(heap),
+      classes_(classes),
+      header_size_(layout.compact_klass_shift != 0 ? 8
+                   : layout.compressed_klass       ? 12
+                                                   : 16) {
+  const uint32_t widest_shift =
+      std::max({layout.oop_shift, layout.klass_shift, layout.compact_klass_shift, layout.hash_shift});
+  if (layout.alignment < kWordSize || !std::has_single_bit(layout.alignment) || widest_shift >= 64) {
+    throw DamageError("the object layout has an impossible alignment or shift");
+  }
+}
+
+const format::Space* ObjectReader::space_of(Address address) const {
+  if (recent_space_ == nullptr || !recent_space_->range.contains(address)) {
+    recent_space_ = covering(heap_.spaces, address);
+  }
+  return recent_space_;
+}
+
+bool ObjectReader::is_used(Address address) const {
+  return space_of(address) != nullptr && covering(heap_.gaps, address) == nullptr;
+}
+
+const ClassInfo* ObjectReader::class_at(Address klass) const {
+  const ClassInfo*& recent = recent_classes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
+  if (recent != nullptr && recent->klass == klass) return recent;
+  const ClassTable::Entry* entry = classes_.find(klass);
+  return entry == nullptr ? nullptr : recent = entry->info.get();
+}
+
+uint64_t ObjectReader::stack_words(const Object& chunk) const {
+  return memory_.load_or_zero<uint32_t>(chunk.address + layout_.chunk_size_offset);
+}
+
+std::optional<Object> ObjectReader::object_at(Address address) const {
+  const format::Space* space = space_of(address);
+  if (space == nullptr || (address.value & (layout_.alignment - 1)) != 0) return std::nullopt;
+  std::array<uint64_t, 2> header{};
+  if (!memory_.read(address, header.data(), header_size_)) return std::nullopt;
+  const uint64_t narrow = layout_.compact_klass_shift != 0 ? header[0] >> layout_.compact_klass_shift : header[1];
+  const ClassInfo* type =
+      class_at(header_size_ == 16 ? Address(header[1]) : layout_.klass_base + (narrow << layout_.klass_shift));
+  if (type == nullptr || type->base_size < header_size_) return std::nullopt;
+
+  Object object{address, type, type->base_size};
+  if (type->is_array()) {
+    const auto length = memory_.load<int32_t>(address + header_size_);
+    if (!length || *length < 0) return std::nullopt;
+    object.length = *length;
+    object.size += uint64_t{object.length} * size_of(type->element_type);
+  } else if (type->kind == ClassKind::kMirror) {
+    object.size = memory_.load_or_zero<uint32_t>(address + layout_.mirror_size_offset) * kWordSize;
+    if (object.size < type->base_size) return std::nullopt;
+  } else if (type->kind == ClassKind::kStackChunk) {
+    // The stack is followed by a bitmap with a bit for each place that a reference could take.
+    const uint64_t words = stack_words(object);
+    object.size += (words + (words * kWordSize / size_of(Type::kReference) + 63) / 64) * kWordSize;
+  }
+  object.size = (object.size + layout_.alignment - 1) & ~uint64_t{layout_.alignment - 1};
+  if (object.size > space->range.end - address) return std::nullopt;
+  return object;
+}
+
+std::optional<uint32_t> ObjectReader::identity_hash(Address object) const {
+  constexpr uint64_t kUnlocked = 0b001;
+  constexpr uint64_t kBiased = 0b101;
+  const uint64_t mark = memory_.load_or_zero<uint64_t>(object);
+  if ((mark & 7) == kBiased) return 0;
+  if ((mark & 7) != kUnlocked) return std::nullopt;
+  return mark >> layout_.hash_shift & 0x7fffffff;
+}
+
+const ClassTable::Entry* ObjectReader::mirrored_class(const Object& mirror) const {
+  if (mirror.type->kind != ClassKind::kMirror) return nullptr;
+  const ClassTable::Entry* entry = classes_.find(memory_.pointer(mirror.address + layout_.mirror_klass_offset));
+  // A dead mirror can name an address that another class has taken since.
+  return entry != nullptr && entry->mirror == mirror.address ? entry : nullptr;
+}
+
+uint32_t ObjectReader::size_of(Type type) const {
+  if (type == Type::kReference) return layout_.compressed_oops ? 4 : 8;
+  return 1U << (static_cast<unsigned>(type) & 3);
+}
+
+Value ObjectReader::decode(Type type, uint64_t raw) const {
+  if (type != Type::kReference || !layout_.compressed_oops || raw == 0) return {type, raw};
+  return Value::of(layout_.oop_base + (raw << layout_.oop_shift));
+}
+
+Slot ObjectReader::element(const Object& array, uint32_t index) const {
+  const Type type = array.type->element_type;
+  return {array.address + array.type->base_size + uint64_t{index} * size_of(type), type, nullptr, index};
+}
+
+std::optional<Slot> ObjectReader::slot_at(const Object& object, Address inside) const {
+  const uint64_t offset = inside - object.address;
+  if (object.type->is_array()) {
+    const uint64_t index = (offset - object.type->base_size) / size_of(object.type->element_type);
+    if (offset < object.type->base_size || index >= object.length) return std::nullopt;
+    return element(object, index);
+  }
+  std::optional<Slot> found;
+  for_each_slot(object, [&](const Slot& slot) {
+    if (inside - slot.address < size_of(slot.type)) found = slot;
+  });
+  return found;
+}
+
+std::optional<Value> ObjectReader::read(const Slot& slot) const {
+  uint64_t raw = 0;
+  if (!memory_.read(slot.address, &raw, size_of(slot.type))) return std::nullopt;
+  return decode(slot.type, raw);
+}
+
+std::optional<Value> ObjectReader::field(const Object& object, std::string_view name) const {
+  const FieldInfo* found = object.type->instance_field(name);
+  return found == nullptr ? std::nullopt : read(slot_of(object.address, *found));
+}
+
+std::optional<Object> ObjectReader::object_field(const Object& object, std::string_view name) const {
+  const auto value = field(object, name);
+  return value && value->is_reference() ? object_at(value->address()) : std::nullopt;
+}
+
+int64_t ObjectReader::integer_field(const Object& object, std::string_view name) const {
+  return field(object, name).value_or(Value{}).integer();
+}
+
+void ObjectReader::for_each_slot(const Object& object, FunctionRef<void(const Slot&)> visit) const {
+  for (uint32_t index = 0; index < object.length; ++index) visit(element(object, index));
+  for (const FieldInfo* each : object.type->instance_fields) visit(slot_of(object.address, *each));
+  if (const ClassTable::Entry* mirrored = mirrored_class(object)) {
+    for (const FieldInfo* each : mirrored->info->static_fields) visit(slot_of(object.address, *each));
+  }
+}
+
+void ObjectReader::visit_fields(const Object& object, std::span<const FieldInfo* const> fields,
+                                FunctionRef<void(const Reference&)> visit) const {
+  if (fields.empty()) return;
+  // One read for the usual small object.
+  std::array<char, 256> start;
+  const uint64_t wanted = std::min<uint64_t>(object.size, start.size());
+  const uint64_t held = memory_.read(object.address, start.data(), wanted) ? wanted : 0;
+  const uint32_t width = size_of(Type::kReference);
+  for (const FieldInfo* each : fields) {
+    const uint64_t end = uint64_t{each->offset} + width;
+    if (each->type != Type::kReference || end > object.size) continue;
+    Reference reference{slot_of(object.address, *each)};
+    const Value value = end <= held ? decode(Type::kReference, raw_at(&start[each->offset], width))
+                                    : read(reference.slot).value_or(Value{});
+    if (value.bits == 0) continue;
+    reference.target = value.address();
+    if (object.type->kind == ClassKind::kReference && each->declarer->name == "java.lang.ref.Reference") {
+      if (each->name == "referent") reference.strength = object.type->referent_strength;
+      if (each->name == "discovered") reference.strength = Strength::kSoft;  // The collector's own list.
+    }
+    visit(reference);
+  }
+}
+
+void ObjectReader::visit_elements(const Object& array, FunctionRef<void(const Reference&)> visit) const {
+  const uint32_t width = size_of(Type::kReference);
+  std::array<char, kPageSize> page;
+  for (uint32_t first = 0, count = 0; first < array.length; first += count) {
+    const Address address = element(array, first).address;
+    count = std::clamp<uint64_t>((kPageSize - address.page_offset()) / width, 1, array.length - first);
+    if (!memory_.read(address, page.data(), size_t{count} * width)) continue;
+    for (uint32_t index = 0; index < count; ++index) {
+      if (const uint64_t raw = raw_at(&page[size_t{index} * width], width)) {
+        visit({element(array, first + index), decode(Type::kReference, raw).address()});
+      }
+    }
+  }
+}
+
+void ObjectReader::visit_stack(const Object& chunk, FunctionRef<void(const Reference&)> visit) const {
+  const Address stack = chunk.address + chunk.type->base_size;
+  const uint64_t end = stack_words(chunk) * kWordSize;
+  const uint32_t width = size_of(Type::kReference);
+  // The first collection that meets a chunk compresses its references and marks them in the bitmap.
+  const bool has_bitmap = (integer_field(chunk, "flags") & kChunkHasBitmap) != 0;
+  for (uint64_t offset = static_cast<uint32_t>(integer_field(chunk, "sp")) * kWordSize; offset < end; offset += width) {
+    const Slot slot{stack + offset, Type::kReference, nullptr, static_cast<uint32_t>(offset / kWordSize)};
+    const uint64_t bit = offset / width;
+    if (has_bitmap && (memory_.load_or_zero<uint8_t>(stack + end + bit / 8) >> bit % 8 & 1) == 0) continue;
+    Address target = read(slot).value_or(Value{}).address();
+    if (!has_bitmap && offset % kWordSize == 0 && object_at(memory_.pointer(slot.address))) {
+      target = memory_.pointer(slot.address);
+    }
+    if (has_bitmap ? static_cast<bool>(target) : object_at(target).has_value()) {
+      visit({slot, target, Strength::kStrong, !has_bitmap});
+    }
+  }
+}
+
+void ObjectReader::for_each_reference(const Object& object, FunctionRef<void(const Reference&)> visit) const {
+  if (object.type->is_array()) {
+    if (object.type->element_type == Type::kReference) visit_elements(object, visit);
+    return;
+  }
+  if (const ClassTable::Entry* mirrored = mirrored_class(object)) {
+    visit_fields(object, mirrored->info->static_fields, visit);
+  }
+  visit_fields(object, object.type->reference_fields, visit);
+  if (object.type->kind == ClassKind::kStackChunk) visit_stack(object, visit);
+}
+
+std::optional<std::u16string> ObjectReader::string_units(const Object& string, size_t max_length) const {
+  if (string.type->kind != ClassKind::kString) return std::nullopt;
+  const auto array = object_field(string, "value");
+  if (!array || !array->type->is_array()) return std::nullopt;
+  // JDK 8 keeps a char[]; later ones a byte[] of Latin-1 or of UTF-16.
+  const bool chars = array->type->element_type == Type::kChar;
+  if (!chars && array->type->element_type != Type::kByte) return std::nullopt;
+  const bool wide = chars || integer_field(string, "coder") != 0;
+  const size_t length = std::min<size_t>(wide && !chars ? array->length / 2 : array->length, max_length);
+  const Address data = element(*array, 0).address;
+
+  std::u16string units(length, 0);
+  if (wide) return memory_.read(data, units.data(), length * 2) ? std::optional(units) : std::nullopt;
+  std::vector<uint8_t> latin1(length);
+  if (!memory_.read(data, latin1.data(), length)) return std::nullopt;
+  std::copy(latin1.begin(), latin1.end(), units.begin());
+  return units;
+}
+
+std::optional<std::string> ObjectReader::text(const Object& string, size_t max_length) const {
+  const auto units = string_units(string, max_length);
+  return units ? std::optional(utf8_from_utf16(*units)) : std::nullopt;
+}
+
+std::optional<Value> ObjectReader::unbox(const Object& box) const {
+  const auto value = box.type->kind == ClassKind::kBox ? field(box, "value") : std::nullopt;
+  return value && !value->is_reference() ? value : std::nullopt;
+}
+
+}  // namespace heapreel::hotspot

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <bit>
+
+#include "format/address.h"
+
+namespace heapreel::hotspot {
+
+// Numbered as HotSpot's BasicType.
+enum class Type : uint8_t { kBoolean = 4, kChar, kFloat, kDouble, kByte, kShort, kInt, kLong, kReference };
+
+// What a field or an element holds.
+struct Value {
+  Type type = Type::kReference;
+  uint64_t bits = 0;  // A primitive's bytes, zero-extended, or a reference's full address.
+
+  static Value of(Address object) { return {Type::kReference, object.value}; }
+  bool operator==(const Value&) const = default;
+
+  bool is_reference() const { return type == Type::kReference; }
+  bool is_floating() const { return type == Type::kFloat || type == Type::kDouble; }
+  Address address() const { return Address(bits); }
+
+  int64_t integer() const {
+    if (type == Type::kByte) return static_cast<int8_t>(bits);
+    if (type == Type::kShort) return static_cast<int16_t>(bits);
+    return type == Type::kInt ? static_cast<int32_t>(bits) : static_cast<int64_t>(bits);
+  }
+
+  double floating() const {
+    return type == Type::kFloat ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
+  }
+};
+
+// As in "int"; "Object" for a reference.
+inline const char* name_of(Type type) {
+  constexpr const char* kNames[] = {"boolean", "char", "float", "double", "byte", "short", "int", "long", "Object"};
+  return kNames[static_cast<int>(type) - static_cast<int>(Type::kBoolean)];
+}
+
+}  // namespace heapreel::hotspot
