@@ -149,7 +149,7 @@ int EpochWriter::commit(IndexEntry entry) {
   entry.streams = written_.streams;
   entry.flags |= written_.flags;
   entry.checksum = entry.compute_checksum();
-  if (!failed() && !write_fully(index_file_, as_bytes(std::span(&entry, 1)))) error_ = errno;
+  if (!failed() && !write_fully(index_file_, format::as_bytes(std::span(&entry, 1)))) error_ = errno;
   return error_;
 }
 

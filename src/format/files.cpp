@@ -9,7 +9,7 @@
 namespace heapreel::format {
 
 uint64_t IndexEntry::compute_checksum() const {
-  return hash(as_bytes(std::span(this, 1)).substr(sizeof checksum));
+  return hash(format::as_bytes(std::span(this, 1)).substr(sizeof checksum));
 }
 
 uint64_t block_checksum(Bytes block, uint64_t offset) {
@@ -28,7 +28,7 @@ std::string encode_header_file(const Run& run, const ObjectLayout& layout) {
                     .size = static_cast<uint32_t>(records.bytes().size()),
                     .checksum = hash(records.bytes())};
   kMagic.copy(header.magic.data(), header.magic.size());
-  return std::string(as_bytes(std::span(&header, 1))) + records.bytes();
+  return std::string(format::as_bytes(std::span(&header, 1))) + records.bytes();
 }
 
 bool write_fully(int descriptor, Bytes bytes) {
