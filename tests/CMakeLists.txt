@@ -21,5 +21,8 @@ target_compile_definitions(heapreel_tests PRIVATE
   HEAPREEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   HEAPREEL_BUILD_DIR="${PROJECT_BINARY_DIR}"
   HEAPREEL_BUILD_JDK="${HEAPREEL_BUILD_JDK}")
+# This test unwinds and names its own stack.
+set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
+  COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(heapreel_tests heapreel test_programs test_natives)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
