@@ -1,0 +1,1 @@
+"""What every benchmark needs: processes, JDKs, the heapreel command, statistics and tables."""

@@ -1,0 +1,36 @@
+"""The ways in which a workload is run."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    summary: str
+    record_options: tuple[str, ...] | None = None  # None runs without heapreel.
+    jvm_option: str = ""  # {scratch} stands for the run's folder.
+    dumps_heap: bool = False
+
+    @property
+    def cuts_epochs(self) -> bool:
+        return self.record_options is not None and "--paused" not in self.record_options
+
+
+PLAIN = Variant("plain", "nothing added; always run, as the base of every ratio")
+RECORD = Variant("record", "heapreel record, at its defaults", ())
+HEAP_DUMP = Variant(
+    "heap-dump",
+    "jcmd GC.heap_dump, a second after the last one ended; needs JDK 17 or later",
+    jvm_option="-Xlog:safepoint:file={scratch}/safepoints-%p.log::filecount=0",
+    dumps_heap=True,
+)
+SELF_CHECK = Variant("self-check", "heapreel record --self-check", ("--self-check",))
+
+VARIANTS = [
+    PLAIN,
+    RECORD,
+    Variant("record-100ms", "heapreel record --interval 100ms", ("--interval", "100ms")),
+    Variant("paused", "heapreel record --paused", ("--paused",)),
+    HEAP_DUMP,
+    Variant("jfr", "Flight Recorder, at its defaults", jvm_option="-XX:StartFlightRecording=filename={scratch}"),
+]
