@@ -24,5 +24,5 @@ target_compile_definitions(heapreel_tests PRIVATE
 # This test unwinds and names its own stack.
 set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
   COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
-add_dependencies(heapreel_tests heapreel test_programs test_natives)
+add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)

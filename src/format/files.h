@@ -13,6 +13,7 @@ inline constexpr const char* kHeaderFile = "header";
 inline constexpr const char* kIndexFile = "index";
 // Followed by IndexEntry::segment in decimal.
 inline constexpr const char* kDataFilePrefix = "data.";
+inline constexpr const char* kFirstDataFile = "data.0";
 
 // Limits that a reader checks before it allocates.
 inline constexpr uint64_t kMaxHeaderSize = 1 << 20;

@@ -78,7 +78,7 @@ void Recording::read_header() {
   FileHeader header;
   const bool whole = read_fully(file.descriptor, 0, &header, sizeof header);
   if (Bytes(header.magic.data(), header.magic.size()) != kMagic) {
-    if (open_file(data_file_name(0)).descriptor && open_file(kIndexFile).descriptor) {
+    if (open_file(kFirstDataFile).descriptor && open_file(kIndexFile).descriptor) {
       damaged(kHeaderFile, file.descriptor ? "it does not start with the format's signature" : "the file is missing");
     }
     throw Error(path_ + " is not a heapreel recording: it has no heapreel header file");

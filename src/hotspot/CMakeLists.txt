@@ -3,6 +3,7 @@ add_library(heapreel_hotspot STATIC
   code_cache.cpp
   frame_values.cpp
   heap_survey.cpp
+  live_objects.cpp
   metadata.cpp
   stack_walker.cpp
   thread_list.cpp

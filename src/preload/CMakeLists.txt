@@ -1,0 +1,26 @@
+add_library(heapreel_preload SHARED
+  agent.cpp
+  collection_tracker.cpp
+  complain.cpp
+  dlsym.S
+  fault_handler.cpp
+  instruction.cpp
+  jvm_interposers.cpp
+  mapping_interposers.cpp
+  output_directory.cpp
+  page_guard.cpp
+  recorder.cpp
+  safepoint.cpp
+  signal_chain.cpp
+  write_logger.cpp
+)
+target_link_libraries(heapreel_preload PRIVATE heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
+# Symbols are bound at load, as the loader's lazy resolver must not run in the handler or the child.
+target_link_options(heapreel_preload PRIVATE
+  -static-libstdc++ -static-libgcc
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,now,-z,defs,--gc-sections,--exclude-libs,ALL)
+set_target_properties(heapreel_preload PROPERTIES
+  OUTPUT_NAME heapreel
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEAPREEL_LIB_DIR})
+install(TARGETS heapreel_preload DESTINATION ${HEAPREEL_LIB_DIR})

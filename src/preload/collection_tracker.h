@@ -1,0 +1,50 @@
+#pragma once
+
+#include <vector>
+
+#include "format/moves.h"
+#include "hotspot/live_objects.h"
+#include "preload/record_log.h"
+
+namespace heapreel::preload {
+
+// Records what each pause of the collector did: which ranges it emptied, and where their objects went. Runs on the VM
+// thread, inside the pause, while the forwarding pointers are still there to read.
+class CollectionTracker {
+ public:
+  using Spaces = std::span<const format::Space>;
+
+  CollectionTracker(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordLog& collections,
+                    RecordLog& moves)
+      : vm_(vm), objects_(objects), collections_(collections), moves_(moves) {}
+
+  // Objects in these spaces are part of a state, so their moves matter from now on.
+  void note_state(Spaces spaces);
+  void begin_pause(Spaces before, uint64_t time_ns);
+  // Returns what kind of pause it was.
+  format::CollectionKind end_pause(Spaces before, Spaces after, uint64_t time_ns);
+
+ private:
+  void note_unannounced_frees(Spaces now);
+  format::CollectionKind classify(Spaces before, Spaces after) const;
+  bool survives_in_place(const format::Space& space, Spaces after) const;
+  void track(const format::Space& space, Spaces after, format::CollectionKind kind);
+  bool read_forwarding_pointers(AddressRange range, Address space_end);
+  bool flush_moves();
+  void vacate(AddressRange range, format::Tracking tracking);
+
+  const hotspot::Vm& vm_;
+  const hotspot::LiveObjects& objects_;
+  RecordLog& collections_;
+  RecordLog& moves_;
+  std::vector<format::Space> known_;  // As of the last state or moving collection.
+  std::vector<format::Space> last_seen_;
+  format::Collection collection_;
+  uint32_t collections_before_ = 0;
+  uint32_t full_collections_before_ = 0;
+  std::vector<char> move_buffer_ = std::vector<char>(64 << 10);
+  format::MoveEncoder move_encoder_{move_buffer_};
+  std::array<hotspot::LiveObjects::Shape, 256> shapes_;  // A cache, good for one pause.
+};
+
+}  // namespace heapreel::preload

@@ -1,0 +1,153 @@
+#include "preload/fault_handler.h"
+
+#include "memory/live_memory.h"
+#include "preload/complain.h"
+#include "snapshot/clock.h"
+
+namespace heapreel::preload {
+namespace {
+
+using snapshot::now_ns;
+
+// The program's faults may take this share of an epoch before windows widen.
+constexpr uint64_t kBudgetDivisor = 10;
+// The kernel's part of a fault, which the handler cannot time.
+constexpr uint64_t kDeliveryNs = 2'000;
+constexpr uint64_t kNarrowWindowPages = 64;
+constexpr uint64_t kWideWindowPages = 512;
+
+}  // namespace
+
+FaultHandler::FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger,
+                           uint64_t start_ns, sem_t& wake)
+    : guard_(guard),
+      logger_(logger),
+      wake_(wake),
+      exact_(options.exact),
+      interval_ns_(options.interval.count() != 0 ? options.interval.count() : 1'000'000'000),
+      start_ns_(start_ns),
+      epoch_start_ns_(start_ns) {}
+
+void FaultHandler::install() {
+  installed_ = this;
+  pthread_atfork(nullptr, nullptr, [] {
+    installed()->gate_.reset();
+    installed()->stopped_ = true;
+  });
+}
+
+bool FaultHandler::handle(Address address, ucontext_t& context) {
+  // A jump into the heap faults too, and opening the page would not end that.
+  if (!guard_.heap().contains(address) || guard_.heap().contains(Address(context.uc_mcontext.gregs[REG_RIP])))
+    return false;
+  const bool by_collector = logger_.on_collector_thread();
+  if (exact_ && !by_collector && guard_.is_short_of_mappings()) {
+    const Gate::Closed closed(gate_);
+    if (guard_.is_short_of_mappings() && !guard_.protect_all_used()) stop("cannot protect the heap");
+  }
+
+  const Gate::Passing passing(gate_);
+  if (!guard_.guards(address)) return false;
+  if (stopped_) return open(guard_.window(address, kWideWindowPages), address);
+  const uint64_t start = now_ns();
+  const bool opened =
+      by_collector ? handle_collector_fault(address, context, start) : handle_program_fault(address, context, start);
+  ++(by_collector ? collector_faults_ : program_faults_);
+  (by_collector ? collector_ns_ : program_ns_) += now_ns() - start;
+  return opened;
+}
+
+bool FaultHandler::open(AddressRange window, Address address) {
+  if (guard_.open(window)) return true;
+  // Most likely the program itself has used up the mappings.
+  coarsened_ = true;
+  return guard_.open_around(address);
+}
+
+bool FaultHandler::handle_collector_fault(Address address, const ucontext_t& context, uint64_t now) {
+  // Young spaces are about to be emptied. In old ones, each page that is opened must be hashed at the next cut. Outside
+  // a pause the program runs too, and its first touch of an open page goes unseen.
+  const auto space = std::partition_point(spaces_in_pause_.begin(), spaces_in_pause_.end(),
+                                          [&](const format::Space& each) { return each.range.end <= address; });
+  const bool young = space != spaces_in_pause_.end() && space->young();
+  const uint64_t pages = guard_.is_short_of_mappings() ? guard_.safe_window_pages()
+                         : !in_pause_                  ? 1
+                         : young                       ? kWideWindowPages
+                                                       : kNarrowWindowPages;
+  const AddressRange window = guard_.window(address, pages);
+  logger_.log_collector_write({.time_ns = now - start_ns_,
+                               .address = address,
+                               .collections = collections_,
+                               .thread_id = static_cast<uint32_t>(gettid()),
+                               .pc = Address(context.uc_mcontext.gregs[REG_RIP]),
+                               .window = window});
+  if (!in_pause_ && !reprotection_wanted_.exchange(true)) sem_post(&wake_);
+  return open(window, address);
+}
+
+uint64_t FaultHandler::program_window_pages(uint64_t now) const {
+  if (exact_) return 1;
+  if (guard_.is_short_of_mappings()) return guard_.safe_window_pages();
+  const uint64_t budget = std::max(interval_ns_, now - epoch_start_ns_) / kBudgetDivisor;
+  const uint64_t spent = program_ns_ + program_faults_ * kDeliveryNs;
+  return spent <= budget ? 1 : spent <= budget + budget / 4 ? kNarrowWindowPages : kWideWindowPages;
+}
+
+bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, uint64_t now) {
+  const AddressRange window = guard_.window(address, program_window_pages(now));
+  // Read before the claim: a thread that loses it opens the page at once.
+  std::array<char, 64> old_bytes;
+  const size_t old_size = std::min(old_bytes.size(), kPageSize - address.page_offset());
+  std::memcpy(old_bytes.data(), memory::as_pointer(address), old_size);
+  const bool is_first = guard_.is_protected(address) && guard_.claim_first_touch(address);
+  if (window.size() > kPageSize) {
+    guard_.give_up_first_touches(window);
+    coarsened_ = true;
+  }
+  if (!is_first) return open(window, address);
+
+  bool opened = false;
+  const format::Write write{.time_ns = now - start_ns_,
+                            .address = address,
+                            .collections = collections_,
+                            .old_bytes = {old_bytes.data(), old_size}};
+  const bool logged = logger_.log_write(write, context, in_pause_, [&] {
+    walk_ns_ += now_ns() - now;
+    return opened = open(window, address);
+  });
+  if (logged) ++first_touches_;
+  if (!logged) coarsened_ = true;
+  return opened;
+}
+
+void FaultHandler::begin_pause(std::span<const format::Space> spaces) {
+  in_pause_ = true;
+  spaces_in_pause_ = spaces;
+}
+
+void FaultHandler::end_pause() {
+  in_pause_ = false;
+  spaces_in_pause_ = {};
+  ++collections_;
+  logger_.forget_frames();
+}
+
+void FaultHandler::end_epoch(format::IndexEntry& entry) {
+  entry.collections = collections_;
+  entry.first_touches += first_touches_.exchange(0);
+  entry.program_faults += program_faults_.exchange(0);
+  entry.collector_faults += collector_faults_.exchange(0);
+  entry.fault_ns += program_ns_.exchange(0) + collector_ns_.exchange(0);
+  entry.walk_ns += walk_ns_.exchange(0);
+  if (coarsened_.exchange(false)) entry.flags |= format::IndexEntry::kCoarsened;
+  epoch_start_ns_ = now_ns();
+  logger_.forget_frames();
+}
+
+void FaultHandler::stop(std::string_view why) {
+  if (stopped_.exchange(true)) return;
+  guard_.open_all();
+  if (!why.empty()) complain({"recording stopped: ", why});
+}
+
+}  // namespace heapreel::preload

@@ -1,0 +1,80 @@
+#pragma once
+
+// Everything that handle() reaches allocates nothing, throws nothing and waits only at the gate.
+
+#include <semaphore.h>
+
+#include "format/files.h"
+#include "format/recorder_options.h"
+#include "preload/gate.h"
+#include "preload/page_guard.h"
+#include "preload/write_logger.h"
+
+namespace heapreel::preload {
+
+// Decides, for a write to a protected page, what to log and how much to open.
+class FaultHandler {
+ public:
+  // Posts `wake` when pages that the VM's own threads opened outside a pause should be protected again.
+  FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger, uint64_t start_ns,
+               sem_t& wake);
+
+  // From then on this object must live as long as the process.
+  void install();
+  static FaultHandler* installed() { return installed_; }
+
+  // False if the fault is not the recorder's.
+  bool handle(Address address, ucontext_t& context);
+
+  Gate& gate() { return gate_; }
+  PageGuard& guard() { return guard_; }
+
+  // ---- With the gate closed
+
+  // `spaces` must outlive the pause.
+  void begin_pause(std::span<const format::Space> spaces);
+  void end_pause();
+  bool in_pause() const { return in_pause_; }
+  uint32_t collections() const { return collections_; }
+  bool wants_reprotection() const { return reprotection_wanted_; }
+  void clear_reprotection_request() { reprotection_wanted_ = false; }
+
+  // Moves this epoch's counts to `entry`, adding to what it holds.
+  void end_epoch(format::IndexEntry& entry);
+
+  // Opens the heap for good. Only the first call speaks, and none does if `why` is empty.
+  void stop(std::string_view why);
+  bool stopped() const { return stopped_; }
+
+ private:
+  bool handle_collector_fault(Address address, const ucontext_t& context, uint64_t now);
+  bool handle_program_fault(Address address, ucontext_t& context, uint64_t now);
+  uint64_t program_window_pages(uint64_t now) const;
+  bool open(AddressRange window, Address address);
+
+  static inline std::atomic<FaultHandler*> installed_ = nullptr;
+
+  PageGuard& guard_;
+  WriteLogger& logger_;
+  sem_t& wake_;
+  Gate gate_;
+  const bool exact_;
+  const uint64_t interval_ns_;
+  const uint64_t start_ns_;
+  uint64_t epoch_start_ns_;
+  uint32_t collections_ = 0;
+  bool in_pause_ = false;
+  std::span<const format::Space> spaces_in_pause_;
+  std::atomic<bool> stopped_ = false;
+  std::atomic<bool> reprotection_wanted_ = false;
+
+  std::atomic<bool> coarsened_ = false;
+  std::atomic<uint32_t> first_touches_ = 0;
+  std::atomic<uint32_t> program_faults_ = 0;
+  std::atomic<uint32_t> collector_faults_ = 0;
+  std::atomic<uint64_t> program_ns_ = 0;
+  std::atomic<uint64_t> collector_ns_ = 0;
+  std::atomic<uint64_t> walk_ns_ = 0;
+};
+
+}  // namespace heapreel::preload

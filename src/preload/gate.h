@@ -1,0 +1,67 @@
+#pragma once
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <climits>
+#include <cstdint>
+
+namespace heapreel::preload {
+
+// Fault handlers pass side by side; a cut, or anything else that protects pages, closes the gate and has the heap to
+// itself. Safe in the handler. Whoever has closed it must not write to the heap.
+class Gate {
+ public:
+  class Passing {
+   public:
+    explicit Passing(Gate& gate) : gate_(gate) { gate.add_once_open(1); }
+    Passing(const Passing&) = delete;
+    ~Passing() {
+      if (--gate_.state_ == kClosed) gate_.wake();
+    }
+
+   private:
+    Gate& gate_;
+  };
+
+  class Closed {
+   public:
+    explicit Closed(Gate& gate) : gate_(gate) {
+      gate.add_once_open(kClosed);
+      for (uint32_t state = gate.state_; state != kClosed; state = gate.state_) gate.wait(state);
+    }
+    Closed(const Closed&) = delete;
+    ~Closed() {
+      gate_.state_ = 0;
+      gate_.wake();
+    }
+
+   private:
+    Gate& gate_;
+  };
+
+  // For the child of the program's own fork(), which has none of the threads that were at the gate.
+  void reset() { state_ = 0; }
+
+ private:
+  static constexpr uint32_t kClosed = 1U << 31;
+
+  void add_once_open(uint32_t amount) {
+    for (uint32_t state = state_;; state = state_) {
+      if ((state & kClosed) != 0) {
+        wait(state);
+      } else if (state_.compare_exchange_weak(state, state + amount)) {
+        return;
+      }
+    }
+  }
+
+  void wait(uint32_t state) { syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, nullptr); }
+  void wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT_MAX); }
+
+  std::atomic<uint32_t> state_ = 0;  // kClosed, plus the number of handlers that are passing.
+};
+
+}  // namespace heapreel::preload

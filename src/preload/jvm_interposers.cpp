@@ -1,0 +1,66 @@
+// Every JVM begins with JNI_CreateJavaVM, which the java launcher finds with dlsym and other hosts link to. Wrapping it
+// starts the recorder before main(), with no flag or variable that the program could notice or pass on.
+
+#include <jni.h>
+
+#include <cstring>
+
+#include "preload/agent.h"
+#include "preload/interpose.h"
+
+namespace heapreel::preload {
+namespace {
+
+constexpr const char* kCreateName = "JNI_CreateJavaVM";
+using Create = jint (*)(JavaVM**, void**, void*);
+
+std::atomic<void*> looked_up_create = nullptr;
+
+jint create_and_record(void* create, JavaVM** vm, void** env, void* arguments) {
+  if (create == nullptr) return JNI_ERR;
+  const jint result = reinterpret_cast<Create>(create)(vm, env, arguments);
+  if (result == JNI_OK) start_agent(*vm, static_cast<JNIEnv*>(*env));
+  return result;
+}
+
+jint create_looked_up(JavaVM** vm, void** env, void* arguments) {
+  return create_and_record(looked_up_create, vm, env, arguments);
+}
+
+bool is_in_this_library(void* symbol) {
+  Dl_info found{};
+  Dl_info own{};
+  return dladdr(symbol, &found) != 0 && dladdr(&looked_up_create, &own) != 0 && found.dli_fbase == own.dli_fbase;
+}
+
+void* look_up_create(void* handle, const char* name) {
+  void* create = real_dlsym()(handle, name);
+  // A host that asks whether a JVM is loaded must not find our own export.
+  if (create != nullptr && is_in_this_library(create)) create = real_dlsym()(RTLD_NEXT, name);
+  if (create == nullptr) return nullptr;
+  looked_up_create = create;
+  return reinterpret_cast<void*>(&create_looked_up);
+}
+
+}  // namespace
+
+Dlsym real_dlsym() {
+  static std::atomic<void*> found = nullptr;
+  if (found.load(std::memory_order_relaxed) == nullptr) found = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
+  return reinterpret_cast<Dlsym>(found.load(std::memory_order_relaxed));
+}
+
+extern "C" Dlsym heapreel_choose_dlsym(void* handle, const char* name) {
+  return handle != RTLD_NEXT && std::strcmp(name, kCreateName) == 0 ? look_up_create : real_dlsym();
+}
+
+}  // namespace heapreel::preload
+
+HEAPREEL_EXPORT jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) {
+  using namespace heapreel::preload;
+  void* create = real_dlsym()(RTLD_NEXT, kCreateName);
+  // A library that was loaded privately, and its libjvm with it, still binds to this definition.
+  void* jvm = create == nullptr ? dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD) : nullptr;
+  if (jvm != nullptr) create = real_dlsym()(jvm, kCreateName);
+  return create_and_record(create, vm, env, arguments);
+}

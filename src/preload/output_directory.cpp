@@ -1,0 +1,126 @@
+#include "preload/output_directory.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <optional>
+
+#include "format/hash.h"
+#include "format/recording.h"
+#include "format/recording_directory.h"
+#include "preload/complain.h"
+
+namespace heapreel::preload {
+namespace {
+
+using format::DirectoryState;
+
+constexpr size_t kMaxCommandSize = 64 << 10;
+constexpr size_t kMaxEnvironmentSize = 4 << 20;
+constexpr int kMaxNamesTried = 1000;
+
+std::string read_small_file(const std::string& path, size_t limit) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string content;
+  std::array<char, 4096> piece{};
+  for (ssize_t size = 0; content.size() < limit && (size = read(file.get(), piece.data(), piece.size())) > 0;) {
+    content.append(piece.data(), size);
+  }
+  return content;
+}
+
+// Numbered as in proc(5). The second field, the command's name, may itself hold spaces.
+std::string status_field(const std::string& pid, int number) {
+  const std::string status = read_small_file("/proc/" + pid + "/stat", kPageSize);
+  size_t space = status.rfind(") ");
+  for (int field = 2; field < number && space != std::string::npos; ++field) space = status.find(' ', space + 1);
+  return space == std::string::npos ? "" : status.substr(space + 1, status.find(' ', space + 1) - space - 1);
+}
+
+// A command is the outermost ancestor that was started with this library preloaded.
+uint64_t identify_command() {
+  constexpr int kParent = 4;
+  constexpr int kStartTime = 22;
+  std::string pid = std::to_string(getpid());
+  for (std::string parent = status_field(pid, kParent); !parent.empty(); parent = status_field(pid, kParent)) {
+    const std::string environment = '\0' + read_small_file("/proc/" + parent + "/environ", kMaxEnvironmentSize);
+    const size_t preload = environment.find(std::string(1, '\0') + "LD_PRELOAD=");
+    if (preload == std::string::npos || std::strstr(&environment[preload + 1], "libheapreel") == nullptr) break;
+    pid = parent;
+  }
+  return format::hash(pid + " " + status_field(pid, kStartTime) +
+                      read_small_file("/proc/sys/kernel/random/boot_id", 64));
+}
+
+bool is_from_command(const std::string& path, uint64_t command_id) {
+  try {
+    return format::Recording(path).run().command_id == command_id;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+[[noreturn]] void fail(const std::string& path) {
+  throw Error("cannot create " + path + ": " + std::strerror(errno));
+}
+
+// Nothing if the name is taken. The lock settles a race between two JVMs.
+std::optional<Descriptor> claim(const std::string& path, bool force, uint64_t command_id) {
+  const DirectoryState state = format::inspect_directory(path);
+  const bool replace = state == DirectoryState::kRecording && force;
+  if (state != DirectoryState::kAvailable && !replace) return std::nullopt;
+  if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail(path);
+  Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!directory) fail(path);
+  if (flock(directory.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
+  if (replace && !is_from_command(path, command_id)) format::remove_recording(path);
+  if (faccessat(directory.get(), format::kHeaderFile, F_OK, 0) == 0) return std::nullopt;
+  fchmod(directory.get(), 0700);
+  return directory;
+}
+
+// "run.reel" becomes "run.PID.reel". In containers pids repeat, so a count may follow.
+std::string name_beside(const std::string& path, int attempt) {
+  const size_t stem = path.size() - (path.ends_with(".reel") ? 5 : 0);
+  return path.substr(0, stem) + "." + std::to_string(getpid()) + (attempt > 1 ? "-" + std::to_string(attempt) : "") +
+         path.substr(stem);
+}
+
+}  // namespace
+
+Descriptor create_recording(const format::RecorderOptions& options, format::Run run,
+                            const format::ObjectLayout& layout) {
+  const std::string command = read_small_file("/proc/self/cmdline", kMaxCommandSize);
+  run.command = command;
+  run.command_id = identify_command();
+  run.pid = getpid();
+  const auto seconds = static_cast<time_t>(run.start_unix_ns / 1'000'000'000);
+  if (tm local{}; localtime_r(&seconds, &local) != nullptr) run.utc_offset_s = local.tm_gmtoff;
+
+  const std::string wanted = options.output_for(getpid());
+  std::string path = wanted;
+  std::optional<Descriptor> directory = claim(path, options.force, run.command_id);
+  for (int attempt = 1; !directory; ++attempt) {
+    if (attempt > kMaxNamesTried) throw Error(wanted + " exists, and so do the names beside it");
+    path = name_beside(wanted, attempt);
+    directory = claim(path, false, run.command_id);
+  }
+  if (path != wanted && format::inspect_directory(wanted) != DirectoryState::kLiveRecording &&
+      !is_from_command(wanted, run.command_id)) {
+    complain({wanted, " already exists; recording to ", path});
+  }
+
+  const std::string header = format::encode_header_file(run, layout);
+  for (const auto& [name, content] : {std::pair<const char*, format::Bytes>(format::kHeaderFile, header),
+                                      {format::kFirstDataFile, ""},
+                                      {format::kIndexFile, ""}}) {
+    const Descriptor file(openat(directory->get(), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file || !format::write_fully(file.get(), content)) fail(path + "/" + name);
+  }
+  return std::move(*directory);
+}
+
+}  // namespace heapreel::preload

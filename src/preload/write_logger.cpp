@@ -1,0 +1,92 @@
+#include "preload/write_logger.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "memory/live_memory.h"
+#include "preload/instruction.h"
+
+namespace heapreel::preload {
+namespace {
+
+constexpr size_t kMaxFrames = 128;
+constexpr uint64_t kMaxNativeStack = 8 << 10;
+
+}  // namespace
+
+WriteLogger::WriteLogger(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordLog& log)
+    : vm_(vm), objects_(objects), log_(log) {
+  Address self;
+  vm.threads.for_each([&](Address thread) {
+    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(gettid())) self = thread;
+    const Address type = vm.structs.memory().pointer(thread);
+    if (std::count(java_thread_types_.begin(), java_thread_types_.end(), type) == 0) java_thread_types_.push_back(type);
+  });
+  // HotSpot keeps each thread's own structure under a pthread key that it does not export.
+  while (!self || current_thread() != self) {
+    if (++thread_key_ == PTHREAD_KEYS_MAX)
+      throw Error("this HotSpot release is not supported: its threads cannot be told apart");
+  }
+}
+
+bool WriteLogger::on_collector_thread() const {
+  const Address thread = current_thread();
+  return thread &&
+         std::count(java_thread_types_.begin(), java_thread_types_.end(), vm_.structs.memory().pointer(thread)) == 0;
+}
+
+format::Bytes WriteLogger::thread_name(Address thread, std::span<char> buffer) const {
+  const Address mounted = thread ? vm_.threads.mounted_object(thread) : Address();
+  const Address object = mounted || !thread ? mounted : vm_.threads.object(thread);
+  if (const format::Bytes name = object ? objects_.thread_name(object, buffer) : ""; !name.empty()) return name;
+  return prctl(PR_GET_NAME, buffer.data()) == 0 ? buffer.data() : "";
+}
+
+format::Bytes WriteLogger::native_stack(Address thread, Address sp) const {
+  const Address java_frames = thread ? vm_.threads.anchor(thread).sp : Address();
+  const Address limit = java_frames > sp ? std::min(java_frames, sp + kMaxNativeStack) : sp + kMaxNativeStack;
+  Address end = sp;
+  while (end < limit && vm_.structs.memory().load<char>(end)) end = std::min(limit, end.page_floor() + kPageSize);
+  return {static_cast<const char*>(memory::as_pointer(sp)), end - sp};
+}
+
+bool WriteLogger::log_write(format::Write write, ucontext_t& context, bool objects_are_moving,
+                            FunctionRef<bool()> open_page) {
+  const Address thread = current_thread();
+  const hotspot::Interrupted interrupted{Address(context.uc_mcontext.gregs[REG_RIP]), registers_of(context)};
+  std::array<char, 256> name;
+  write.thread_id = thread ? vm_.threads.kernel_id(thread) : gettid();
+  write.thread_name = thread_name(objects_are_moving ? Address() : thread, name);
+  write.pc = interrupted.pc;
+  write.code = vm_.stacks.code_kind(write.pc);
+  write.registers = format::as_bytes(std::span(interrupted.registers));
+  if (write.code == format::CodeKind::kNative) {
+    write.native_stack = native_stack(thread, Address(interrupted.registers[format::kRsp]));
+  }
+
+  std::array<uint64_t, kMaxFrames> keys;
+  size_t depth = 0;
+  if (thread) {
+    write.stack_status = vm_.stacks.walk(thread, &interrupted, [&](const hotspot::JavaFrame& frame) {
+      const uint64_t key = depth < keys.size() ? frames_.key_for(frame, generation_, log_) : 0;
+      if (key != 0) keys[depth++] = key;
+      return key != 0;
+    });
+  }
+  write.frames = format::as_bytes(std::span(keys).first(depth));
+
+  Instruction instruction(context);
+  std::array<char, 64> vector;
+  write.instruction = instruction.bytes();
+  if (instruction.may_store_vector()) {
+    write.vector_register = instruction.register_number();
+    write.vector_value = instruction.vector_value(vector);
+  }
+  if (open_page()) write.compare_and_set = instruction.run_compare_and_set(write.address);
+  return log_.put(write);
+}
+
+}  // namespace heapreel::preload

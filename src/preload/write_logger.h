@@ -1,0 +1,46 @@
+#pragma once
+
+#include <pthread.h>
+#include <ucontext.h>
+
+#include <vector>
+
+#include "hotspot/frame_catalog.h"
+#include "hotspot/live_objects.h"
+#include "preload/record_log.h"
+
+namespace heapreel::preload {
+
+// Turns a fault into a record of the first-touch log. After construction it is safe in the handler.
+class WriteLogger {
+ public:
+  // Must be constructed on a Java thread.
+  WriteLogger(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordLog& log);
+
+  // Whether this is one of the VM's threads that run no Java code: the collector's, or the VM thread.
+  bool on_collector_thread() const;
+
+  // Completes `write` from the context and logs it. `open_page` runs as late as it can, to keep short the time in which
+  // other threads can write first, and says whether the page is writable. False if the log is full.
+  bool log_write(format::Write write, ucontext_t& context, bool objects_are_moving, FunctionRef<bool()> open_page);
+  void log_collector_write(const format::CollectorWrite& write) { log_.put(write); }
+
+  // With the gate closed, when a new epoch begins or classes may have been unloaded.
+  void forget_frames() { ++generation_; }
+
+ private:
+  Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
+  format::Bytes thread_name(Address thread, std::span<char> buffer) const;
+  format::Bytes native_stack(Address thread, Address sp) const;
+
+  const hotspot::Vm& vm_;
+  const hotspot::LiveObjects& objects_;
+  RecordLog& log_;
+  pthread_key_t thread_key_ = 0;
+  std::vector<Address> java_thread_types_;  // The vtables of JavaThread and its subclasses.
+  snapshot::Mapping seen_frames_{(1 << 15) * sizeof(uint64_t)};
+  hotspot::FrameCatalog frames_{vm_.metadata, seen_frames_.as<uint64_t>()};
+  uint64_t generation_ = 0;
+};
+
+}  // namespace heapreel::preload

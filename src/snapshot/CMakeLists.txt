@@ -1,0 +1,8 @@
+add_library(heapreel_snapshot STATIC
+  child.cpp
+  class_deltas.cpp
+  loaded_libraries.cpp
+  mapping.cpp
+  snapshotter.cpp
+)
+target_link_libraries(heapreel_snapshot PUBLIC heapreel_hotspot)

@@ -1,0 +1,190 @@
+#include "snapshot/child.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <new>
+
+#include "format/hash.h"
+#include "hotspot/thread_records.h"
+#include "memory/live_memory.h"
+#include "snapshot/clock.h"
+#include "snapshot/loaded_libraries.h"
+
+// glibc's own sigaction, past our interposer and libjsig, both of which take locks.
+extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
+
+namespace heapreel::snapshot {
+namespace {
+
+using format::Stream;
+
+constexpr uint64_t kDeadlineNs = 30'000'000'000;
+constexpr uint64_t kReleaseSize = 2 << 20;
+constexpr size_t kHashesPerRecord = 8192;
+
+// Kills the child once it has made no progress for a while, even if it is stopped or its parent is gone.
+class Deadline {
+ public:
+  Deadline() {
+    sigevent event{.sigev_signo = SIGKILL, .sigev_notify = SIGEV_SIGNAL};
+    syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer_);
+    extend();
+  }
+
+  void extend() const {
+    const itimerspec time{.it_value = to_timespec(kDeadlineNs)};
+    syscall(SYS_timer_settime, timer_, 0, &time, nullptr);
+  }
+
+ private:
+  int timer_ = -1;
+};
+
+void on_fault(int /*signal*/, siginfo_t* /*info*/, void* context) {
+  // Anything else must reach neither HotSpot's crash reporter nor a core file.
+  if (!memory::LiveMemory::recover(*static_cast<ucontext_t*>(context))) kill(getpid(), SIGKILL);
+}
+
+void take_over_faults() {
+  struct sigaction action {};
+  action.sa_sigaction = on_fault;
+  action.sa_flags = SA_SIGINFO;
+  sigset_t faults;
+  sigemptyset(&faults);
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
+    __sigaction(signal, &action, nullptr);
+    sigaddset(&faults, signal);
+  }
+  syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, nullptr, _NSIG / 8);
+}
+
+// Or a socket that the program closes would stay open. Leaves `directory` as descriptor 0.
+void close_descriptors(int directory) {
+  dup2(directory, 0);
+  if (syscall(SYS_close_range, 1, ~0U, 0) == 0) return;
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  for (rlim_t descriptor = 1; descriptor < std::min<rlim_t>(limit.rlim_cur, 1 << 20); ++descriptor) {
+    close(static_cast<int>(descriptor));
+  }
+}
+
+// Short of memory, the kernel should end this process rather than the program.
+void volunteer_for_oom_killer() {
+  const int file = open("/proc/self/oom_score_adj", O_WRONLY);
+  format::write_fully(file, "1000");
+  close(file);
+}
+
+int open_for_appending(const char* name) {
+  const int file = openat(0, name, O_WRONLY | O_APPEND);
+  if (file < 0) _exit(errno);
+  return file;
+}
+
+void save_pages(const ChildSetup& setup, const Deadline& deadline, format::EpochWriter& writer) {
+  const Address heap_start = setup.vm.heap.reserved().begin;
+  const std::span<uint64_t> hashes = setup.shared.page_hashes.as<uint64_t>();
+  PageBitmap& saved = setup.shared.saved;
+  saved.assign([&](size_t index) { return saved(index) & setup.job.used->word(index); });
+
+  Address released = heap_start;
+  setup.candidates.for_each_run([&](AddressRange run) {
+    for (Address page = run.begin; page < run.end && !writer.failed(); page += kPageSize) {
+      const uint64_t hash = format::hash_page(memory::as_pointer(page));
+      uint64_t& known = hashes[(page - heap_start) / kPageSize];
+      if (!saved.test_and_set(page) || known != hash) writer.add_page(page, memory::as_pointer(page));
+      known = hash;
+      // Once the child lets go of a page, the parent writes to it without copying it.
+      if (page - released < kReleaseSize) continue;
+      munmap(memory::as_pointer(released), page - released);
+      released = page;
+      deadline.extend();
+    }
+  });
+  munmap(memory::as_pointer(released), setup.vm.heap.reserved().end - released);
+}
+
+void save_layout(const Job& job, format::EpochWriter& writer) {
+  writer.select(Stream::kLayout);
+  for (const format::Space& space : job.spaces) writer.put(space);
+  for (const format::Gap& gap : job.gaps) writer.put(gap);
+  writer.select(Stream::kSelfCheck);
+  for (size_t first = 0; first < job.self_check.size(); first += kHashesPerRecord) {
+    const size_t count = std::min(kHashesPerRecord, job.self_check.size() - first);
+    writer.put(format::PageHashes{format::as_bytes(job.self_check.subspan(first, count))});
+  }
+}
+
+void save_logs(const Job& job, const Deadline& deadline, format::EpochWriter& writer) {
+  for (const auto& [stream, records] : {std::pair(Stream::kCollections, job.collections),
+                                        std::pair(Stream::kMoves, job.moves), std::pair(Stream::kWrites, job.writes)}) {
+    deadline.extend();
+    writer.select(stream);
+    writer.append(records);
+  }
+  if (!job.writes.empty()) write_loaded_libraries(writer);
+}
+
+void save_roots(const ChildSetup& setup, format::EpochWriter& writer) {
+  using Roots = hotspot::ThreadRecords::Roots;
+  writer.select(Stream::kRoots);
+  writer.append(setup.job.roots);
+  const Roots roots = setup.job.entry.has(format::IndexEntry::kExactRoots) ? Roots::kListedByVm : Roots::kFromStacks;
+  auto* const records = new (setup.workspace.data() + format::EpochWriter::workspace_size())
+      hotspot::ThreadRecords(setup.vm, setup.job.spaces, roots, writer);
+  setup.vm.threads.for_each([&](Address thread) { records->write(thread, nullptr); });
+}
+
+uint64_t measure_pause(const ChildSetup& setup) {
+  // The parent is a few system calls from the end of its pause, unless it has died.
+  constexpr timespec kStep = {0, 100'000};
+  for (int tries = 0; tries < 10'000 && setup.shared.pause_end_ns() == 0; ++tries) nanosleep(&kStep, nullptr);
+  const uint64_t end = setup.shared.pause_end_ns();
+  return end == 0 ? 0 : end - setup.job.pause_start_ns;
+}
+
+}  // namespace
+
+SharedState::SharedState(AddressRange heap)
+    : saved(heap, Mapping::Sharing::kWithChildren),
+      page_hashes(heap.size() / kPageSize * sizeof(uint64_t), Mapping::Sharing::kWithChildren),
+      pause_end(sizeof(uint64_t), Mapping::Sharing::kWithChildren) {}
+
+size_t child_workspace_size() {
+  return format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
+}
+
+void run_child(const ChildSetup& setup) {
+  take_over_faults();
+  close_descriptors(setup.directory);
+  const Deadline deadline;
+  prctl(PR_SET_NAME, "heapreel-save");
+  volunteer_for_oom_killer();
+
+  format::EpochWriter writer(open_for_appending(format::kFirstDataFile), open_for_appending(format::kIndexFile),
+                             setup.vm.heap.reserved().begin, setup.workspace);
+  save_pages(setup, deadline, writer);
+  save_layout(setup.job, writer);
+  save_logs(setup.job, deadline, writer);
+  writer.select(Stream::kClasses);
+  setup.shared.classes.write(setup.vm.classes, setup.restate_classes, writer);
+  save_roots(setup, writer);
+  if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
+
+  format::IndexEntry entry = setup.job.entry;
+  entry.used_pages = setup.job.used->count();
+  entry.dirty_pages = setup.candidates.count();
+  entry.pause_ns = measure_pause(setup);
+  entry.child_cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
+  _exit(writer.commit(entry));
+}
+
+}  // namespace heapreel::snapshot

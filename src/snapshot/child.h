@@ -1,0 +1,42 @@
+#pragma once
+
+// What the forked child does. It has one thread and inherited every other thread's locks, so: no allocation, no stdio,
+// no exceptions, and it never returns into VM code.
+
+#include "format/epoch_writer.h"
+#include "hotspot/vm.h"
+#include "snapshot/class_deltas.h"
+#include "snapshot/job.h"
+
+namespace heapreel::snapshot {
+
+// What one child leaves for the next. A page's hash counts only while its bit in `saved` is set, and the parent clears
+// the bits of a child that did not commit.
+struct SharedState {
+  explicit SharedState(AddressRange heap);
+
+  // When the parent's pause ended, on the monotonic clock; 0 until it has.
+  std::atomic_ref<uint64_t> pause_end_ns() const { return std::atomic_ref(pause_end.as<uint64_t>()[0]); }
+
+  PageBitmap saved;
+  Mapping page_hashes;
+  Mapping pause_end;
+  ClassDeltas classes;
+};
+
+struct ChildSetup {
+  const hotspot::Vm& vm;
+  const Job& job;
+  const PageBitmap& candidates;  // Used pages that may differ from the recording's.
+  SharedState& shared;
+  int directory;
+  std::span<char> workspace;
+  bool restate_classes;
+};
+
+size_t child_workspace_size();
+
+// Call with all signals blocked. Exits with 0, or with the errno of a failed write.
+[[noreturn]] void run_child(const ChildSetup& setup);
+
+}  // namespace heapreel::snapshot

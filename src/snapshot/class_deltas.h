@@ -1,0 +1,35 @@
+#pragma once
+
+#include "hotspot/class_reader.h"
+#include "snapshot/mapping.h"
+
+namespace heapreel::snapshot {
+
+// Remembers, from one child to the next, which classes the recording already describes.
+class ClassDeltas {
+ public:
+  ClassDeltas();
+
+  // In the child: writes the records of Stream::kClasses. `afresh` restates every class, as must follow a lost child.
+  void write(const hotspot::ClassReader& classes, bool afresh, format::RecordSink& sink) const;
+
+ private:
+  struct Known {
+    Address klass;
+    uint64_t fingerprint;
+    Address mirror;
+    Address constants;
+  };
+
+  // A list sorted by klass, so that one merge finds what came and went.
+  struct Table {
+    uint64_t count;
+    std::array<Known, 1 << 20> classes;
+  };
+
+  Mapping table_;
+  Mapping current_;
+  Mapping scratch_;
+};
+
+}  // namespace heapreel::snapshot

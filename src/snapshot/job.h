@@ -1,0 +1,27 @@
+#pragma once
+
+#include "format/files.h"
+#include "snapshot/page_bitmap.h"
+
+namespace heapreel::snapshot {
+
+// One cut, as the parent hands it to the child. The child sees all that this points to as it was at the fork.
+struct Job {
+  format::IndexEntry entry;  // What the parent knows of it.
+  std::span<const format::Space> spaces;
+  std::span<const format::Gap> gaps;
+  const PageBitmap* used = nullptr;
+  const PageBitmap* unchanged = nullptr;  // Protected ever since the previous cut.
+  std::span<const uint64_t> self_check;
+  const std::string* mark = nullptr;
+
+  // Encoded records.
+  format::Bytes writes;
+  format::Bytes collections;
+  format::Bytes moves;
+  format::Bytes roots;
+
+  uint64_t pause_start_ns = 0;  // On the monotonic clock.
+};
+
+}  // namespace heapreel::snapshot

@@ -1,0 +1,30 @@
+#include "snapshot/mapping.h"
+
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstring>
+#include <string>
+
+#include "format/error.h"
+
+namespace heapreel::snapshot {
+
+Mapping::Mapping(size_t size, Sharing sharing)
+    : start_(mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                  MAP_ANONYMOUS | MAP_NORESERVE | (sharing == Sharing::kPrivate ? MAP_PRIVATE : MAP_SHARED), -1, 0)),
+      size_(size) {
+  if (start_ == MAP_FAILED) throw Error("cannot map " + std::to_string(size) + " bytes: " + std::strerror(errno));
+  // These are used sparsely, and a huge page would make each touch cost 2 MiB.
+  madvise(start_, size_, MADV_NOHUGEPAGE);
+}
+
+Mapping::~Mapping() {
+  munmap(start_, size_);
+}
+
+void Mapping::release_from(size_t offset) {
+  if (offset < size_) madvise(static_cast<char*>(start_) + offset, size_ - offset, MADV_DONTNEED);
+}
+
+}  // namespace heapreel::snapshot

@@ -1,0 +1,119 @@
+#include "snapshot/snapshotter.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <csignal>
+
+#include "memory/live_memory.h"
+#include "snapshot/clock.h"
+
+namespace heapreel::snapshot {
+namespace {
+
+constexpr uint32_t kMaxLostCutsInARow = 10;
+
+void advise(AddressRange range, int advice) {
+  // Failing to withhold a range only makes the fork dearer, and undoing it joins mappings, which cannot fail.
+  if (!range.empty()) madvise(memory::as_pointer(range.begin), range.size(), advice);
+}
+
+// No exit signal, so the program's SIGCHLD handler and its wait() never meet the child. No atfork handlers either.
+pid_t fork_unnoticed() {
+  const uint64_t all = ~uint64_t{0};
+  uint64_t before = 0;
+  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, sizeof all);
+  const auto child = static_cast<pid_t>(syscall(SYS_clone, 0, nullptr, nullptr, nullptr, 0));
+  if (child != 0) syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, nullptr, sizeof before);
+  return child;
+}
+
+}  // namespace
+
+Snapshotter::Snapshotter(const hotspot::Vm& vm, Descriptor directory) : vm_(vm), directory_(std::move(directory)) {
+  const AddressRange cards = vm.heap.card_table();
+  cards_ = {cards.begin.page_ceiling(), cards.end.page_floor()};
+  fstat(directory_.get(), &directory_status_);
+}
+
+void Snapshotter::check_directory() const {
+  struct stat status {};
+  if (fstat(directory_.get(), &status) != 0 || status.st_ino != directory_status_.st_ino ||
+      status.st_dev != directory_status_.st_dev) {
+    throw Error("the program closed the recording's file descriptor");
+  }
+}
+
+void Snapshotter::withhold_unneeded_memory() const {
+  // Copying a short stretch of page table is cheaper than two more mappings, and those are limited.
+  const uint64_t shortest = std::max<uint64_t>(1 << 20, heap_.size() / 2048);
+  candidates_.for_each_run([&](size_t index) { return ~candidates_(index); }, heap_,
+                           [&](AddressRange unneeded) {
+                             if (unneeded.size() >= shortest) advise(unneeded, MADV_DONTFORK);
+                           });
+  advise(cards_, MADV_DONTFORK);
+}
+
+bool Snapshotter::fork_child(Job job) {
+  check_directory();
+  job.entry.epoch = epochs_;
+  job.entry.lost_cuts = lost_cuts_;
+  if (epochs_ == 0) job.entry.flags |= format::IndexEntry::kBase;
+  candidates_.assign(
+      [&](size_t index) { return job.used->word(index) & ~(job.unchanged->word(index) & shared_.saved(index)); });
+  shared_.pause_end_ns() = 0;
+
+  withhold_unneeded_memory();
+  const pid_t child = fork_unnoticed();
+  if (child == 0) {
+    run_child(
+        {vm_, job, candidates_, shared_, directory_.get(), workspace_.as<char>(), epochs_ == 0 || lost_cuts_ > 0});
+  }
+  const int fork_error = errno;
+  advise(heap_, MADV_DOFORK);
+  advise(cards_, MADV_DOFORK);
+
+  child_ = std::max(child, 0);
+  if (child < 0) lose_cut(std::string("cannot fork: ") + std::strerror(fork_error));
+  return child > 0;
+}
+
+void Snapshotter::note_pause_end() {
+  shared_.pause_end_ns() = now_ns();
+}
+
+void Snapshotter::lose_cut(const std::string& why) {
+  shared_.saved.assign([&](size_t index) { return shared_.saved(index) & ~candidates_(index); });
+  if (++lost_cuts_ == kMaxLostCutsInARow) throw Error(why + ", ten times in a row");
+}
+
+Snapshotter::Outcome Snapshotter::collect(Wait wait) {
+  if (child_ == 0) return Outcome::kIdle;
+  int status = 0;
+  pid_t ended = 0;
+  do {
+    ended = waitpid(child_, &status, __WCLONE | (wait == Wait::kNo ? WNOHANG : 0));
+  } while (ended < 0 && errno == EINTR);
+  if (ended == 0) return Outcome::kBusy;
+  child_ = 0;
+  if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
+    throw Error(std::string("cannot write the recording: ") + std::strerror(WEXITSTATUS(status)));
+  }
+
+  // The index decides, not the status: a child can be killed just after its commit.
+  check_directory();
+  struct stat index {};
+  if (fstatat(directory_.get(), format::kIndexFile, &index, 0) != 0) throw Error("the recording was deleted");
+  const auto size = static_cast<uint64_t>(index.st_size);
+  if (size == epochs_ * sizeof(format::IndexEntry)) {
+    lose_cut("the process that saves a snapshot was killed");
+    return Outcome::kLost;
+  }
+  if (size != ++epochs_ * sizeof(format::IndexEntry)) throw Error("something else changed the recording's index");
+  lost_cuts_ = 0;
+  return Outcome::kCommitted;
+}
+
+}  // namespace heapreel::snapshot

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include "format/descriptor.h"
+#include "snapshot/child.h"
+
+namespace heapreel::snapshot {
+
+// The parent's side of a snapshot: forks the child, of which at most one lives, and learns its fate.
+// For one thread at a time.
+class Snapshotter {
+ public:
+  Snapshotter(const hotspot::Vm& vm, Descriptor directory);
+
+  enum class Wait { kNo, kUntilDone };
+  enum class Outcome {
+    kIdle,  // There was no child.
+    kBusy,
+    kCommitted,
+    kLost,  // Its pages go to the next child.
+  };
+
+  // Throws Error if recording cannot go on.
+  Outcome collect(Wait wait);
+  bool has_child() const { return child_ != 0; }
+
+  // There must be no child. Returns false if the fork failed, which loses the cut. Throws Error like collect().
+  bool fork_child(Job job);
+  void note_pause_end();
+
+ private:
+  void check_directory() const;
+  void withhold_unneeded_memory() const;
+  void lose_cut(const std::string& why);
+
+  const hotspot::Vm& vm_;
+  AddressRange heap_ = vm_.heap.reserved();
+  AddressRange cards_;
+  Descriptor directory_;
+  struct stat directory_status_ {};
+  SharedState shared_{heap_};
+  PageBitmap candidates_{heap_};
+  Mapping workspace_{child_workspace_size()};
+  pid_t child_ = 0;
+  uint64_t epochs_ = 0;
+  uint32_t lost_cuts_ = 0;
+};
+
+}  // namespace heapreel::snapshot
