@@ -10,10 +10,17 @@ add_library(test_natives SHARED programs/natives.cpp)
 target_link_libraries(test_natives PRIVATE jni_headers Threads::Threads)
 target_compile_options(test_natives PRIVATE -g)
 
+add_executable(test_embedder programs/embedder.cpp)
+target_link_libraries(test_embedder PRIVATE jni_headers ${HEAPREEL_BUILD_JDK}/lib/server/libjvm.so)
+add_library(test_foreign_jvm SHARED programs/foreign_jvm.cpp)
+target_link_libraries(test_foreign_jvm PRIVATE jni_headers)
+target_link_options(test_foreign_jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/foreign_jvm.map)
+set_target_properties(test_foreign_jvm PROPERTIES OUTPUT_NAME jvm LIBRARY_OUTPUT_DIRECTORY foreign)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp jvm/*.cpp)
 add_executable(heapreel_tests ${sources})
 target_include_directories(heapreel_tests PRIVATE .)
-target_link_libraries(heapreel_tests PRIVATE heapreel_report Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
+target_link_libraries(heapreel_tests PRIVATE heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
 target_precompile_headers(heapreel_tests PRIVATE support/catch.h <nlohmann/json.hpp> <filesystem>)
 # Tests spend their time in other processes, so optimising them would only slow the build.
 target_compile_options(heapreel_tests PRIVATE -O0)
@@ -24,5 +31,5 @@ target_compile_definitions(heapreel_tests PRIVATE
 # This test unwinds and names its own stack.
 set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
   COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
-add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives)
+add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)

@@ -146,6 +146,8 @@ StackWalker::Step StackWalker::step(Cursor& cursor, Visitor visit) const {
 }
 
 StackStatus StackWalker::walk(Address thread, const Interrupted* interrupted, Visitor visit) const {
+  // Outside Java code the anchor says it all, and a thread without one has no Java frames.
+  if (interrupted != nullptr && !threads_.runs_java(thread) && !code_.contains(interrupted->pc)) interrupted = nullptr;
   std::optional<Cursor> cursor = innermost(thread, interrupted);
   if (!cursor) return interrupted == nullptr ? StackStatus::kComplete : StackStatus::kFailed;
 

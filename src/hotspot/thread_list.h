@@ -23,6 +23,8 @@ class ThreadList {
   Address object(Address thread) const;
   Address mounted_object(Address thread) const;
 
+  // As opposed to native code, VM code or nothing. Leaf calls out of Java code count as Java.
+  bool runs_java(Address thread) const { return memory_.load_or_zero<uint32_t>(thread + state_) == in_java_; }
   uint32_t kernel_id(Address thread) const;
   AddressRange stack(Address thread) const;
   FrameAnchor anchor(Address thread) const { return anchor_at(thread + anchor_); }
@@ -43,6 +45,8 @@ class ThreadList {
   std::optional<uint64_t> mounted_ = vm_.find("JavaThread::_vthread");
   uint64_t os_thread_ = vm_.get("JavaThread::_osthread|Thread::_osthread");
   uint64_t kernel_id_ = vm_.get("OSThread::_thread_id");
+  uint64_t state_ = vm_.get("JavaThread::_thread_state");
+  uint64_t in_java_ = vm_.get("_thread_in_Java");
   uint64_t stack_base_ = vm_.get("JavaThread::_stack_base");
   uint64_t stack_size_ = vm_.get("JavaThread::_stack_size");
   uint64_t anchor_ = vm_.get("JavaThread::_anchor");

@@ -124,10 +124,7 @@ void ThreadRecords::write(Address thread, const Interrupted* interrupted) {
     for (const uint64_t word : interrupted->registers) add_word(Address(word), -1, -1);
   }
 
-  // Outside Java code the anchor says it all, and a thread without one has no Java frames.
-  const bool in_java = interrupted != nullptr && (!anchor || vm_.code.contains(interrupted->pc));
-  StackStatus status = vm_.stacks.walk(thread, in_java ? interrupted : nullptr,
-                                       [&](const JavaFrame& frame) { return add_frame(frame); });
+  StackStatus status = vm_.stacks.walk(thread, interrupted, [&](const JavaFrame& frame) { return add_frame(frame); });
   scan({scanned_, stack.end}, -1);
   if (thread_.carrier) {
     // The walk ended among the virtual thread's frames: its outer ones are frozen in the heap.

@@ -13,6 +13,8 @@ using snapshot::now_ns;
 constexpr uint64_t kBudgetDivisor = 10;
 // The kernel's part of a fault, which the handler cannot time.
 constexpr uint64_t kDeliveryNs = 2'000;
+// A fault that takes longer was preempted, and that time went to other threads.
+constexpr uint64_t kLongestFaultNs = 100'000;
 constexpr uint64_t kNarrowWindowPages = 64;
 constexpr uint64_t kWideWindowPages = 512;
 
@@ -53,7 +55,8 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
   const bool opened =
       by_collector ? handle_collector_fault(address, context, start) : handle_program_fault(address, context, start);
   ++(by_collector ? collector_faults_ : program_faults_);
-  (by_collector ? collector_ns_ : program_ns_) += now_ns() - start;
+  if (by_collector) collector_ns_ += now_ns() - start;
+  if (!by_collector) program_ns_ += std::min(now_ns() - start, kLongestFaultNs);
   return opened;
 }
 
@@ -112,7 +115,7 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
                             .collections = collections_,
                             .old_bytes = {old_bytes.data(), old_size}};
   const bool logged = logger_.log_write(write, context, in_pause_, [&] {
-    walk_ns_ += now_ns() - now;
+    walk_ns_ += std::min(now_ns() - now, kLongestFaultNs);
     return opened = open(window, address);
   });
   if (logged) ++first_touches_;

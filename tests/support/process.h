@@ -30,6 +30,11 @@ class Process {
   // The next line of stdout, without its newline. Throws, quoting stderr, if stdout ends first.
   std::string read_line();
   void write_line(const std::string& line) const;
+  // Writes a line and reads the answer.
+  std::string converse(const std::string& line) {
+    write_line(line);
+    return read_line();
+  }
   // Closes stdin and waits. `out` holds what read_line() has not taken.
   Outcome finish();
 

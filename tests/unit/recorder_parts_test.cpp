@@ -1,0 +1,62 @@
+// Seeded properties of the recorder's bookkeeping.
+
+#include <random>
+
+#include "preload/epoch_clock.h"
+#include "snapshot/page_bitmap.h"
+#include "support/catch.h"
+
+namespace heapreel::test {
+namespace {
+
+TEST_CASE("a page bitmap's runs are those of a plain array") {
+  const uint64_t pages = GENERATE(1, 64, 200, 256);
+  std::mt19937_64 random(pages);
+  const Address start(0x10000000);
+  snapshot::PageBitmap bitmap({start, start + pages * kPageSize});
+  std::vector<bool> model(pages);
+  for (int round = 0; round < 500; ++round) {
+    const auto pick = [&] {
+      const uint64_t first = random() % pages;
+      return AddressRange{start + first * kPageSize, start + (first + random() % (pages - first + 1)) * kPageSize};
+    };
+    const AddressRange changed = pick();
+    const bool value = random() % 2 == 0;
+    value ? bitmap.set(changed) : bitmap.clear(changed);
+    for (Address page = changed.begin; page < changed.end; page += kPageSize) model[(page - start) / kPageSize] = value;
+
+    const AddressRange within = pick();
+    std::vector<AddressRange> expected;
+    for (Address page = within.begin; page < within.end; page += kPageSize) {
+      if (!model[(page - start) / kPageSize]) continue;
+      if (expected.empty() || expected.back().end != page) expected.push_back({page, page});
+      expected.back().end += kPageSize;
+    }
+    std::vector<AddressRange> runs;
+    bitmap.for_each_run(bitmap, within, [&](AddressRange run) { runs.push_back(run); });
+    REQUIRE(runs == expected);
+  }
+}
+
+TEST_CASE("epochs keep their mean length, and follow collections that come often enough") {
+  constexpr uint64_t kInterval = 1000;
+  constexpr uint64_t kDuration = 200 * kInterval;
+  const uint64_t period = GENERATE(30, 400, 900, 1700, 5000, 1'000'000);
+  CAPTURE(period);
+  preload::EpochClock clock(kInterval);
+  clock.note_other_cut(0);
+  uint64_t after_collection = 0;
+  uint64_t on_clock = 0;
+  for (uint64_t now = 1; now <= kDuration; ++now) {
+    const bool collected = now % period == 0;
+    if (collected) clock.note_collection(now);
+    if (collected ? !clock.is_due_after_collection(now) : now < clock.deadline()) continue;
+    ++(collected ? after_collection : on_clock);
+    clock.note_scheduled_cut(now);
+  }
+  CHECK(after_collection + on_clock == Approx(200).margin(2));
+  if (period < kInterval) CHECK(on_clock <= 2);
+}
+
+}  // namespace
+}  // namespace heapreel::test
