@@ -162,7 +162,8 @@ TEST_CASE("other collectors get one line, and the program runs unrecorded") {
   const Scratch scratch;
   const Outcome recorded = run_expecting(0, jvm.record(scratch / "run.reel", {}, program));
   CHECK(recorded.out == plain.out);
-  check_one_line(recorded.err, name + " is not supported; run with -XX:+UseG1GC");
+  REQUIRE(recorded.err.starts_with(plain.err));
+  check_one_line(recorded.err.substr(plain.err.size()), name + " is not supported; run with -XX:+UseG1GC");
   CHECK(names_in(scratch.path()).empty());
 }
 

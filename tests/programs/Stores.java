@@ -22,8 +22,8 @@ public class Stores {
   }
 
   static boolean swap(int[] array, int expected, int value) {
-    return RawHeap.UNSAFE.compareAndSwapInt(
-        array, sun.misc.Unsafe.ARRAY_INT_BASE_OFFSET + 4L * MIDDLE, expected, value); // swap
+    long offset = sun.misc.Unsafe.ARRAY_INT_BASE_OFFSET + 4L * MIDDLE;
+    return RawHeap.UNSAFE.compareAndSwapInt(array, offset, expected, value); // swap
   }
 
   int storeAll(int value, int length) {
