@@ -86,6 +86,13 @@ std::vector<Root> roots_of(const State& state) {
   return roots;
 }
 
+std::vector<Address> objects_of(const std::vector<Root>& roots) {
+  std::vector<Address> objects;
+  objects.reserve(roots.size());
+  for (const Root& root : roots) objects.push_back(root.object);
+  return objects;
+}
+
 void for_each_edge(const State& state, const Object& object, FunctionRef<void(const Reference&)> visit) {
   const auto visit_hidden = [&](HiddenEdge edge, Address target) {
     if (target) visit({{.type = hotspot::Type::kReference, .index = edge}, target});
@@ -104,6 +111,12 @@ void for_each_edge(const State& state, const Object& object, FunctionRef<void(co
 
 AddressBitmap trace(const State& state, std::span<const Address> starts, hotspot::Strength weakest,
                     FunctionRef<void(const Object&)> visit) {
+  return trace_through(
+      state, starts, [&](const Reference& edge) { return edge.strength <= weakest; }, visit);
+}
+
+AddressBitmap trace_through(const State& state, std::span<const Address> starts,
+                            FunctionRef<bool(const Reference&)> follows, FunctionRef<void(const Object&)> visit) {
   AddressBitmap seen(state.heap_layout());
   std::vector<Address> not_objects;
   Sweep sweep(state.heap_layout());
@@ -119,7 +132,7 @@ AddressBitmap trace(const State& state, std::span<const Address> starts, hotspot
     }
     visit(*object);
     for_each_edge(state, *object, [&](const Reference& edge) {
-      if (edge.strength <= weakest && seen.insert(edge.target)) sweep.add(edge.target);
+      if (follows(edge) && seen.insert(edge.target)) sweep.add(edge.target);
     });
     meter.advance(object->size);
   }

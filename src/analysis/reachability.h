@@ -15,6 +15,7 @@ bool is_permanent(const State& state, const hotspot::ClassTable::Entry& type);
 
 // Classes first. Conservative words that are no object's start are left out.
 std::vector<Root> roots_of(const State& state);
+std::vector<Address> objects_of(const std::vector<Root>& roots);
 
 // An object's references, and what the VM keeps alive on its behalf: its class's mirror, and for a mirror the class's
 // constants and superclass. Those have no slot address, and Slot::index is one of these:
@@ -27,5 +28,10 @@ void for_each_edge(const State& state, const hotspot::Object& object,
 hotspot::AddressBitmap trace(
     const State& state, std::span<const Address> starts, hotspot::Strength weakest,
     FunctionRef<void(const hotspot::Object&)> visit = [](const hotspot::Object&) {});
+
+// The same, through the edges that `follows` accepts.
+hotspot::AddressBitmap trace_through(const State& state, std::span<const Address> starts,
+                                     FunctionRef<bool(const hotspot::Reference&)> follows,
+                                     FunctionRef<void(const hotspot::Object&)> visit);
 
 }  // namespace heapreel::analysis

@@ -46,11 +46,7 @@ bool State::has_exact_roots() const {
 }
 
 const hotspot::AddressBitmap& State::reachable() const {
-  if (!reachable_) {
-    std::vector<Address> starts;
-    for (const Root& root : roots_of(*this)) starts.push_back(root.object);
-    reachable_ = trace(*this, starts, hotspot::Strength::kSoft);
-  }
+  if (!reachable_) reachable_ = trace(*this, objects_of(roots_of(*this)), hotspot::Strength::kSoft);
   return *reachable_;
 }
 

@@ -103,7 +103,7 @@ class Verifier {
 
 }  // namespace
 
-Verdict verify(const std::string& path, const Progress& progress) {
+Verdict verify(const std::string& path, bool objects, const Progress& progress) {
   Verdict verdict;
   try {
     const format::Recording recording(path);
@@ -117,6 +117,8 @@ Verdict verify(const std::string& path, const Progress& progress) {
       verifier.check(entry);
       ++verdict.epochs;
     }
+    verdict.heap_checked = objects && verdict.ok();
+    if (verdict.heap_checked) verdict.heap_damage = check_heap(std::make_shared<Timeline>(path), progress);
   } catch (const DamageError& damage) {
     // Later states build on this one, so there is nothing more to learn.
     verdict.problems.emplace_back(damage.what());

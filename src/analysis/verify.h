@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/progress.h"
-#include "format/recording.h"
+#include "analysis/heap_check.h"
 
 namespace heapreel::analysis {
 
@@ -12,10 +11,13 @@ struct Verdict {
   bool complete = false;
   bool unfinished_tail = false;
   std::vector<std::string> problems;  // The first few.
-  bool ok() const { return problems.empty(); }
+  bool heap_checked = false;
+  std::optional<HeapDamage> heap_damage;
+  bool ok() const { return problems.empty() && !heap_damage; }
 };
 
 // Reads every block and rebuilds every state. Damage goes in the verdict; other failures throw Error.
-Verdict verify(const std::string& path, const Progress& progress);
+// With `objects`, a recording that is whole also goes through check_heap().
+Verdict verify(const std::string& path, bool objects, const Progress& progress);
 
 }  // namespace heapreel::analysis

@@ -8,6 +8,15 @@
 
 namespace heapreel::analysis {
 
+// The object that a store hit.
+struct WriteTarget {
+  std::string class_name;  // For a static field, the class that declares it.
+  std::string field;       // As in "balance", "[3]" or "(header)". Empty for padding.
+  bool is_static = false;
+  Address object;  // Where it is in the state of `epoch`.
+  uint64_t epoch = 0;
+};
+
 // One entry of the first-touch log, decoded.
 struct LoggedWrite {
   uint64_t epoch = 0;
@@ -22,6 +31,7 @@ struct LoggedWrite {
   format::StackStatus stack_status{};
   std::vector<StackFrame> frames;      // Innermost first, so native ones lead.
   std::optional<AddressRange> window;  // Set for the collector's writes, which have no store and no Java frames.
+  std::optional<WriteTarget> target;   // Left for WriteTargets to fill in.
 };
 
 // The first-touch log of a recording, one epoch at a time.

@@ -10,6 +10,14 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(writes_command());
   commands.push_back(read_command());
   commands.push_back(verify_command());
+  commands.push_back(get_command());
+  commands.push_back(history_command());
+  commands.push_back(when_command());
+  commands.push_back(histogram_command());
+  commands.push_back(objects_command());
+  commands.push_back(refs_command());
+  commands.push_back(why_command());
+  commands.push_back(threads_command());
   return commands;
 }
 

@@ -48,6 +48,14 @@ std::unique_ptr<Command> epochs_command();
 std::unique_ptr<Command> writes_command();
 std::unique_ptr<Command> read_command();
 std::unique_ptr<Command> verify_command();
+std::unique_ptr<Command> get_command();
+std::unique_ptr<Command> history_command();
+std::unique_ptr<Command> when_command();
+std::unique_ptr<Command> histogram_command();
+std::unique_ptr<Command> objects_command();
+std::unique_ptr<Command> refs_command();
+std::unique_ptr<Command> why_command();
+std::unique_ptr<Command> threads_command();
 
 // In the order of --help.
 std::vector<std::unique_ptr<Command>> all_commands();

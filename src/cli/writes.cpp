@@ -1,4 +1,6 @@
+#include "analysis/names.h"
 #include "analysis/operands.h"
+#include "analysis/write_targets.h"
 #include "cli/command.h"
 #include "report/writes_report.h"
 
@@ -24,21 +26,22 @@ class Writes final : public Command {
     usage.option("--epoch", "TIME[..TIME]", epochs_, "Only this epoch, or this range; as in 12, 3..7 or mark:done");
     usage.option("--thread", "NAME", thread_, "Only the thread with this name or kernel id");
     usage.option("--address", "ADDR[..END]", addresses_, "Only stores that cover this address, or touch this range");
+    usage.option("--class", "CLASS", class_, "Only stores to this class's instances and static fields");
     usage.flag("--collector", collector_, "The collector's writes instead of the program's");
     usage.option("--top", top_, kDefaultTop, "Count by site, and show the N busiest (20)");
     usage.option("--frames", frames_, "Frames to show of each stack; JSON has them all");
   }
 
   ExitStatus run(report::Style style) override {
-    const format::Recording recording(path_);
+    const auto timeline = std::make_shared<analysis::Timeline>(path_);
     if (top_) {
       report::TopSitesPrinter printer;
-      select(recording, report::terminal_progress(), [&](const LoggedWrite& write) { printer.add(write); });
+      select(timeline, report::terminal_progress(), [&](const LoggedWrite& write) { printer.add(write); });
       printer.finish(style, *top_);
     } else {
       report::WritesPrinter printer(style, frames_);
       select(
-          recording, [](auto...) {}, [&](const LoggedWrite& write) { printer.add(write); });
+          timeline, [](auto...) {}, [&](const LoggedWrite& write) { printer.add(write); });
       printer.finish();
     }
     return kExitOk;
@@ -56,8 +59,17 @@ class Writes final : public Command {
     return !thread_ || *thread_ == name || *thread_ == std::to_string(id);
   }
 
-  void select(const format::Recording& recording, const analysis::Progress& progress,
+  // The class may have been unloaded by the last epoch.
+  std::string full_class_name(analysis::Timeline& timeline, uint64_t first, uint64_t last) const {
+    uint64_t epoch = last;
+    while (epoch > first && analysis::classes_named(*timeline.classes(epoch), *class_).empty()) --epoch;
+    const bool loaded = !analysis::classes_named(*timeline.classes(epoch), *class_).empty();
+    return analysis::require_classes(*timeline.classes(loaded ? epoch : last), *class_).front()->info->name;
+  }
+
+  void select(const std::shared_ptr<analysis::Timeline>& timeline, const analysis::Progress& progress,
               FunctionRef<void(const LoggedWrite&)> take) const {
+    const format::Recording& recording = timeline->recording();
     const auto [from, to] = split_range(epochs_.value_or("first..last"));
     const uint64_t first = analysis::resolve_time(recording, from.empty() ? "first" : from);
     const uint64_t last = analysis::resolve_time(recording, to);
@@ -67,10 +79,14 @@ class Writes final : public Command {
     const auto is_wanted = [&](const format::Write& write) {
       return is_wanted_thread(write.thread_name, write.thread_id);
     };
-    const auto take_if_wanted = [&](const LoggedWrite& write) {
+    const std::string class_name = class_ ? full_class_name(*timeline, first, last) : "";
+    analysis::WriteTargets targets(timeline);
+    const auto take_if_wanted = [&](LoggedWrite write) {
       const AddressRange stored{write.address, write.address + std::max<uint64_t>(write.store.width, 1)};
       const bool covers = !addresses || addresses->overlaps(write.window.value_or(stored));
-      if (covers && is_wanted_thread(write.thread, write.thread_id)) take(write);
+      if (!covers || !is_wanted_thread(write.thread, write.thread_id)) return;
+      if (class_ || !top_) write.target = targets.of(write);
+      if (!class_ || (write.target && write.target->class_name == class_name)) take(write);
     };
     analysis::WriteLog log(recording);
     for (uint64_t epoch = first; epoch <= last; ++epoch) {
@@ -83,6 +99,7 @@ class Writes final : public Command {
   std::optional<std::string> epochs_;
   std::optional<std::string> thread_;
   std::optional<std::string> addresses_;
+  std::optional<std::string> class_;
   bool collector_ = false;
   std::optional<uint64_t> top_;
   uint64_t frames_ = 4;

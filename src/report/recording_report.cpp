@@ -129,26 +129,6 @@ void print_epochs(const format::Recording& recording, Style style) {
   style == Style::kJson ? print_json(list) : table.print();
 }
 
-void print_verdict(const analysis::Verdict& verdict, Style style) {
-  if (style == Style::kJson) {
-    return print_json({{"ok", verdict.ok()},
-                       {"epochs", verdict.epochs},
-                       {"pages_checked", verdict.pages_checked},
-                       {"self_check", verdict.self_checked},
-                       {"complete", verdict.complete},
-                       {"problems", verdict.problems}});
-  }
-  for (const std::string& problem : verdict.problems) fmt::print("damage: {}\n", printable(problem));
-  if (!verdict.ok()) return;
-  fmt::print("ok: {} epochs are whole", verdict.epochs);
-  verdict.self_checked ? fmt::print(", and {} pages equal their self-check\n", verdict.pages_checked)
-                       : fmt::print(" (record with --self-check to compare them with the live heap as well)\n");
-  if (!verdict.complete) {
-    fmt::print("The recording does not reach the JVM's exit{}.\n",
-               verdict.unfinished_tail ? "; an unfinished epoch at its end was left out" : "");
-  }
-}
-
 void print_bytes(Address address, std::string_view bytes, Style style) {
   if (style == Style::kJson) return print_json({{"address", to_string(address)}, {"hex", hex(bytes)}});
   constexpr size_t kBytesPerLine = 16;

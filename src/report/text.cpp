@@ -108,6 +108,12 @@ std::string describe(const analysis::StackFrame& frame) {
   return printable(fmt::format("{}.{}({})", frame.class_name, frame.method, place));
 }
 
+void print_stack(const std::vector<analysis::StackFrame>& frames, size_t limit) {
+  const size_t shown = std::min(limit, frames.size());
+  for (size_t index = 0; index < shown; ++index) fmt::print("    at {}\n", describe(frames[index]));
+  if (shown > 0 && shown < frames.size()) fmt::print("    ... {} more\n", frames.size() - shown);
+}
+
 Table::Table(std::vector<std::string> headings) {
   for (std::string& heading : headings) {
     right_aligned_.push_back(heading.starts_with('>'));

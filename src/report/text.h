@@ -19,6 +19,8 @@ std::string hex(std::string_view bytes);
 std::string byte_size(uint64_t bytes);
 // As in a Java stack trace. Printable.
 std::string describe(const analysis::StackFrame& frame);
+// The first `limit` frames, one an indented line.
+void print_stack(const std::vector<analysis::StackFrame>& frames, size_t limit);
 
 // Columns as wide as their contents. Cells must be printable.
 class Table {

@@ -10,11 +10,45 @@ namespace {
 using analysis::LoggedWrite;
 using format::StackStatus;
 
+// Up to a word reads best as a number.
+std::string value_text(std::string_view bytes) {
+  constexpr size_t kBytesShown = 32;
+  if (bytes.empty()) return "?";
+  if (bytes.size() > kWordSize) return hex(bytes.substr(0, kBytesShown)) + (bytes.size() > kBytesShown ? "..." : "");
+  uint64_t number = 0;
+  std::memcpy(&number, bytes.data(), bytes.size());
+  return fmt::format("{:#x}", number);
+}
+
+std::string store_text(const LoggedWrite& write) {
+  if (write.window) return fmt::format("opened {} pages", write.window->size() / kPageSize);
+  if (!write.store.stored) return write.store.text + "  (failed)";
+  return fmt::format("{}  ({} -> {})", write.store.text, value_text(write.old_bytes),
+                     value_text(write.store.value.value_or("")));
+}
+
+std::string target_text(const std::optional<analysis::WriteTarget>& target) {
+  if (!target) return "";
+  const char* separator = target->field.starts_with('(')                            ? " "
+                          : target->field.starts_with('[') || target->field.empty() ? ""
+                                                                                    : ".";
+  // "int[]" and "[3]" read best as "int[3]".
+  const size_t brackets = target->field.starts_with('[') && target->class_name.ends_with("[]") ? 2 : 0;
+  return printable(target->class_name.substr(0, target->class_name.size() - brackets) + separator + target->field) +
+         "  ";
+}
+
+}  // namespace
+
 Json write_json(const LoggedWrite& write) {
   Json item;
   item["epoch"] = write.epoch;
   item["time_s"] = static_cast<double>(write.time_ns) / 1e9;
   item["address"] = to_string(write.address);
+  item["class"] = write.target ? Json(write.target->class_name) : Json();
+  item["field"] = write.target && !write.target->field.empty() ? Json(write.target->field) : Json();
+  item["object"] = write.target ? Json(to_string(write.target->object)) : Json();
+  item["object_epoch"] = write.target ? Json(write.target->epoch) : Json();
   item["by"] = write.window ? "collector" : "program";
   item["thread"] = write.thread;
   item["thread_id"] = write.thread_id;
@@ -33,24 +67,12 @@ Json write_json(const LoggedWrite& write) {
   return item;
 }
 
-// Up to a word reads best as a number.
-std::string value_text(std::string_view bytes) {
-  constexpr size_t kBytesShown = 32;
-  if (bytes.empty()) return "?";
-  if (bytes.size() > kWordSize) return hex(bytes.substr(0, kBytesShown)) + (bytes.size() > kBytesShown ? "..." : "");
-  uint64_t number = 0;
-  std::memcpy(&number, bytes.data(), bytes.size());
-  return fmt::format("{:#x}", number);
+void print_write(const LoggedWrite& write, size_t frames_shown) {
+  fmt::print("epoch {}  {:.6f}s  {}  {}\"{}\"  {}\n", write.epoch, static_cast<double>(write.time_ns) / 1e9,
+             to_string(write.address), target_text(write.target), printable(write.thread), store_text(write));
+  print_stack(write.frames, frames_shown);
+  if (write.stack_status == StackStatus::kFailed) fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
 }
-
-std::string store_text(const LoggedWrite& write) {
-  if (write.window) return fmt::format("opened {} pages", write.window->size() / kPageSize);
-  if (!write.store.stored) return write.store.text + "  (failed)";
-  return fmt::format("{}  ({} -> {})", write.store.text, value_text(write.old_bytes),
-                     value_text(write.store.value.value_or("")));
-}
-
-}  // namespace
 
 WritesPrinter::WritesPrinter(Style style, size_t frames_shown)
     : json_(style == Style::kJson ? std::make_unique<JsonArrayPrinter>() : nullptr), frames_shown_(frames_shown) {}
@@ -60,12 +82,7 @@ WritesPrinter::~WritesPrinter() = default;
 void WritesPrinter::add(const LoggedWrite& write) {
   empty_ = false;
   if (json_) return json_->add(write_json(write));
-  fmt::print("epoch {}  {:.6f}s  {}  \"{}\"  {}\n", write.epoch, static_cast<double>(write.time_ns) / 1e9,
-             to_string(write.address), printable(write.thread), store_text(write));
-  const size_t shown = std::min(frames_shown_, write.frames.size());
-  for (size_t index = 0; index < shown; ++index) fmt::print("    at {}\n", describe(write.frames[index]));
-  if (shown > 0 && shown < write.frames.size()) fmt::print("    ... {} more\n", write.frames.size() - shown);
-  if (write.stack_status == StackStatus::kFailed) fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
+  print_write(write, frames_shown_);
 }
 
 void WritesPrinter::finish() const {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 
 #include "analysis/write_log.h"
 #include "report/text.h"
@@ -9,6 +10,9 @@
 namespace heapreel::report {
 
 class JsonArrayPrinter;
+
+nlohmann::ordered_json write_json(const analysis::LoggedWrite& write);
+void print_write(const analysis::LoggedWrite& write, size_t frames_shown);
 
 // Prints writes as they come, since a log can be larger than memory.
 class WritesPrinter {

@@ -1,6 +1,7 @@
 # For readers only: it allocates and throws, so libheapreel.so never links it.
 add_library(heapreel_objects STATIC
   class_table.cpp
+  containers.cpp
   heap_walk.cpp
   java_text.cpp
   object_reader.cpp

@@ -147,28 +147,21 @@ const ClassTable::Entry* ClassTable::find(Address klass) const {
   return entry == entries_.end() ? nullptr : &entry->second;
 }
 
-namespace {
-
-std::vector<const ClassTable::Entry*> by_address(std::vector<const ClassTable::Entry*> entries) {
-  std::sort(entries.begin(), entries.end(), [](auto* a, auto* b) { return a->info->klass < b->info->klass; });
-  return entries;
-}
-
-}  // namespace
-
-std::vector<const ClassTable::Entry*> ClassTable::named(std::string_view display_name) const {
+std::vector<const ClassTable::Entry*> ClassTable::select(FunctionRef<bool(const ClassInfo&)> wanted) const {
   std::vector<const Entry*> found;
   for (const auto& [klass, entry] : entries_) {
-    if (entry.info->name == display_name) found.push_back(&entry);
+    if (wanted(*entry.info)) found.push_back(&entry);
   }
-  return by_address(std::move(found));
+  std::sort(found.begin(), found.end(), [](auto* a, auto* b) { return a->info->klass < b->info->klass; });
+  return found;
+}
+
+std::vector<const ClassTable::Entry*> ClassTable::named(std::string_view display_name) const {
+  return select([&](const ClassInfo& type) { return type.name == display_name; });
 }
 
 std::vector<const ClassTable::Entry*> ClassTable::all() const {
-  std::vector<const Entry*> found;
-  found.reserve(entries_.size());
-  for (const auto& [klass, entry] : entries_) found.push_back(&entry);
-  return by_address(std::move(found));
+  return select([](const ClassInfo&) { return true; });
 }
 
 }  // namespace heapreel::hotspot

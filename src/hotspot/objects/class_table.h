@@ -78,9 +78,9 @@ class ClassTable {
 
   // Null if no class is loaded there.
   const Entry* find(Address klass) const;
-  // Several loaders may each define the name. In order of address.
+  // These three are in order of address. Several loaders may each define a name.
+  std::vector<const Entry*> select(FunctionRef<bool(const ClassInfo&)> wanted) const;
   std::vector<const Entry*> named(std::string_view display_name) const;
-  // In order of address.
   std::vector<const Entry*> all() const;
 
  private:

@@ -262,4 +262,11 @@ std::optional<Value> ObjectReader::unbox(const Object& box) const {
   return value && !value->is_reference() ? value : std::nullopt;
 }
 
+std::optional<Object> ObjectReader::enum_name(const Object& constant) const {
+  // Enum's own field comes first. Many an enum has another of that name.
+  const auto& fields = constant.type->reference_fields;
+  if (constant.type->kind != ClassKind::kEnum || fields.empty()) return std::nullopt;
+  return object_at(read(slot_of(constant.address, *fields.front())).value_or(Value{}).address());
+}
+
 }  // namespace heapreel::hotspot

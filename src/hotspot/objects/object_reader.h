@@ -87,6 +87,8 @@ class ObjectReader {
   std::optional<std::string> text(const Object& string, size_t max_length = SIZE_MAX) const;
   // What an Integer or another box holds.
   std::optional<Value> unbox(const Object& box) const;
+  // The String that names an enum constant.
+  std::optional<Object> enum_name(const Object& constant) const;
 
  private:
   const ClassInfo* class_at(Address klass) const;

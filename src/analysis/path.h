@@ -1,0 +1,43 @@
+#pragma once
+
+#include "analysis/path_syntax.h"
+#include "analysis/state.h"
+
+namespace heapreel::analysis {
+
+// A well-formed path that leads nowhere in this state. It may in another.
+class DeadEnd : public Error {
+ public:
+  using Error::Error;
+};
+
+// A slot that a path went through.
+struct Link {
+  hotspot::Object owner;
+  hotspot::Slot slot;
+  hotspot::Value value;
+  std::string text;  // The path up to and including it.
+};
+
+// Where a path ends. It points into the state's class table.
+struct Destination {
+  hotspot::Value value;
+  std::vector<Link> links;  // None for a bare address or class. An array's length adds none.
+
+  // The last link, if it is what holds `value`.
+  const Link* holder() const { return links.empty() || links.back().value != value ? nullptr : &links.back(); }
+};
+
+enum class Hints : uint8_t { kNearestNames, kNone };
+
+// Reads only the objects on the way. Throws DeadEnd.
+Destination evaluate(const State& state, const Path& path, Hints hints = Hints::kNearestNames);
+
+// The object that a path ends at. Throws Error if it ends at anything else.
+hotspot::Object require_object(const State& state, const Path& path);
+
+// Orders a value against a literal, looking inside boxes, strings and enums. Nothing if they are of different kinds.
+std::optional<std::partial_ordering> compare(const hotspot::ObjectReader& reader, hotspot::Value value,
+                                             const Literal& literal);
+
+}  // namespace heapreel::analysis

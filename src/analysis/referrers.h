@@ -1,0 +1,24 @@
+#pragma once
+
+#include "analysis/state.h"
+
+namespace heapreel::analysis {
+
+struct Referrer {
+  uint64_t depth = 1;
+  hotspot::Object owner;
+  hotspot::Reference reference;
+  bool reachable = false;  // Whether the owner is. A dead object's references may be stale.
+};
+
+struct Referrers {
+  std::optional<hotspot::Object> covering;  // The object at or around the address, if any.
+  std::vector<Referrer> found;              // By depth, then reachable owners first, then by address.
+  uint64_t unreadable_bytes = 0;
+};
+
+// The slots that hold an address, or the start of the object around it. Each further level of `depth` gives the slots
+// that hold the last one's owners, and costs one walk of the heap. Static fields end the climb.
+Referrers referrers_of(const State& state, Address address, uint64_t depth);
+
+}  // namespace heapreel::analysis

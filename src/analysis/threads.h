@@ -1,0 +1,33 @@
+#pragma once
+
+#include "analysis/stack_frame.h"
+#include "analysis/value_view.h"
+
+namespace heapreel::analysis {
+
+struct HeldObject {
+  int32_t slot = -1;  // The local variable's number, or -1.
+  ValueView value;    // Without an address if it is scalar replaced.
+  bool conservative = false;
+  bool scalar_replaced = false;
+};
+
+struct ThreadView {
+  std::string name;
+  Address object;
+  uint32_t thread_id = 0;  // The kernel's; 0 for a virtual thread that is not mounted.
+  bool is_virtual = false;
+  std::string carrier;
+  format::StackStatus stack_status{};
+  std::vector<StackFrame> frames;                      // Innermost first.
+  std::vector<std::vector<HeldObject>> frame_objects;  // One list for each frame.
+  std::vector<HeldObject> other_objects;               // Held by the thread, but by no known frame.
+  std::string missing;                                 // What its stack lacks, if anything.
+};
+
+std::vector<ThreadView> threads_of(const State& state);
+
+// A virtual thread without a name is called by its id, as in "#31".
+std::string thread_name(const State& state, Address thread);
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,39 @@
+#include "analysis/write_targets.h"
+
+#include "analysis/names.h"
+
+namespace heapreel::analysis {
+
+std::optional<WriteTarget> WriteTargets::look(uint64_t epoch, Whereabouts place) {
+  if (!place.known()) return std::nullopt;
+  const auto [side, is_new] = sides_.try_emplace(epoch, timeline_, epoch);
+  if (is_new && side != sides_.begin()) side->second.finder.inherit(std::prev(side)->second.finder);
+  std::erase_if(sides_, [&](const auto& each) { return each.first + 1 < epoch || each.first > epoch + 1; });
+
+  const hotspot::ObjectReader& reader = side->second.state.objects();
+  const auto object = side->second.finder.covering(place.address);
+  // A filler has taken a dead object's place.
+  if (!object || object->type->name.starts_with("jdk.internal.vm.Filler")) return std::nullopt;
+  WriteTarget target{.class_name = object->type->name, .object = object->address, .epoch = epoch};
+  if (const auto slot = reader.slot_at(*object, place.address)) {
+    target.class_name = owner_name(*object, *slot);
+    target.field = slot_name(*object, *slot);
+    target.is_static = slot->field != nullptr && slot->field->is_static();
+  } else if (place.address - object->address <
+             (object->type->is_array() ? object->type->base_size : reader.header_size())) {
+    target.field = "(header)";
+  }
+  return target;
+}
+
+std::optional<WriteTarget> WriteTargets::of(const LoggedWrite& write) {
+  if (write.window) return std::nullopt;
+  const auto relocations = timeline_->relocations(write.epoch);
+  std::optional<WriteTarget> target;
+  if (write.epoch > timeline_->first_epoch()) {
+    target = look(write.epoch - 1, relocations->backward(write.address, write.collections));
+  }
+  return target ? target : look(write.epoch, relocations->forward(write.address, write.collections));
+}
+
+}  // namespace heapreel::analysis

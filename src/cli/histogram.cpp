@@ -1,0 +1,36 @@
+#include "cli/state_argument.h"
+#include "report/object_report.h"
+
+namespace heapreel::cli {
+namespace {
+
+class Histogram final : public Command {
+ public:
+  void declare(Usage& usage) override {
+    usage.describe("histogram", "Count the reachable objects of a state by class",
+                   "heapreel histogram run.reel@mark:loaded");
+    state_.declare(usage);
+    usage.flag("--all", all_, "Dead objects too");
+    usage.option("--limit", limit_, "Lines to show; JSON has them all");
+  }
+
+  ExitStatus run(report::Style style) override {
+    const auto state = state_.open();
+    report::print_histogram(histogram(*state, all_ ? analysis::Population::kAll : analysis::Population::kReachable),
+                            style, limit_);
+    return kExitOk;
+  }
+
+ private:
+  StateArgument state_;
+  bool all_ = false;
+  uint64_t limit_ = 40;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> histogram_command() {
+  return std::make_unique<Histogram>();
+}
+
+}  // namespace heapreel::cli

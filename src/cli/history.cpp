@@ -1,0 +1,35 @@
+#include "cli/state_argument.h"
+#include "report/history_report.h"
+
+namespace heapreel::cli {
+namespace {
+
+class History final : public Command {
+ public:
+  void declare(Usage& usage) override {
+    usage.describe("history", "List each change to a value or an object, and who made it",
+                   "heapreel history run.reel Config.INSTANCE.timeout");
+    state_.declare_recording(usage);
+    usage.operand("PATH", path_, kPathHelp);
+    usage.option("--frames", frames_, "Frames to show of each stack; JSON has them all");
+  }
+
+  ExitStatus run(report::Style style) override {
+    const auto path = analysis::Path::parse(path_);
+    report::print_history(*state_.open(), path, style, frames_);
+    return kExitOk;
+  }
+
+ private:
+  StateArgument state_;
+  std::string path_;
+  uint64_t frames_ = 4;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> history_command() {
+  return std::make_unique<History>();
+}
+
+}  // namespace heapreel::cli

@@ -1,0 +1,42 @@
+#include "analysis/path.h"
+#include "cli/state_argument.h"
+#include "report/object_report.h"
+
+namespace heapreel::cli {
+namespace {
+
+class Refs final : public Command {
+ public:
+  void declare(Usage& usage) override {
+    usage.describe("refs", "List the slots that hold an object or any address, and their owners",
+                   "heapreel refs run.reel@12 0xf0000010 --depth 2");
+    state_.declare(usage);
+    usage.operand("PATH", path_, kPathHelp);
+    usage.option("--depth", depth_, "Repeat for the owners, to this many levels");
+    usage.option("--limit", limit_, "Lines to show; JSON has them all");
+  }
+
+  ExitStatus run(report::Style style) override {
+    if (depth_ == 0) throw Error("--depth must be at least 1");
+    const auto path = analysis::Path::parse(path_);
+    const auto state = state_.open();
+    const analysis::Destination found = evaluate(*state, path);
+    if (!found.value.is_reference() || !found.value.address()) require_object(*state, path);
+    report::print_referrers(found.value.address(), referrers_of(*state, found.value.address(), depth_), style, limit_);
+    return kExitOk;
+  }
+
+ private:
+  StateArgument state_;
+  std::string path_;
+  uint64_t depth_ = 1;
+  uint64_t limit_ = 100;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> refs_command() {
+  return std::make_unique<Refs>();
+}
+
+}  // namespace heapreel::cli

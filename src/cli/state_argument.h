@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analysis/state.h"
+#include "cli/command.h"
+
+namespace heapreel::cli {
+
+inline constexpr const char* kPathHelp = "A static field or an address, then fields and indexes: Cache.TABLE[3].next";
+
+// A command's STATE operand.
+class StateArgument {
+ public:
+  void declare(Usage& usage) { usage.operand("STATE", text_, "A recording and a time, as in run.reel@mark:NAME"); }
+  // For a command that reads all epochs.
+  void declare_recording(Usage& usage) {
+    usage.operand("REC", text_, "A recording. With a time, as in run.reel@12, addresses are those of that state");
+  }
+
+  // Shows progress on a terminal for as long as the state lives.
+  std::unique_ptr<analysis::State> open() const;
+
+ private:
+  std::string text_;
+};
+
+}  // namespace heapreel::cli

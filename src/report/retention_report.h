@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/retention.h"
+#include "report/text.h"
+
+namespace heapreel::report {
+
+void print_retention(const analysis::State& state, const analysis::Retention& retention, Style style);
+
+}  // namespace heapreel::report

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "analysis/threads.h"
+#include "report/text.h"
+
+namespace heapreel::report {
+
+void print_threads(const std::vector<analysis::ThreadView>& threads, bool exact_roots, Style style);
+
+}  // namespace heapreel::report

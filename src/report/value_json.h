@@ -1,0 +1,15 @@
+#pragma once
+
+#include "analysis/value_view.h"
+#include "analysis/writers.h"
+#include "report/json.h"
+
+namespace heapreel::report {
+
+// {type, value}, and for an object its address. docs/objects.md gives the forms of `value`.
+Json to_json(const analysis::ValueView& view);
+
+// Adds certainty, writer, lead and reason.
+void add_attribution(Json& item, const analysis::Attribution& attribution);
+
+}  // namespace heapreel::report

@@ -1,0 +1,73 @@
+#include "report/value_text.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "hotspot/objects/java_text.h"
+#include "report/text.h"
+
+namespace heapreel::report {
+namespace {
+
+using analysis::ValueView;
+using hotspot::Type;
+using Kind = ValueView::Kind;
+
+std::string quoted(std::string_view text, char quote) {
+  std::string escaped;
+  for (const char each : text) {
+    if (each == quote || each == '\\') escaped += '\\';
+    escaped += each;
+  }
+  return quote + printable(escaped) + quote;
+}
+
+std::string primitive_text(hotspot::Value value) {
+  if (value.type == Type::kBoolean) return value.bits != 0 ? "true" : "false";
+  if (value.type == Type::kChar) return quoted(hotspot::utf8_from_utf16(std::u16string(1, value.bits)), '\'');
+  if (!value.is_floating()) return fmt::to_string(value.integer());
+  const double number = value.floating();
+  if (std::isnan(number)) return "NaN";
+  if (std::isinf(number)) return number < 0 ? "-Infinity" : "Infinity";
+  const std::string digits =
+      value.type == Type::kFloat ? fmt::to_string(static_cast<float>(number)) : fmt::to_string(number);
+  return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
+
+}  // namespace
+
+std::string brief_text(const ValueView& view) {
+  switch (view.kind) {
+    case Kind::kNull:
+      return "null";
+    case Kind::kPrimitive:
+      return primitive_text(view.primitive);
+    case Kind::kString:
+      return quoted(view.text, '"') + (view.truncated ? "..." : "");
+    case Kind::kName:
+      return printable(view.text);
+    case Kind::kBroken:
+      return to_string(view.address) + " (no object starts there)";
+    case Kind::kUnknown:
+      return "?";
+    default:
+      return printable(view.text.empty() ? view.type : view.text) +
+             (view.address ? "@" + to_string(view.address) : "") +
+             (view.length ? fmt::format(" (size {})", *view.length) : "");
+  }
+}
+
+std::string full_text(const ValueView& view, const std::string& indent) {
+  std::string text = brief_text(view);
+  const std::string inner = indent + "  ";
+  for (size_t index = 0; index < view.children.size(); ++index) {
+    const std::string label = view.kind == Kind::kFields     ? printable(view.children[index].label)
+                              : view.kind == Kind::kSequence ? fmt::format("[{}]", index)
+                                                             : "[" + brief_text(view.children[index++]) + "]";
+    text += fmt::format("\n{}{} = {}", inner, label, full_text(view.children[index], inner));
+  }
+  return view.truncated && view.kind != Kind::kString ? text + "\n" + inner + "... (--limit shows more)" : text;
+}
+
+}  // namespace heapreel::report
