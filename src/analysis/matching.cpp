@@ -189,7 +189,9 @@ class Matcher {
     if (!before_.is_free(a) || !after_.is_free(b)) return false;
     const auto one = old_.object_at(a);
     const auto other = new_.object_at(b);
-    if (!one || !other || one->type->name != other->type->name || one->type->kind == ClassKind::kMirror) return false;
+    if (!one || !other || one->type->name != other->type->name) return false;
+    // Classes are paired by name, but int.class and its like have none.
+    if (old_.mirrored_class(*one) != nullptr || new_.mirrored_class(*other) != nullptr) return false;
     // A list that grew has a new array with the old elements.
     if (one->length != other->length && resized_.insert(a)) unexpanded_.emplace_back(a, b);
     const Content earlier = content_of(old_, *one);
