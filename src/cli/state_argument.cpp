@@ -5,7 +5,7 @@
 namespace heapreel::cli {
 
 std::unique_ptr<analysis::State> StateArgument::open() const {
-  return analysis::open_state(text_, {.progress = report::terminal_progress()});
+  return analysis::open_state(text_, core_.open_options());
 }
 
 }  // namespace heapreel::cli

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/state.h"
-#include "cli/command.h"
+#include "cli/core_options.h"
 
 namespace heapreel::cli {
 
@@ -10,7 +9,10 @@ inline constexpr const char* kPathHelp = "A static field or an address, then fie
 // A command's STATE operand.
 class StateArgument {
  public:
-  void declare(Usage& usage) { usage.operand("STATE", text_, "A recording and a time, as in run.reel@mark:NAME"); }
+  void declare(Usage& usage) {
+    usage.operand("STATE", text_, "A recording and a time, as in run.reel@mark:NAME, or a JVM's core");
+    core_.declare(usage);
+  }
   // For a command that reads all epochs.
   void declare_recording(Usage& usage) {
     usage.operand("REC", text_, "A recording. With a time, as in run.reel@12, addresses are those of that state");
@@ -21,6 +23,7 @@ class StateArgument {
 
  private:
   std::string text_;
+  CoreOptions core_;
 };
 
 }  // namespace heapreel::cli

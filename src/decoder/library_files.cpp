@@ -1,6 +1,6 @@
 #include "decoder/library_files.h"
 
-#include "decoder/hex.h"
+#include "memory/file_search.h"
 
 namespace heapreel::decoder {
 namespace {
@@ -15,8 +15,7 @@ std::unique_ptr<ElfFile> open_build(const std::string& path, std::string_view bu
 
 LibraryFiles::LibraryFiles(std::string_view path, std::string_view build_id, const std::string& debug_directory) {
   if (build_id.empty()) return;
-  const std::string by_id =
-      debug_directory + "/.build-id/" + to_hex(build_id.substr(0, 1)) + "/" + to_hex(build_id.substr(1));
+  const std::string by_id = debug_directory + memory::build_id_path(build_id);
   binary_ = open_build(std::string(path), build_id);
   if (!binary_) binary_ = open_build(by_id, build_id);
   debug_ = open_build(by_id + ".debug", build_id);

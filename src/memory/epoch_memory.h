@@ -55,6 +55,7 @@ class EpochMemory final : public Memory {
 
   bool read(Address address, void* out, size_t size) const override;
 
+  const PageStore& store() const { return store_; }
   const format::HeapLayout& layout() const { return layout_; }
   const std::vector<AddressRange>& used_runs() const { return used_runs_; }
 

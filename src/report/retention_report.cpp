@@ -60,7 +60,7 @@ std::string note_for(const State& state, const Retention& retention) {
                                                                   : "Only weak or phantom references lead to it.";
   const bool guessed = retention.root && retention.root->kind == RootKind::kConservative;
   if (guessed) note = "The root is a word on a stack, which may be stale.";
-  if ((guessed || !retention.root) && !state.has_exact_roots())
+  if ((guessed || !retention.root) && state.timeline() && !state.has_exact_roots())
     note += " JNI globals are known only at marks and at exit.";
   return note;
 }

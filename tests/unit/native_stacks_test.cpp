@@ -11,7 +11,7 @@
 #include <cstdlib>
 #include <random>
 
-#include "decoder/hex.h"
+#include "format/hex.h"
 #include "support/catch.h"
 
 using namespace heapreel;
@@ -158,7 +158,7 @@ TEST_CASE("a library that has moved is found by its build id", "[decoder]") {
 
   std::string root = P_tmpdir "/heapreel-debug-XXXXXX";
   REQUIRE(mkdtemp(root.data()) != nullptr);
-  const std::string id = decoder::to_hex(libraries.front().build_id);
+  const std::string id = to_hex(libraries.front().build_id);
   const std::string index = root + "/.build-id";
   const std::string bucket = index + "/" + id.substr(0, 2);
   const std::string link = bucket + "/" + id.substr(2) + (only_debug_file ? ".debug" : "");

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <random>
 
-#include "decoder/hex.h"
 #include "decoder/store_decoder.h"
+#include "format/hex.h"
 #include "store_encodings.h"
 #include "store_rig.h"
 #include "support/catch.h"
@@ -84,7 +84,7 @@ class Trials {
     const Store store = decode(input, !compares ? CompareAndSet::kNotRun
                                       : zero    ? CompareAndSet::kSucceeded
                                                 : CompareAndSet::kFailed);
-    INFO(store.text << "  " << decoder::to_hex(input.instruction));
+    INFO(store.text << "  " << to_hex(input.instruction));
     CHECK(store.stored == (!compares || zero));
     if (form.kind == StoreKind::kMasked) {
       CHECK((store.width == 0 && !store.address && !store.value));
@@ -121,7 +121,7 @@ class Trials {
 
     rig_.run(input);
     const Store store = decode(input, CompareAndSet::kNotRun);
-    INFO(store.text << "  " << decoder::to_hex(input.instruction));
+    INFO(store.text << "  " << to_hex(input.instruction));
     const uint64_t remaining = repeat ? rig_.fault().registers[format::kRcx] * width : width;
     REQUIRE(store.width == remaining);
     REQUIRE(store.address == (down ? begin : end - remaining));
@@ -222,7 +222,7 @@ class Trials {
   void check_memory(const Store& store) {
     const Bytes after(rig_.scratch(), StoreRig::kScratchSize);
     const size_t offset = store.address.value_or(Address()) - Address::of(rig_.scratch());
-    if (store.value) CHECK(decoder::to_hex(*store.value) == decoder::to_hex(after.substr(offset, store.width)));
+    if (store.value) CHECK(to_hex(*store.value) == to_hex(after.substr(offset, store.width)));
     std::string expected(rig_.fault().memory.data(), StoreRig::kScratchSize);
     if (store.stored) expected.replace(offset, store.width, after.substr(offset, store.width));
     CHECK((expected == after));

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace heapreel::decoder {
+namespace heapreel {
 
 // Two lower-case digits a byte.
 inline std::string to_hex(std::string_view bytes) {
@@ -17,4 +17,4 @@ inline std::string to_hex(std::string_view bytes) {
   return text;
 }
 
-}  // namespace heapreel::decoder
+}  // namespace heapreel

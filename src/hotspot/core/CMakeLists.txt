@@ -1,0 +1,2 @@
+add_library(heapreel_hotspot_core STATIC dumped_vm.cpp jni_handles.cpp)
+target_link_libraries(heapreel_hotspot_core PUBLIC heapreel_hotspot heapreel_core_memory)
