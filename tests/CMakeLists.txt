@@ -17,6 +17,11 @@ target_link_libraries(test_foreign_jvm PRIVATE jni_headers)
 target_link_options(test_foreign_jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/foreign_jvm.map)
 set_target_properties(test_foreign_jvm PROPERTIES OUTPUT_NAME jvm LIBRARY_OUTPUT_DIRECTORY foreign)
 
+target_sources(test_natives PRIVATE programs/shop_natives.cpp)
+add_executable(test_counter programs/counter.c)
+target_compile_options(test_counter PRIVATE -O0)
+target_link_options(test_counter PRIVATE -Wl,--build-id=sha1)
+
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp jvm/*.cpp)
 add_executable(heapreel_tests ${sources})
 target_include_directories(heapreel_tests PRIVATE .)
@@ -32,4 +37,5 @@ target_compile_definitions(heapreel_tests PRIVATE
 set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
   COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
+add_dependencies(heapreel_tests test_counter)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)

@@ -56,6 +56,8 @@ std::unique_ptr<Command> objects_command();
 std::unique_ptr<Command> refs_command();
 std::unique_ptr<Command> why_command();
 std::unique_ptr<Command> threads_command();
+std::unique_ptr<Command> diff_command();
+std::unique_ptr<Command> export_command();
 
 // In the order of --help.
 std::vector<std::unique_ptr<Command>> all_commands();

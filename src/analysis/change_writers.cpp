@@ -1,0 +1,78 @@
+#include "analysis/change_writers.h"
+
+#include "analysis/meter.h"
+
+namespace heapreel::analysis {
+namespace {
+
+// A change whose slot has held its final value from the state at hand onwards.
+struct Pending {
+  FieldChange* change;
+  hotspot::Object owner;
+  hotspot::Slot slot;
+};
+
+enum class Step { kUnchanged, kChanged, kLost };
+
+// Moves `pending` to `earlier` if its slot holds the same there. A look-alike would lead to another object's writer,
+// so only sure counterparts count.
+Step step_back(const State& earlier, const State& later, const Identity& identity, Pending& pending) {
+  const Counterpart counterpart = identity.backward(pending.owner.address);
+  const auto owner = earlier.objects().object_at(counterpart.address);
+  if (!owner || counterpart.evidence == Evidence::kShape) return Step::kLost;
+  hotspot::Slot slot = pending.slot;
+  slot.address = owner->address + (slot.address - pending.owner.address);
+
+  const auto old = earlier.objects().read(slot);
+  auto value = later.objects().read(pending.slot);
+  if (!old || !value) return Step::kLost;
+  if (value->is_reference() && value->address() && old->address()) {
+    const Counterpart target = identity.backward(value->address());
+    if (target.evidence == Evidence::kShape) return Step::kLost;
+    value = hotspot::Value::of(target.address);
+  }
+  if (*old != *value) return Step::kChanged;
+  pending.owner = *owner;
+  pending.slot = slot;
+  return Step::kUnchanged;
+}
+
+}  // namespace
+
+void find_writers(const State& before, const State& after, std::span<FieldChange* const> changes) {
+  if (!after.timeline() || before.timeline() != after.timeline() || before.epoch() >= after.epoch()) return;
+  std::vector<Pending> pending;
+  pending.reserve(changes.size());
+  for (FieldChange* change : changes) pending.push_back({change, change->owner, change->slot});
+
+  Meter meter(after.progress(), "finding writers", after.epoch() - before.epoch(), 1);
+  std::unique_ptr<State> kept;
+  for (const State* later = &after; !pending.empty(); later = kept.get(), meter.advance(1)) {
+    const bool is_first = later->epoch() == before.epoch() + 1;
+    auto earlier = is_first ? nullptr : std::make_unique<State>(after.timeline(), later->epoch() - 1, after.progress());
+    const Identity identity(is_first ? before : *earlier, *later);
+    std::optional<EpochWriters> writers;
+    std::vector<Pending> unchanged;
+    for (Pending& each : pending) {
+      const Step step = is_first ? Step::kChanged : step_back(*earlier, *later, identity, each);
+      if (step == Step::kUnchanged) {
+        unchanged.push_back(each);
+        continue;
+      }
+      // Even where the trail ends, the log may show the store.
+      if (!writers) writers.emplace(*later);
+      each.change->attribution = writers->who_wrote(each.owner, each.slot);
+      if (step == Step::kChanged || each.change->attribution.writer) {
+        each.change->epoch = later->epoch();
+      } else {
+        each.change->attribution = {.reason = "it cannot be followed for certain through a collection in epoch " +
+                                              std::to_string(later->epoch())};
+      }
+    }
+    pending = std::move(unchanged);
+    writers.reset();
+    kept = std::move(earlier);
+  }
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "analysis/identity.h"
+#include "analysis/writers.h"
+
+namespace heapreel::analysis {
+
+struct ObjectDiffOptions {
+  bool statics = false;  // Only what static fields reach.
+  std::string
+      class_name;  // If not empty: only this class, and the JDK objects that it holds. The package may be left out.
+  size_t limit = SIZE_MAX;  // Of the fields listed, for the program and for the JDK each.
+  Identity::Movement movement = Identity::Movement::kPossible;
+  bool heaps_are_whole = true;  // Else an object's absence means nothing, and no census is taken.
+};
+
+struct FieldChange {
+  std::string path;        // In the later state, as are the owner and the slot.
+  std::string class_name;  // The owner's; for a static field, the one that declares it.
+  hotspot::Object owner;
+  hotspot::Slot slot;
+  hotspot::Value before;
+  hotspot::Value after;
+  Evidence evidence{};            // For the owner being one object.
+  std::optional<uint64_t> epoch;  // Of the last change, where a recording tells it.
+  Attribution attribution;
+};
+
+// Classes of one name are counted together.
+struct ClassGrowth {
+  std::string name;
+  bool in_program = false;
+  uint64_t count_before = 0;
+  uint64_t count_after = 0;
+  uint64_t bytes_before = 0;
+  uint64_t bytes_after = 0;
+  uint64_t born = 0;  // With no counterpart in the earlier state.
+  uint64_t gone = 0;
+
+  int64_t growth() const { return static_cast<int64_t>(bytes_after - bytes_before); }
+};
+
+struct ObjectDiff {
+  struct Changes {
+    std::vector<FieldChange> listed;
+    uint64_t total = 0;
+  };
+
+  // Over all classes, whatever the filter.
+  uint64_t objects_before = 0;
+  uint64_t objects_after = 0;
+  std::array<uint64_t, 3> pairs{};  // By Evidence.
+
+  std::vector<ClassGrowth> classes;  // With objects born or gone. The program's first, then by change in bytes.
+  Changes program;                   // In the program's objects and classes, and in the JDK objects that they hold.
+  Changes jdk;
+
+  uint64_t matched() const { return pairs[0] + pairs[1] + pairs[2]; }
+  bool empty() const { return classes.empty() && program.total == 0 && jdk.total == 0; }
+};
+
+// Compares the reachable objects. Throws Error if the filter names no class of either state.
+ObjectDiff diff_objects(const State& before, const State& after, const ObjectDiffOptions& options);
+
+}  // namespace heapreel::analysis

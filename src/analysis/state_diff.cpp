@@ -1,0 +1,99 @@
+#include "analysis/state_diff.h"
+
+#include <sys/stat.h>
+
+#include "analysis/core_state.h"
+#include "analysis/operands.h"
+
+namespace heapreel::analysis {
+namespace {
+
+struct Operand {
+  std::shared_ptr<const memory::CoreMemory> core;  // Null for an epoch.
+  std::unique_ptr<State> state;                    // Null for a core until its heap has been read.
+  std::optional<hotspot::DumpedVm> vm;
+  std::string no_heap;  // Why it has no state.
+
+  const memory::Memory& memory() const { return core ? *core : state->memory(); }
+  uint64_t pid() const { return core ? core->file().pid() : state->timeline()->recording().run().pid; }
+  bool heap_is_whole() const { return !vm || vm->heap_is_whole; }
+};
+
+bool same_file(const std::string& one, const std::string& other) {
+  struct stat first {};
+  struct stat second {};
+  return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
+// Two epochs of one recording share its timeline, which is how equal pages and writers are known.
+Operand open_operand(const std::string& text, const Operand& other, const OpenOptions& options) {
+  if (names_core(text)) return {.core = open_core(text, options)};
+  const auto [path, time] = StateOperand::split(text);
+  const auto timeline = other.state ? other.state->timeline() : nullptr;
+  if (!timeline || !same_file(path, timeline->recording().path())) return {.state = open_state(text, options)};
+  return {.state = std::make_unique<State>(timeline, resolve_time(timeline->recording(), time), options.progress)};
+}
+
+// Returns whether a JVM may be there, read or not.
+bool read_heap(Operand& operand, const OpenOptions& options) {
+  if (operand.state) return true;
+  try {
+    auto read = read_core_state(operand.core, options);
+    if (!read) {
+      operand.no_heap = operand.core->file().path() + " is not a JVM's core";
+      return false;
+    }
+    operand.state = std::move(read->state);
+    operand.vm = std::move(read->vm);
+  } catch (const Error& error) {
+    operand.no_heap = error.what();
+  }
+  return true;
+}
+
+bool no_collection_between(const Operand& before, const Operand& after) {
+  return before.vm && after.vm && before.pid() == after.pid() && before.vm->heap_object == after.vm->heap_object &&
+         before.vm->collections == after.vm->collections && before.heap_is_whole() && after.heap_is_whole();
+}
+
+}  // namespace
+
+StateDiff diff_states(const std::string& before_text, const std::string& after_text, const DiffOptions& options) {
+  const auto warn = [&](const std::string& text) {
+    if (options.open.warn) options.open.warn(text);
+  };
+  Operand before = open_operand(before_text, {}, options.open);
+  Operand after = open_operand(after_text, before, options.open);
+  if (before.pid() != 0 && after.pid() != 0 && before.pid() != after.pid()) {
+    warn("the states have different process ids, " + std::to_string(before.pid()) + " and " +
+         std::to_string(after.pid()) + "; equal addresses in two processes need not hold the same things");
+  }
+
+  StateDiff diff;
+  if (!options.pages_only) {
+    bool may_be_java = read_heap(before, options.open);
+    may_be_java = read_heap(after, options.open) || may_be_java;
+    if (before.state && after.state) {
+      diff.census_taken = before.heap_is_whole() && after.heap_is_whole();
+      const auto movement =
+          no_collection_between(before, after) ? Identity::Movement::kNone : Identity::Movement::kPossible;
+      diff.objects = diff_objects(*before.state, *after.state,
+                                  {options.statics, options.class_name, options.limit, movement, diff.census_taken});
+    } else {
+      const std::string& reason = before.state ? after.no_heap : before.no_heap;
+      if (options.filters()) throw Error("--statics and --class need two Java heaps: " + reason);
+      if (may_be_java) warn("comparing pages only: " + reason);
+    }
+  }
+
+  diff.pages = diff_pages(before.memory(), after.memory(), options.limit, options.open.progress);
+  for (const std::string& note : diff.objects ? std::vector<std::string>() : diff.pages.notes) warn(note);
+  if (diff.objects) {
+    diff.before = std::move(before.state);
+    diff.after = std::move(after.state);
+  }
+  return diff;
+}
+
+}  // namespace heapreel::analysis

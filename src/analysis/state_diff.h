@@ -1,0 +1,31 @@
+#pragma once
+
+#include "analysis/object_diff.h"
+#include "analysis/open_state.h"
+#include "analysis/page_diff.h"
+
+namespace heapreel::analysis {
+
+struct DiffOptions {
+  OpenOptions open;
+  bool pages_only = false;
+  bool statics = false;  // These three are as in ObjectDiffOptions.
+  std::string class_name;
+  size_t limit = SIZE_MAX;
+
+  bool filters() const { return statics || !class_name.empty(); }
+};
+
+struct StateDiff {
+  PageDiff pages;
+  // All three are set, or none: objects are compared if both sides are Java heaps that can be read.
+  std::unique_ptr<State> before;
+  std::unique_ptr<State> after;
+  std::optional<ObjectDiff> objects;
+  bool census_taken = false;  // If not, ObjectDiff::classes says nothing.
+};
+
+// Compares two STATE operands: cores of any process, epochs, or one of each. Throws Error.
+StateDiff diff_states(const std::string& before, const std::string& after, const DiffOptions& options);
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,191 @@
+#include "analysis/static_paths.h"
+
+#include <algorithm>
+
+#include "analysis/meter.h"
+#include "analysis/reachability.h"
+#include "hotspot/objects/java_text.h"
+
+namespace heapreel::analysis {
+namespace {
+
+using hotspot::ClassInfo;
+using hotspot::ClassKind;
+using hotspot::Object;
+using hotspot::ObjectReader;
+
+// A longer path, as down a linked list, starts from an address instead.
+constexpr size_t kMaxSteps = 16;
+constexpr size_t kMaxKeyLength = 60;
+
+bool is_map_part(const ClassInfo& type) {
+  return type.name.starts_with("java.util.HashMap$") || type.name.starts_with("java.util.LinkedHashMap$") ||
+         type.name.starts_with("java.util.concurrent.ConcurrentHashMap$");
+}
+
+// Empty unless the key can be written plainly.
+std::string key_text(const ObjectReader& reader, const Object& key) {
+  if (key.type->name == "java.lang.Integer" || key.type->name == "java.lang.Long") {
+    return std::to_string(reader.unbox(key).value_or(hotspot::Value{}).integer());
+  }
+  const auto text = reader.text(key, kMaxKeyLength + 1);
+  const auto is_plain = [](char each) { return each >= ' ' && each <= '~' && each != '"' && each != '\\'; };
+  return text && text->size() <= kMaxKeyLength && std::all_of(text->begin(), text->end(), is_plain) ? '"' + *text + '"'
+                                                                                                    : "";
+}
+
+}  // namespace
+
+bool is_program_class(const State& state, const ClassInfo& type) {
+  const auto* entry = state.classes().find(type.klass);
+  const auto mirror = entry != nullptr ? state.objects().object_at(entry->mirror) : std::nullopt;
+  const auto loader = mirror ? state.objects().object_field(*mirror, "classLoader") : std::nullopt;
+  if (!loader) return false;
+  // The JDK also has modules in the application's loader, and loaders of its own for reflection.
+  for (const std::string_view prefix : {"java.", "jdk.", "sun.", "com.sun.tools."}) {
+    if (type.name.starts_with(prefix)) return false;
+  }
+  return !loader->type->name.ends_with("$PlatformClassLoader") && !loader->type->name.ends_with("$ExtClassLoader");
+}
+
+StaticPaths::StaticPaths(const State& state, const hotspot::AddressBitmap& wanted)
+    : state_(state), wanted_(wanted), seen_(state.heap_layout()) {
+  wanted.for_each([&](Address) { ++unfound_; });
+  const auto classes = state.classes().all();
+  for (const auto* type : classes) {
+    in_program_[type->info.get()] = is_program_class(state, *type->info);
+    ++short_name_counts_[hotspot::without_package(type->info->name)];
+  }
+
+  for (const bool program : {true, false}) {
+    const size_t first = nodes_.size();
+    for (const auto* type : classes) {
+      if (in_program_[type->info.get()] == program) add(type->mirror);
+    }
+    for (const uint32_t index : std::exchange(put_off_, {})) expand(index);
+    search(first, program);
+  }
+  const size_t first = nodes_.size();
+  for (const Root& root : roots_of(state)) add(root.object);
+  search(first, false);
+  wanted.for_each([&](Address object) { add(object); });
+}
+
+void StaticPaths::add(Address address, uint32_t parent, uint32_t slot) {
+  const auto object = seen_.contains(address) ? std::nullopt : state_.objects().object_at(address);
+  // A class is a start, never a step.
+  if (!object || (parent != kNone && object->type->kind == ClassKind::kMirror)) return;
+  if (nodes_.size() == kNone) throw Error("cannot compare states of more than 4 billion objects");
+  seen_.insert(address);
+  if (wanted_.contains(address)) --unfound_;
+
+  const auto* mirrored = state_.objects().mirrored_class(*object);
+  const ClassInfo* type = mirrored != nullptr ? mirrored->info.get() : object->type;
+  const ClassInfo* holder = parent != kNone ? nodes_[parent].holder : nullptr;
+  if (in_program_[type] && (!type->is_array() || holder == nullptr)) holder = type;
+  nodes_.push_back({address, holder, parent, slot});
+}
+
+void StaticPaths::expand(uint32_t index) {
+  const auto object = state_.objects().object_at(nodes_[index].object);
+  if (!object || object->type->kind == ClassKind::kStackChunk) return;
+  state_.objects().for_each_reference(*object, [&](const hotspot::Reference& reference) {
+    const hotspot::FieldInfo* field = reference.slot.field;
+    const uint64_t slot = (reference.slot.address - object->address) / 4;
+    if (reference.strength != hotspot::Strength::kStrong || slot > UINT32_MAX) return;
+    if (field != nullptr && (field->injected || (object->type->kind == ClassKind::kMirror && !field->is_static())))
+      return;
+    add(reference.target, index, slot);
+  });
+}
+
+void StaticPaths::search(size_t first, bool stay_in_program) {
+  Meter meter(state_.progress(), "naming changes", state_.used_bytes());
+  std::unordered_map<const ClassInfo*, bool> leads_into_jdk;
+  for (size_t index = first; index < nodes_.size() && unfound_ > 0; ++index) {
+    const auto object = state_.objects().object_at(nodes_[index].object);
+    if (!object) continue;
+    meter.advance(object->size);
+    // Much of the JDK can be reached through these, and is not the program's for that.
+    const ClassInfo& type = *object->type;
+    const auto [leads, is_new] = leads_into_jdk.try_emplace(&type);
+    if (is_new) {
+      leads->second = !in_program_[&type] && (type.kind == ClassKind::kLoader || type.extends("java.lang.Thread") ||
+                                              type.extends("java.lang.ThreadGroup") || type.name == "java.lang.Module");
+    }
+    if (stay_in_program && leads->second) {
+      nodes_[index].holder = nullptr;
+      put_off_.push_back(index);
+    } else {
+      expand(index);
+    }
+  }
+}
+
+void StaticPaths::for_each(FunctionRef<void(const Found&)> visit) const {
+  for (uint32_t index = 0; index < nodes_.size(); ++index) {
+    const Node& node = nodes_[index];
+    const auto object = wanted_.contains(node.object) ? state_.objects().object_at(node.object) : std::nullopt;
+    if (object) visit({*object, node.holder, index});
+  }
+}
+
+std::string StaticPaths::class_name(const ClassInfo& type) const {
+  const std::string_view short_name = hotspot::without_package(type.name);
+  return short_name_counts_.at(short_name) == 1 ? std::string(short_name) : type.name;
+}
+
+// If the steps start by going through a list's or a map's insides to an element, writes that as a subscript. Returns
+// how many steps that took.
+size_t StaticPaths::append_subscript(std::string& path, std::span<const Step> steps) const {
+  const ObjectReader& reader = state_.objects();
+  const Step& first = steps.front();
+  if (steps.size() < 2 || first.slot.field == nullptr || first.slot.field->is_static()) return 0;
+  const std::string& declarer = first.slot.field->declarer->name;
+  if (declarer == "java.util.ArrayList" && steps[1].slot.index < reader.integer_field(first.owner, "size")) {
+    path += "[" + std::to_string(steps[1].slot.index) + "]";
+    return 2;
+  }
+  if (declarer != "java.util.HashMap" && declarer != "java.util.LinkedHashMap" &&
+      declarer != "java.util.concurrent.ConcurrentHashMap") {
+    return 0;
+  }
+  for (size_t index = 1; index < steps.size() && is_map_part(*steps[index].owner.type); ++index) {
+    const hotspot::FieldInfo* field = steps[index].slot.field;
+    if (field == nullptr || (field->name != "value" && field->name != "val")) continue;
+    const auto key = reader.object_field(steps[index].owner, "key");
+    const std::string text = key ? key_text(reader, *key) : "";
+    if (text.empty()) break;
+    path += "[" + text + "]";
+    return index + 1;
+  }
+  return 0;
+}
+
+std::string StaticPaths::path(const Found& found, const hotspot::Slot& slot) const {
+  const ObjectReader& reader = state_.objects();
+  std::vector<Step> steps = {{found.object, slot}};
+  for (const Node* node = &nodes_[found.node]; node->parent != kNone && steps.size() <= kMaxSteps;
+       node = &nodes_[node->parent]) {
+    const auto owner = reader.object_at(nodes_[node->parent].object);
+    const auto held_in = owner ? reader.slot_at(*owner, owner->address + uint64_t{node->slot} * 4) : std::nullopt;
+    if (!owner || !held_in) break;
+    steps.push_back({*owner, *held_in});
+  }
+  if (steps.size() > kMaxSteps) steps.resize(1);
+  std::reverse(steps.begin(), steps.end());
+
+  const auto* start = reader.mirrored_class(steps.front().owner);
+  std::string path = start != nullptr ? class_name(*start->info) : to_string(steps.front().owner.address);
+  for (size_t index = 0; index < steps.size();) {
+    if (const size_t taken = append_subscript(path, std::span(steps).subspan(index))) {
+      index += taken;
+      continue;
+    }
+    const hotspot::Slot& next = steps[index++].slot;
+    path += next.field != nullptr ? "." + next.field->name : "[" + std::to_string(next.index) + "]";
+  }
+  return path;
+}
+
+}  // namespace heapreel::analysis

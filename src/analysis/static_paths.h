@@ -1,0 +1,60 @@
+#pragma once
+
+#include "analysis/state.h"
+
+namespace heapreel::analysis {
+
+// Whether the class, or an array's element class, is from outside the JDK.
+bool is_program_class(const State& state, const hotspot::ClassInfo& type);
+
+// Finds short PATHs to many objects in one search: from the program's static fields if possible, else from the JDK's,
+// else from the address of something that a stack holds. Takes 24 bytes for each object that it passes.
+class StaticPaths {
+ public:
+  struct Found {
+    hotspot::Object object;
+    // The nearest object or class of the program's on the way to it, itself included. Null if there is none.
+    const hotspot::ClassInfo* holder = nullptr;
+    uint32_t node = 0;
+  };
+
+  StaticPaths(const State& state, const hotspot::AddressBitmap& wanted);
+
+  // Every wanted object once; those with the shortest paths from the program's static fields first.
+  void for_each(FunctionRef<void(const Found&)> visit) const;
+
+  // As in "Ledger.ACCOUNTS[3].balance", for one of the object's slots.
+  std::string path(const Found& found, const hotspot::Slot& slot) const;
+
+ private:
+  static constexpr uint32_t kNone = UINT32_MAX;
+
+  struct Node {
+    Address object;
+    const hotspot::ClassInfo* holder = nullptr;
+    uint32_t parent = kNone;
+    uint32_t slot = 0;  // Where the parent holds it, in units of four bytes from the parent's start.
+  };
+
+  struct Step {
+    hotspot::Object owner;
+    hotspot::Slot slot;
+  };
+
+  void add(Address object, uint32_t parent = kNone, uint32_t slot = 0);
+  void expand(uint32_t index);
+  void search(size_t first, bool stay_in_program);
+  std::string class_name(const hotspot::ClassInfo& type) const;
+  size_t append_subscript(std::string& path, std::span<const Step> steps) const;
+
+  const State& state_;
+  const hotspot::AddressBitmap& wanted_;
+  uint64_t unfound_ = 0;
+  hotspot::AddressBitmap seen_;
+  std::vector<Node> nodes_;
+  std::vector<uint32_t> put_off_;
+  std::unordered_map<const hotspot::ClassInfo*, bool> in_program_;
+  std::unordered_map<std::string_view, int> short_name_counts_;
+};
+
+}  // namespace heapreel::analysis

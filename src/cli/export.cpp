@@ -1,0 +1,73 @@
+#include <sys/stat.h>
+
+#include "cli/core_options.h"
+#include "memory/core_memory.h"
+#include "report/core_writer.h"
+#include "report/diff_report.h"
+#include "report/hprof_writer.h"
+
+namespace heapreel::cli {
+namespace {
+
+const memory::CoreFile& core_of(const analysis::State& state) {
+  return dynamic_cast<const memory::CoreMemory&>(state.memory()).file();
+}
+
+uint64_t unix_ms_of(const analysis::State& state) {
+  if (const auto& timeline = state.timeline()) {
+    const format::Recording& recording = timeline->recording();
+    return (recording.run().start_unix_ns + recording.entry(state.epoch()).time_ns) / 1'000'000;
+  }
+  // A core does not say when it was taken.
+  struct stat status {};
+  return stat(core_of(state).path().c_str(), &status) == 0 ? status.st_mtime * 1000 : 0;
+}
+
+class Export final : public Command {
+ public:
+  void declare(Usage& usage) override {
+    usage.describe("export", "Write a state as an HPROF heap dump or an ELF core",
+                   "heapreel export run.reel@mark:loaded --hprof heap.hprof.gz");
+    usage.operand("STATE", state_, "A JVM's core, or a recording and a time");
+    usage.option("--hprof", "FILE", hprof_, "For VisualVM and the like; gzipped if FILE ends in .gz");
+    usage.option("--core", "FILE", core_, "The heap's pages at their own addresses, for gdb");
+    usage.flag("--redact", options_.redact, "With --hprof: blank strings and primitive values, and keep the graph");
+    usage.flag("--all", options_.include_dead, "With --hprof: also objects that no root reaches");
+    usage.flag("--force", force_, "Replace FILE if it exists");
+    core_options_.declare(usage);
+  }
+
+  ExitStatus run(report::Style style) override {
+    if (hprof_.has_value() == core_.has_value()) throw Error("give either --hprof FILE or --core FILE");
+    if (core_ && options_.redact) throw Error("--redact needs --hprof: a core holds the heap's pages as they are");
+    const std::string path = hprof_.value_or(core_.value_or(""));
+    const auto state = analysis::open_state(state_, core_options_.open_options());
+    report::OutputFile file(path, force_);
+    if (hprof_) {
+      options_.unix_ms = unix_ms_of(*state);
+      report::write_hprof(file, *state, options_);
+    } else {
+      const uint64_t pid = state->timeline() ? state->timeline()->recording().run().pid : core_of(*state).pid();
+      report::write_core(file, state->memory(), state->heap_layout().used_runs(), pid);
+    }
+    file.commit();
+    if (style == report::Style::kJson) report::print_exported_json(path, hprof_ ? "hprof" : "core");
+    return kExitOk;
+  }
+
+ private:
+  std::string state_;
+  std::optional<std::string> hprof_;
+  std::optional<std::string> core_;
+  bool force_ = false;
+  report::HprofOptions options_;
+  CoreOptions core_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> export_command() {
+  return std::make_unique<Export>();
+}
+
+}  // namespace heapreel::cli

@@ -1,0 +1,128 @@
+#include "report/diff_json.h"
+
+#include <fmt/format.h>
+
+#include "report/diff_report.h"
+#include "report/value_json.h"
+
+namespace heapreel::report {
+namespace {
+
+using analysis::ChangedBytes;
+using analysis::NamedRange;
+using analysis::ObjectDiff;
+
+Json range_json(AddressRange range) {
+  return {{"address", to_string(range.begin)}, {"length", range.size()}};
+}
+
+Json ranges_json(const std::vector<NamedRange>& ranges, const char* key) {
+  Json list = Json::array();
+  for (const NamedRange& each : ranges) list.emplace_back(range_json(each.range))[key] = each.name;
+  return list;
+}
+
+void add_pages(Json& document, const analysis::PageDiff& pages) {
+  document["mappings_added"] = ranges_json(pages.added, "name");
+  document["mappings_removed"] = ranges_json(pages.removed, "name");
+  Json mappings = Json::array();
+  for (const auto& [mapping, count] : pages.mappings) {
+    mappings.emplace_back(range_json(mapping.range)).update({{"name", mapping.name}, {"pages_changed", count}});
+  }
+  document["mappings_changed"] = std::move(mappings);
+  Json ranges = Json::array();
+  for (const auto* list : {&pages.named, &pages.unnamed}) {
+    for (const ChangedBytes& change : *list) {
+      ranges.emplace_back(range_json(change.range))
+          .update({{"mapping", change.mapping},
+                   {"symbol", change.symbol.empty() ? Json() : Json(change.symbol)},
+                   {"before", hex(change.before)},
+                   {"after", hex(change.after)}});
+    }
+  }
+  document["ranges"] = std::move(ranges);
+  document["ranges_limited"] = pages.limit_reached;
+  document["missing"] = ranges_json(pages.missing, "reason");
+  document["left_out"] = ranges_json(pages.left_out, "name");
+}
+
+Json change_json(const analysis::StateDiff& diff, const analysis::FieldChange& change, bool in_program) {
+  const Json before = to_json(brief_view(*diff.before, change.before));
+  const Json after = to_json(brief_view(*diff.after, change.after));
+  Json item = {{"path", change.path},
+               {"before", before["value"]},
+               {"after", after["value"]},
+               {"type_before", before["type"]},
+               {"type_after", after["type"]},
+               {"class", change.class_name},
+               {"owner", to_string(change.owner.address)},
+               {"in_program", in_program},
+               {"identity", name_of(change.evidence)},
+               {"epoch", change.epoch ? Json(*change.epoch) : Json()}};
+  add_attribution(item, change.attribution);
+  return item;
+}
+
+void add_objects(Json& document, const analysis::StateDiff& diff, const ObjectDiff& objects, size_t limit) {
+  for (const auto& change : objects.program.listed) document["changes"].push_back(change_json(diff, change, true));
+  for (const auto& change : objects.jdk.listed) document["changes"].push_back(change_json(diff, change, false));
+  document["changes_in_program"] = objects.program.total;
+  document["changes_in_jdk"] = objects.jdk.total;
+
+  Json classes = diff.census_taken ? Json::array() : Json();
+  for (const auto& each : std::span(objects.classes).first(std::min(limit, objects.classes.size()))) {
+    classes.push_back({{"class", each.name},
+                       {"in_program", each.in_program},
+                       {"born", each.born},
+                       {"gone", each.gone},
+                       {"count_before", each.count_before},
+                       {"count_after", each.count_after},
+                       {"growth_bytes", each.growth()}});
+  }
+  document["classes"] = std::move(classes);
+  const auto [exact, anchor, shape] = objects.pairs;
+  document["matching"] = {{"objects_before", objects.objects_before},
+                          {"objects_after", objects.objects_after},
+                          {"exact", exact},
+                          {"anchor", anchor},
+                          {"shape", shape},
+                          {"unmatched_before", objects.objects_before - objects.matched()},
+                          {"unmatched_after", objects.objects_after - objects.matched()}};
+}
+
+}  // namespace
+
+std::string spell_bytes(const ChangedBytes& change, std::string_view bytes) {
+  if (change.whole_symbol) {
+    uint64_t number = 0;
+    std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof number));
+    return fmt::format("{:#x}", number);
+  }
+  std::string text;
+  for (size_t index = 0; index < bytes.size(); ++index) text += (index == 0 ? "" : " ") + hex(bytes.substr(index, 1));
+  return change.range.size() > bytes.size() ? text + " ..." : text;
+}
+
+void print_diff_json(const analysis::StateDiff& diff, size_t limit) {
+  Json document = {{"pages_changed", diff.pages.pages_changed},
+                   {"pages_compared", diff.pages.pages_compared},
+                   {"changes", Json::array()}};
+  if (diff.objects) {
+    add_objects(document, diff, *diff.objects, limit);
+  } else {
+    for (const ChangedBytes& change : diff.pages.named) {
+      document["changes"].push_back({{"path", change.symbol},
+                                     {"before", spell_bytes(change, change.before)},
+                                     {"after", spell_bytes(change, change.after)},
+                                     {"mapping", change.mapping}});
+    }
+  }
+  add_pages(document, diff.pages);
+  print_json(document);
+}
+
+void print_exported_json(const std::string& path, const std::string& format) {
+  print_json({{"file", path}, {"format", format}});
+}
+
+}  // namespace heapreel::report
