@@ -4,7 +4,6 @@
 
 #include "analysis/meter.h"
 #include "analysis/reachability.h"
-#include "hotspot/objects/java_text.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -54,7 +53,6 @@ StaticPaths::StaticPaths(const State& state, const hotspot::AddressBitmap& wante
   const auto classes = state.classes().all();
   for (const auto* type : classes) {
     in_program_[type->info.get()] = is_program_class(state, *type->info);
-    ++short_name_counts_[hotspot::without_package(type->info->name)];
   }
 
   for (const bool program : {true, false}) {
@@ -130,11 +128,6 @@ void StaticPaths::for_each(FunctionRef<void(const Found&)> visit) const {
   }
 }
 
-std::string StaticPaths::class_name(const ClassInfo& type) const {
-  const std::string_view short_name = hotspot::without_package(type.name);
-  return short_name_counts_.at(short_name) == 1 ? std::string(short_name) : type.name;
-}
-
 // If the steps start by going through a list's or a map's insides to an element, writes that as a subscript. Returns
 // how many steps that took.
 size_t StaticPaths::append_subscript(std::string& path, std::span<const Step> steps) const {
@@ -176,7 +169,7 @@ std::string StaticPaths::path(const Found& found, const hotspot::Slot& slot) con
   std::reverse(steps.begin(), steps.end());
 
   const auto* start = reader.mirrored_class(steps.front().owner);
-  std::string path = start != nullptr ? class_name(*start->info) : to_string(steps.front().owner.address);
+  std::string path = start != nullptr ? start->info->name : to_string(steps.front().owner.address);
   for (size_t index = 0; index < steps.size();) {
     if (const size_t taken = append_subscript(path, std::span(steps).subspan(index))) {
       index += taken;

@@ -23,7 +23,7 @@ class StaticPaths {
   // Every wanted object once; those with the shortest paths from the program's static fields first.
   void for_each(FunctionRef<void(const Found&)> visit) const;
 
-  // As in "Ledger.ACCOUNTS[3].balance", for one of the object's slots.
+  // As in "com.acme.Ledger.ACCOUNTS[3].balance", for one of the object's slots.
   std::string path(const Found& found, const hotspot::Slot& slot) const;
 
  private:
@@ -44,7 +44,6 @@ class StaticPaths {
   void add(Address object, uint32_t parent = kNone, uint32_t slot = 0);
   void expand(uint32_t index);
   void search(size_t first, bool stay_in_program);
-  std::string class_name(const hotspot::ClassInfo& type) const;
   size_t append_subscript(std::string& path, std::span<const Step> steps) const;
 
   const State& state_;
@@ -54,7 +53,6 @@ class StaticPaths {
   std::vector<Node> nodes_;
   std::vector<uint32_t> put_off_;
   std::unordered_map<const hotspot::ClassInfo*, bool> in_program_;
-  std::unordered_map<std::string_view, int> short_name_counts_;
 };
 
 }  // namespace heapreel::analysis

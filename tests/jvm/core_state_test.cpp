@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <fstream>
+#include <random>
 #include <sstream>
 
 #include "support/catch.h"
@@ -72,10 +74,14 @@ TEST_CASE("half-built objects do not stop the walk of a busy JVM's core") {
   CAPTURE(jvm);
   const Scratch scratch;
   Process shop(dumpable(jvm.java(kSmallJvm + Words{"Shop"})));
-  // Into the old generation, so that the answer is the same if the core catches a young collection.
-  order(shop, "collect");
   order(shop, "allocate");
-  const std::string core = gcore(shop, scratch / "busy");
+  // In the middle of a collection no count can be relied on, but the walk must still end, and say so.
+  const std::string core = scratch / "busy";
+  for (int tries = 1;
+       contains(run_expecting(0, heapreel({"histogram", gcore(shop, core), "--all"})).err, "during a collection");
+       ++tries) {
+    REQUIRE(tries < 100);
+  }
   CHECK(count_of(ask({"histogram", core}), "Shop$Order") == 502);
   CHECK(count_of(ask({"histogram", core, "--all"}), "Shop$Order") == 502);
   run_expecting(0, heapreel({"export", core, "--all", "--hprof", scratch / "busy.hprof"}));
@@ -143,6 +149,38 @@ TEST_CASE("what a JVM's core has lost is named, and is never a change") {
 
   run_expecting(0, {"zstd", "-q", "-1", core, "-o", scratch / "whole.zst"});
   CHECK(ask({"histogram", scratch / "whole.zst"}) == ask({"histogram", core}));
+}
+
+TEST_CASE("a corrupt JVM core never crashes the reader") {
+  const Scratch scratch;
+  Process shop(dumpable(default_jvm().java(kSmallJvm + Words{"Shop"})));
+  order(shop, "hello");
+  const std::string core = gcore(shop, scratch / "core");
+  // The heap, the C heap, metaspace, the VM's globals and the stacks, less what was never used.
+  std::fstream file(core, std::ios::binary | std::ios::in | std::ios::out);
+  std::vector<uint64_t> pages;
+  for (const Elf64_Phdr& header : program_headers(core)) {
+    for (uint64_t offset = 0; (header.p_flags & PF_W) != 0 && offset < header.p_filesz; offset += 4096) {
+      std::array<uint64_t, 16> start{};
+      file.seekg(static_cast<std::streamoff>(header.p_offset + offset))
+          .read(reinterpret_cast<char*>(&start), sizeof start);
+      if (start != decltype(start){}) pages.push_back(header.p_offset + offset);
+    }
+  }
+
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 10; ++round) {
+    for (int flips = 0; flips < 200; ++flips) {
+      const uint64_t offset = pages.at(random() % pages.size()) + random() % 4096;
+      file.seekp(static_cast<std::streamoff>(offset)).put(static_cast<char>(random()));
+    }
+    REQUIRE(file.flush().good());
+    for (const Words& command : {Words{"export", core, "--all", "--hprof", "/dev/null"}, Words{"threads", core}}) {
+      const Outcome outcome = run(heapreel(command));
+      CAPTURE(round, command, outcome.err);
+      CHECK((outcome.status == 0 || (outcome.status == 2 && outcome.err.starts_with("heapreel: "))));
+    }
+  }
 }
 
 TEST_CASE("pages that a core leaves to libjvm.so come from the same build, or the file is named") {

@@ -71,7 +71,7 @@ public final class Shop {
   private static void startAllocating() {
     for (int count = 0; count < 2; count++) {
       Thread thread = new Thread(() -> {
-        for (int size = 0;; size = (size + 4099) % 200_000) {
+        for (int size = 0;; size = (size + 97) % 1000) {
           litter = size % 3 == 0 ? new long[size / 8] : new Object[] {new Receipt(), "x" + size};
         }
       });
