@@ -6,7 +6,7 @@ file(GLOB programs CONFIGURE_DEPENDS programs/*.java)
 set(CMAKE_JAVA_COMPILE_FLAGS -source 8 -target 8 -g -encoding UTF-8 -XDignore.symbol.file -Xlint:-options -Werror)
 add_jar(test_programs SOURCES ${programs} INCLUDE_JARS heapreel_jar)
 
-add_library(test_natives SHARED programs/natives.cpp)
+add_library(test_natives SHARED programs/natives.cpp programs/jni_roots.cpp)
 target_link_libraries(test_natives PRIVATE jni_headers Threads::Threads)
 target_compile_options(test_natives PRIVATE -g)
 

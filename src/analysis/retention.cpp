@@ -159,15 +159,56 @@ void attribute(const State& state, EpochWriters& writers, const Dating& dating) 
   if (owner && dating.since.evidence != Evidence::kShape) dating.link->attribution = writers.who_wrote(*owner, slot);
 }
 
-void date_links(const State& state, std::vector<ChainLink>& links) {
+// The chain as a path. It can be older than its links: a list that grows gets a new array, and keeps its elements.
+class Route {
+ public:
+  Route(const Retention& retention, uint64_t epoch)
+      : links_(retention.links),
+        root_(retention.root->object),
+        target_(retention.object.address),
+        since_{epoch, true} {}
+
+  const Since& since() const { return since_; }
+  bool is_open() const { return since_.or_earlier; }
+
+  void step_back(const State& earlier, const Identity& identity) {
+    const Counterpart root = identity.backward(root_);
+    const Counterpart target = identity.backward(target_);
+    Address place = root.address;
+    for (const ChainLink& link : links_) {
+      const auto owner = earlier.objects().object_at(place);
+      const uint64_t offset = link.reference.slot.address - link.owner.address;
+      const bool alike = owner && owner->type->name == link.owner.type->name && offset < owner->size;
+      const auto value = alike ? earlier.objects().read({place + offset, hotspot::Type::kReference}) : std::nullopt;
+      place = value ? value->address() : Address();
+    }
+    const bool held = place && place == target.address;
+    since_ = {held ? earlier.epoch() : since_.epoch, held, std::max({since_.evidence, root.evidence, target.evidence})};
+    root_ = root.address;
+    target_ = target.address;
+  }
+
+ private:
+  const std::vector<ChainLink>& links_;
+  Address root_;
+  Address target_;
+  Since since_;
+};
+
+void date_chain(const State& state, Retention& retention) {
+  std::vector<ChainLink>& links = retention.links;
   Timeline& timeline = *state.timeline();
   std::vector<Dating> open;
   for (ChainLink& link : links) {
     if (link.reference.slot.address)
       open.push_back({&link, link.owner.address, link.reference.target, {state.epoch()}});
   }
+  std::optional<Route> route;
+  const auto is_plain = [](const ChainLink& link) { return link.reference.slot.address && link.skipped_before == 0; };
+  if (!links.empty() && std::all_of(links.begin(), links.end(), is_plain)) route.emplace(retention, state.epoch());
+
   auto later = std::make_unique<State>(state.timeline(), state.epoch());
-  while (!open.empty() && later->epoch() > timeline.first_epoch()) {
+  while ((!open.empty() || (route && route->is_open())) && later->epoch() > timeline.first_epoch()) {
     if (state.progress()) state.progress()("dating the chain", state.epoch() - later->epoch(), state.epoch());
     const auto relocations = timeline.relocations(later->epoch());
     auto earlier = std::make_unique<State>(state.timeline(), later->epoch() - 1);
@@ -175,6 +216,7 @@ void date_links(const State& state, std::vector<ChainLink>& links) {
     if (needs_matching && later->used_bytes() > kMaxBytesToMatch) break;
     {
       const Identity identity(*earlier, *later);
+      if (route && route->is_open()) route->step_back(*earlier, identity);
       std::optional<EpochWriters> writers;
       for (Dating& dating : open) {
         if (step_back(*earlier, identity, dating)) continue;
@@ -187,6 +229,7 @@ void date_links(const State& state, std::vector<ChainLink>& links) {
     later = std::move(earlier);
   }
   for (const Dating& dating : open) dating.link->since = {dating.since.epoch, true, dating.since.evidence};
+  if (route) retention.since = route->since();
 }
 
 }  // namespace
@@ -202,18 +245,7 @@ Retention retention_of(const State& state, const Object& object) {
     return result;
   }
   describe_root(state, result);
-  if (state.timeline()) date_links(state, result.links);
-  for (const ChainLink& link : result.links) {
-    // The links that were skipped may be younger than any other.
-    if (link.skipped_before > 0) {
-      result.since.reset();
-      break;
-    }
-    if (link.since && (!result.since || link.since->epoch > result.since->epoch ||
-                       (link.since->epoch == result.since->epoch && !link.since->or_earlier))) {
-      result.since = link.since;
-    }
-  }
+  if (state.timeline()) date_chain(state, result);
   return result;
 }
 

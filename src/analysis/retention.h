@@ -28,7 +28,7 @@ struct Retention {
   std::string thread;        // The root's thread and frame, if it has them.
   std::optional<StackFrame> frame;
   std::vector<ChainLink> links;  // From the root to the object.
-  std::optional<Since> since;    // Of the youngest link.
+  std::optional<Since> since;    // How long these fields and indexes have led from the root to the object.
   // Without a root: how firmly it is held all the same. None if it is garbage.
   std::optional<hotspot::Strength> held;
 };

@@ -1,12 +1,12 @@
 #include "analysis/stack_frame.h"
 
-#include <algorithm>
+#include "hotspot/objects/java_text.h"
 
 namespace heapreel::analysis {
 
 FrameTable::FrameTable(format::Bytes records) {
   format::for_each<format::Frame>(records, [&](const format::Frame& record) {
-    StackFrame frame{.class_name = std::string(record.class_name),
+    StackFrame frame{.class_name = hotspot::class_display_name(record.class_name),
                      .method = std::string(record.method),
                      .signature = std::string(record.signature),
                      .file = std::string(record.source_file),
@@ -14,7 +14,6 @@ FrameTable::FrameTable(format::Bytes records) {
                      .bci = record.bci,
                      .opcode = record.opcode,
                      .tier = record.tier};
-    std::replace(frame.class_name.begin(), frame.class_name.end(), '/', '.');
     frames_[record.key] = std::move(frame);
   });
 }

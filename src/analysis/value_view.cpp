@@ -1,6 +1,7 @@
 #include "analysis/value_view.h"
 
 #include <unordered_set>
+#include <utility>
 
 #include "hotspot/objects/containers.h"
 #include "hotspot/objects/java_text.h"
@@ -21,7 +22,22 @@ class Viewer {
  public:
   Viewer(const State& state, const ViewOptions& options) : reader_(state.objects()), options_(options) {}
 
-  ValueView view(Value value, const Slot* slot, uint64_t level) {
+  // Level by level, so that an object that is held twice is opened where it is nearest to the top.
+  ValueView tree(Value value, const Slot* slot) {
+    ValueView top = view(value, slot, 0);
+    std::vector<ValueView*> waiting = {&top};
+    for (uint64_t level = 1; level <= options_.depth; ++level) {
+      for (ValueView* each : std::exchange(waiting, {})) {
+        if (each->kind != Kind::kUnopened || !opened_.insert(each->address).second) continue;
+        open(*each, level);
+        for (ValueView& child : each->children) waiting.push_back(&child);
+      }
+    }
+    return top;
+  }
+
+  // Leaves objects unopened.
+  ValueView view(Value value, const Slot* slot, uint64_t level) const {
     if (!value.is_reference()) return {.kind = Kind::kPrimitive, .type = name_of(value.type), .primitive = value};
     const auto object = reader_.object_at(value.address());
     if (!object) {
@@ -31,26 +47,30 @@ class Viewer {
               .address = value.address()};
     }
     ValueView result{.kind = Kind::kUnopened, .type = object->type->name, .address = object->address};
-    const bool opens = level < options_.depth;
-    if (!(options_.raw && opens) && show_as_value(*object, level, result)) return result;
-    const bool as_contents = !options_.raw || object->type->is_array();
-    const auto sequence = as_contents ? as_sequence(reader_, *object) : std::nullopt;
-    const auto map = as_contents ? hotspot::MapReader::of(reader_, *object) : std::nullopt;
-    if (sequence || map) result.length = sequence ? sequence->length : map->size();
-    if (!opens || !opened_.insert(object->address).second) return result;
-
-    if (sequence) {
-      open_sequence(*sequence, level + 1, result);
-    } else if (map) {
-      open_map(*map, level + 1, result);
-    } else {
-      open_fields(*object, level + 1, result);
-    }
+    if (!(options_.raw && level < options_.depth) && show_as_value(*object, level, result)) return result;
+    if (const auto sequence = sequence_of(*object)) result.length = sequence->length;
+    if (const auto map = map_of(*object)) result.length = map->size();
     return result;
   }
 
  private:
-  ValueView view_slot(const Slot& slot, uint64_t level) {
+  std::optional<hotspot::Sequence> sequence_of(const Object& object) const {
+    return !options_.raw || object.type->is_array() ? as_sequence(reader_, object) : std::nullopt;
+  }
+
+  std::optional<hotspot::MapReader> map_of(const Object& object) const {
+    return options_.raw ? std::nullopt : hotspot::MapReader::of(reader_, object);
+  }
+
+  void open(ValueView& result, uint64_t level) {
+    const auto object = reader_.object_at(result.address);
+    if (!object) return;
+    if (const auto sequence = sequence_of(*object)) return open_sequence(*sequence, level, result);
+    if (const auto map = map_of(*object)) return open_map(*map, level, result);
+    open_fields(*object, level, result);
+  }
+
+  ValueView view_slot(const Slot& slot, uint64_t level) const {
     const auto value = reader_.read(slot);
     return value ? view(*value, &slot, level) : ValueView{.kind = Kind::kUnknown, .type = name_of(slot.type)};
   }
@@ -117,7 +137,7 @@ class Viewer {
 
 ValueView view_of(const State& state, Value value, const ViewOptions& options, const Slot* slot) {
   if (options.depth > ViewOptions::kMaxDepth) throw Error("cannot open objects more than 100 levels deep");
-  return Viewer(state, options).view(value, slot, 0);
+  return Viewer(state, options).tree(value, slot);
 }
 
 ValueView brief_view(const State& state, Value value) {

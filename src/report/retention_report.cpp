@@ -146,7 +146,7 @@ void print_retention(const State& state, const Retention& retention, Style style
     print_link(state, last, end - first);
     first = end;
   }
-  if (retention.since) fmt::print("These links have all held {}.\n", since_text(*retention.since));
+  if (retention.since) fmt::print("This path has led to the object {}.\n", since_text(*retention.since));
   if (const std::string note = note_for(state, retention); !note.empty()) fmt::print("{}\n", note);
 }
 

@@ -1,0 +1,37 @@
+import heapreel.Reel;
+import java.lang.reflect.Field;
+import sun.misc.Unsafe;
+
+/** Breaks the heap for the length of one mark, in the way that its argument names. */
+public class Vandal {
+  static final class Holder { Object held; }
+
+  static long[] buffer;
+  static Holder victim;
+
+  static void poke(Unsafe unsafe, Object base, long offset, int value) {
+    unsafe.putInt(base, offset, value); // poke
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    Field field = Unsafe.class.getDeclaredField("theUnsafe");
+    field.setAccessible(true);
+    Unsafe unsafe = (Unsafe) field.get(null);
+    long heldOffset = unsafe.objectFieldOffset(Holder.class.getDeclaredField("held"));
+    System.gc();
+    buffer = new long[4];
+    victim = new Holder();
+    victim.held = new long[8];
+
+    // The victim's class pointer lies 8 bytes past the buffer's end, and compressed references count in words.
+    boolean header = arguments[0].equals("header");
+    Object base = header ? buffer : victim;
+    long offset = header ? unsafe.arrayBaseOffset(long[].class) + 4 * 8 + 8 : heldOffset;
+    int sound = unsafe.getInt(base, offset);
+    poke(unsafe, base, offset, sound);
+    Reel.mark("sound");
+    poke(unsafe, base, offset, header ? 0x7fffffff : sound + 4);
+    Reel.mark("broken");
+    poke(unsafe, base, offset, sound);
+  }
+}
