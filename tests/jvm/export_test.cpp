@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kHeapLibrary = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar";
+constexpr const char* kDigestTool = HEAPREEL_SOURCE_DIR "/tests/tools/HprofDigest.java";
 
 Words digest_of(const std::string& dump, const std::string& prefix = "") {
   Words lines;
@@ -29,6 +30,11 @@ Words only_in(Words one, Words other) {
   Words lines;
   std::set_difference(one.begin(), one.end(), other.begin(), other.end(), std::back_inserter(lines));
   return lines;
+}
+
+void check_none(const Words& lines) {
+  CAPTURE(lines);
+  CHECK(lines.empty());
 }
 
 TEST_CASE("VisualVM finds in an exported HPROF what it finds in the JVM's own dump") {
@@ -55,8 +61,7 @@ TEST_CASE("VisualVM finds in an exported HPROF what it finds in the JVM's own du
   run_expecting(0, heapreel({"export", mark, "--hprof", redacted, "--redact"}));
   run_expecting(0, heapreel({"export", core, "--hprof", with_dead, "--all"}));
   run_expecting(0, {default_jvm().tool("java"), "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", kHeapLibrary,
-                    HEAPREEL_SOURCE_DIR "/tests/tools/HprofDigest.java", "Menagerie", own, of_mark, of_core, redacted,
-                    with_dead});
+                    kDigestTool, "Menagerie", own, of_mark, of_core, redacted, with_dead});
 
   const Words counts = digest_of(own, "count ");
   CHECK(digest_of(own, "count Menagerie$Animal 100").size() == 1);
@@ -66,15 +71,15 @@ TEST_CASE("VisualVM finds in an exported HPROF what it finds in the JVM's own du
   CHECK(digest_of(own, "frame Menagerie.parkHolding(Menagerie.java:").size() == 1);
   for (const std::string& exported : {of_mark, of_core}) {
     CAPTURE(exported);
-    CHECK(only_in(digest_of(exported), digest_of(own)) == Words{});
-    CHECK(only_in(only_in(digest_of(own), digest_of(own, "unrooted ")), digest_of(exported)) == Words{});
-    CHECK(digest_of(exported, "unrooted ") == Words{});
+    check_none(only_in(digest_of(exported), digest_of(own)));
+    check_none(only_in(only_in(digest_of(own), digest_of(own, "unrooted ")), digest_of(exported)));
+    check_none(digest_of(exported, "unrooted "));
   }
   CHECK(digest_of(with_dead, "count Menagerie$Dead") == Words{"count Menagerie$Dead 30"});
-  CHECK(only_in(counts, digest_of(with_dead, "count ")) == Words{});
+  check_none(only_in(counts, digest_of(with_dead, "count ")));
 
   CHECK(digest_of(redacted, "count ") == counts);
-  CHECK(digest_of(redacted, "unrooted ") == Words{});
+  check_none(digest_of(redacted, "unrooted "));
   const std::string secret = jvm.major == 8 ? std::string("\0k\0e\0s\0t\0r\0e\0l", 14) : "kestrel";
   for (const std::string& value :
        {secret, std::string("\x11\x22\x33\x44\x55\x66\x77\x88"), std::string("\x3f\xc0\0\0\xbf", 5)}) {
