@@ -106,7 +106,7 @@ void add_stores(const std::shared_ptr<Timeline>& timeline, HeapDamage& damage) {
   };
   WriteTargets targets(timeline);
   WriteLog(timeline->recording()).for_each(damage.epoch, on_the_page, [&](LoggedWrite write) {
-    write.target = targets.of(write);
+    targets.identify(write);
     damage.stores.push_back(std::move(write));
   });
 }

@@ -13,7 +13,10 @@ FrameTable::FrameTable(format::Bytes records) {
                      .line = record.line,
                      .bci = record.bci,
                      .opcode = record.opcode,
-                     .tier = record.tier};
+                     .tier = record.tier,
+                     .field_holder = record.field_holder,
+                     .field_offset = record.field_offset,
+                     .calls_intrinsic = record.calls_intrinsic};
     frames_[record.key] = std::move(frame);
   });
 }

@@ -21,6 +21,9 @@ struct StackFrame {
   int bci = -1;
   uint8_t opcode = 0;
   format::Tier tier{};
+  Address field_holder;
+  uint32_t field_offset = 0;
+  bool calls_intrinsic = false;
 };
 
 // The Frame records of one stream.

@@ -1,5 +1,7 @@
 #include "analysis/write_log.h"
 
+#include "analysis/positions.h"
+
 namespace heapreel::analysis {
 namespace {
 
@@ -34,6 +36,7 @@ LoggedWrite WriteLog::decode(uint64_t epoch, const format::Write& write, const F
     for (const decoder::NativeFrame& frame : native_stacks_.unwind(write)) logged.frames.push_back(frame_of(frame));
   }
   for (StackFrame& frame : frames.resolve(write.frames)) logged.frames.push_back(std::move(frame));
+  logged.approximate = has_false_position(logged, nullptr);
   return logged;
 }
 

@@ -1,10 +1,11 @@
 #include "analysis/write_targets.h"
 
 #include "analysis/names.h"
+#include "analysis/positions.h"
 
 namespace heapreel::analysis {
 
-std::optional<WriteTarget> WriteTargets::look(uint64_t epoch, Whereabouts place) {
+std::optional<WriteTarget> WriteTargets::look(LoggedWrite& write, uint64_t epoch, Whereabouts place) {
   if (!place.known()) return std::nullopt;
   const auto [side, is_new] = sides_.try_emplace(epoch, timeline_, epoch);
   if (is_new && side != sides_.begin()) side->second.finder.inherit(std::prev(side)->second.finder);
@@ -16,6 +17,7 @@ std::optional<WriteTarget> WriteTargets::look(uint64_t epoch, Whereabouts place)
   if (!object || object->type->name.starts_with("jdk.internal.vm.Filler")) return std::nullopt;
   WriteTarget target{.class_name = object->type->name, .object = object->address, .epoch = epoch};
   if (const auto slot = reader.slot_at(*object, place.address)) {
+    write.approximate = has_false_position(write, &*slot);
     target.class_name = owner_name(*object, *slot);
     target.field = slot_name(*object, *slot);
     target.is_static = slot->field != nullptr && slot->field->is_static();
@@ -26,14 +28,13 @@ std::optional<WriteTarget> WriteTargets::look(uint64_t epoch, Whereabouts place)
   return target;
 }
 
-std::optional<WriteTarget> WriteTargets::of(const LoggedWrite& write) {
-  if (write.window) return std::nullopt;
+void WriteTargets::identify(LoggedWrite& write) {
+  if (write.window) return;
   const auto relocations = timeline_->relocations(write.epoch);
-  std::optional<WriteTarget> target;
   if (write.epoch > timeline_->first_epoch()) {
-    target = look(write.epoch - 1, relocations->backward(write.address, write.collections));
+    write.target = look(write, write.epoch - 1, relocations->backward(write.address, write.collections));
   }
-  return target ? target : look(write.epoch, relocations->forward(write.address, write.collections));
+  if (!write.target) write.target = look(write, write.epoch, relocations->forward(write.address, write.collections));
 }
 
 }  // namespace heapreel::analysis

@@ -10,8 +10,9 @@ class WriteTargets {
  public:
   explicit WriteTargets(std::shared_ptr<Timeline> timeline) : timeline_(std::move(timeline)) {}
 
-  // Nothing if the object is in neither state, or a collection hides which one it is.
-  std::optional<WriteTarget> of(const LoggedWrite& write);
+  // Sets the write's target, and checks its position against that. It gets none if the object is in neither state, or
+  // a collection hides which one it is.
+  void identify(LoggedWrite& write);
 
  private:
   struct Side {
@@ -20,7 +21,7 @@ class WriteTargets {
     ObjectFinder finder;
   };
 
-  std::optional<WriteTarget> look(uint64_t epoch, Whereabouts place);
+  std::optional<WriteTarget> look(LoggedWrite& write, uint64_t epoch, Whereabouts place);
 
   std::shared_ptr<Timeline> timeline_;
   std::map<uint64_t, Side> sides_;

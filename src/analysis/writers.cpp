@@ -3,29 +3,12 @@
 #include <algorithm>
 
 #include "analysis/matching.h"
+#include "analysis/positions.h"
 
 namespace heapreel::analysis {
 namespace {
 
 using hotspot::Slot;
-using hotspot::Type;
-
-// Whether compiled code that is blamed on this bytecode can have stored to such a slot.
-bool can_store(uint8_t opcode, const Slot& slot) {
-  constexpr uint8_t kPutStatic = 179;
-  constexpr uint8_t kPutField = 181;
-  constexpr uint8_t kUnrewrittenPutField = 235;
-  // By Type: the array stores, and the forms that HotSpot rewrites putfield to.
-  constexpr std::array<uint8_t, 9> kArrayStores = {84, 85, 81, 82, 84, 86, 79, 80, 83};
-  constexpr std::array<uint8_t, 9> kFastPutFields = {213, 214, 216, 215, 212, 219, 217, 218, 211};
-  // An intrinsic has no frame of its own. These are the invoke bytecodes and their rewritten forms.
-  if ((opcode >= 182 && opcode <= 186) || opcode == 227 || opcode == 233) return true;
-
-  const size_t type = static_cast<size_t>(slot.type) - static_cast<size_t>(Type::kBoolean);
-  if (slot.field == nullptr) return opcode == kArrayStores.at(type);
-  if (slot.field->is_static()) return opcode == kPutStatic;
-  return opcode == kPutField || opcode == kUnrewrittenPutField || opcode == kFastPutFields.at(type);
-}
 
 // The slot's part of `bytes`, which start at `start`.
 std::optional<uint64_t> part_of(format::Bytes bytes, Address start, Address slot, size_t size) {
@@ -95,8 +78,7 @@ std::string EpochWriters::objection(const Candidate& candidate, const LoggedWrit
     value = hotspot::Value::of(target.address);
   }
   if (reader.read(slot) != value) return "the logged store was overwritten";
-  if (write.code == format::CodeKind::kCompiled && !logged.frames.empty() &&
-      logged.frames.front().tier != format::Tier::kNative && !can_store(logged.frames.front().opcode, slot)) {
+  if (has_false_position(logged, &slot)) {
     return "the JIT places the logged store at a bytecode that cannot have made it";
   }
   return "";

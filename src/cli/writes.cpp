@@ -85,7 +85,7 @@ class Writes final : public Command {
       const AddressRange stored{write.address, write.address + std::max<uint64_t>(write.store.width, 1)};
       const bool covers = !addresses || addresses->overlaps(write.window.value_or(stored));
       if (!covers || !is_wanted_thread(write.thread, write.thread_id)) return;
-      if (class_ || !top_) write.target = targets.of(write);
+      if (class_ || !top_) targets.identify(write);
       if (!class_ || (write.target && write.target->class_name == class_name)) take(write);
     };
     analysis::WriteLog log(recording);

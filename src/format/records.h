@@ -159,8 +159,12 @@ struct Frame {
   int32_t bci = -1;
   uint8_t opcode = 0;  // The bytecode at bci, which the VM may have rewritten to a private form.
   Tier tier{};
+  // What the bytecode works on, by which a reader can check a position that the JIT gave.
+  Address field_holder;  // For a store to a field: the Klass that declares it. Null if the VM has not resolved it.
+  uint32_t field_offset = 0;
+  bool calls_intrinsic = false;
   HEAPREEL_RECORD(kFrame, self.key, self.class_name, self.method, self.signature, self.source_file, self.line, self.bci,
-                  self.opcode, self.tier)
+                  self.opcode, self.tier, self.field_holder, self.field_offset, self.calls_intrinsic)
 };
 
 enum class StackStatus : uint8_t {

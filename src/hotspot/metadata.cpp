@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "hotspot/bytecodes.h"
 #include "hotspot/compressed_stream.h"
 
 namespace heapreel::hotspot {
@@ -59,6 +60,27 @@ int32_t Metadata::line_at(Address method_body, int32_t bci) const {
   return static_cast<int32_t>(best_line);
 }
 
+// Where the field's class is, followed by its offset.
+Address Metadata::resolved_field(Address pool, uint16_t index) const {
+  const Address cache = memory_.pointer(pool + pool_cache_);
+  const Address table = cache_fields_ ? memory_.pointer(cache + *cache_fields_) : cache + cache_size_;
+  return table + kWordSize + index * field_entry_size_;
+}
+
+bool Metadata::is_intrinsic(Address pool, uint16_t index) const {
+  const auto names_intrinsic = [&](Address slot) {
+    const Address method = memory_.pointer(slot);
+    const auto id = memory_.load_or_zero<uint16_t>(method + intrinsic_);
+    return (vm_.jdk_major() == 8 ? id & 0xff : id) != 0 && bytecodes(method);
+  };
+  const Address cache = memory_.pointer(pool + pool_cache_);
+  if (cache_methods_ != 0)
+    return names_intrinsic(memory_.pointer(cache + cache_methods_) + kWordSize + index * method_entry_size_);
+  // The second word holds a static method, and the third a final one or else a small index.
+  const Address entry = cache + cache_size_ + index * method_entry_size_;
+  return names_intrinsic(entry + kWordSize) || names_intrinsic(entry + 2 * kWordSize);
+}
+
 format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names) const {
   const Address method_body = body(method);
   const Address pool = memory_.pointer(method_body + body_pool_);
@@ -73,7 +95,17 @@ format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names)
   frame.source_file = pool_source_file_ ? text_indexed_at(pool + *pool_source_file_, pool)
                                         : text_indexed_at(holder + klass_source_file_, class_pool(holder));
   frame.signature = text_indexed_at(method_body + body_signature_, pool);
-  if (bci >= 0) frame.opcode = memory_.load_or_zero<uint8_t>(method_body + body_size_ + bci);
+  if (bci < 0) return frame;
+
+  const Address bytecode = method_body + body_size_ + bci;
+  const auto operand = memory_.load_or_zero<uint16_t>(bytecode + 1);
+  frame.opcode = memory_.load_or_zero<uint8_t>(bytecode);
+  if (frame.opcode == kPutStatic || puts_instance_field(frame.opcode)) {
+    const Address field = resolved_field(pool, operand);
+    frame.field_holder = memory_.pointer(field);
+    frame.field_offset = memory_.load_or_zero<uint32_t>(field + kWordSize);
+  }
+  frame.calls_intrinsic = may_call_intrinsic(frame.opcode) && is_intrinsic(pool, operand);
   return frame;
 }
 

@@ -47,6 +47,8 @@ class Metadata {
  private:
   Address body(Address method) const { return memory_.pointer(method + method_body_); }
   int32_t line_at(Address body, int32_t bci) const;
+  Address resolved_field(Address pool, uint16_t index) const;
+  bool is_intrinsic(Address pool, uint16_t index) const;
 
   const VmStructs& vm_;
   const memory::Memory& memory_;
@@ -66,6 +68,14 @@ class Metadata {
   uint64_t body_name_ = vm_.get("ConstMethod::_name_index");
   uint64_t body_signature_ = vm_.get("ConstMethod::_signature_index");
   uint64_t body_max_locals_ = vm_.get("ConstMethod::_max_locals");
+  uint64_t intrinsic_ = vm_.get("Method::_intrinsic_id");
+  // What the interpreter has resolved. One table held fields and methods alike until JDK 22.
+  uint64_t pool_cache_ = vm_.get("ConstantPool::_cache");
+  uint64_t cache_size_ = vm_.get("ConstantPoolCache");
+  std::optional<uint64_t> cache_fields_ = vm_.find("ConstantPoolCache::_resolved_field_entries");
+  uint64_t cache_methods_ = vm_.get_or_zero("ConstantPoolCache::_resolved_method_entries");
+  uint64_t field_entry_size_ = vm_.get("ResolvedFieldEntry|ConstantPoolCacheEntry");
+  uint64_t method_entry_size_ = vm_.get("ResolvedMethodEntry|ConstantPoolCacheEntry");
   uint64_t has_line_table_ = vm_.get("ConstMethod::_has_linenumber_table|ConstMethodFlags::_misc_has_linenumber_table");
 };
 

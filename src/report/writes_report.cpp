@@ -63,6 +63,7 @@ Json write_json(const LoggedWrite& write) {
   item["stack"] = write.stack_status == StackStatus::kComplete    ? "complete"
                   : write.stack_status == StackStatus::kTruncated ? "truncated"
                                                                   : "failed";
+  item["approximate"] = write.approximate;
   item["frames"] = to_json(write.frames);
   return item;
 }
@@ -71,6 +72,7 @@ void print_write(const LoggedWrite& write, size_t frames_shown) {
   fmt::print("epoch {}  {:.6f}s  {}  {}\"{}\"  {}\n", write.epoch, static_cast<double>(write.time_ns) / 1e9,
              to_string(write.address), target_text(write.target), printable(write.thread), store_text(write));
   print_stack(write.frames, frames_shown);
+  if (frames_shown > 0 && write.approximate) fmt::print("    (near there: the JIT kept no position for this store)\n");
   if (write.stack_status == StackStatus::kFailed) fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
 }
 
@@ -95,7 +97,8 @@ void TopSitesPrinter::add(const LoggedWrite& write) {
     return each.is_java && each.tier != format::Tier::kNative;
   });
   if (frame == write.frames.end()) frame = write.frames.begin();
-  Site& site = sites_[frame == write.frames.end() ? "(no stack)" : describe(*frame)];
+  Site& site =
+      sites_[frame == write.frames.end() ? "(no stack)" : (write.approximate ? "near " : "") + describe(*frame)];
   if (site.count++ == 0) site.first = write;
 }
 

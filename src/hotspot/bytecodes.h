@@ -1,0 +1,29 @@
+#pragma once
+
+// Kinds of bytecode, with the private forms that HotSpot rewrites them to.
+
+#include <cstdint>
+
+namespace heapreel::hotspot {
+
+inline constexpr uint8_t kPutStatic = 179;
+
+constexpr bool puts_instance_field(uint8_t opcode) {
+  return opcode == 181 || (opcode >= 211 && opcode <= 219) || opcode == 235;
+}
+
+constexpr bool stores_element(uint8_t opcode) {
+  return opcode >= 79 && opcode <= 86;
+}
+
+// Allocation and locking.
+constexpr bool writes_header(uint8_t opcode) {
+  return (opcode >= 187 && opcode <= 189) || opcode == 194 || opcode == 195;
+}
+
+// All but invokeinterface and invokedynamic, which never name an intrinsic.
+constexpr bool may_call_intrinsic(uint8_t opcode) {
+  return (opcode >= 182 && opcode <= 184) || opcode == 227 || opcode == 233;
+}
+
+}  // namespace heapreel::hotspot
