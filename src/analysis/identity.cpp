@@ -42,7 +42,8 @@ Whereabouts Identity::locate(const State& from, const State& to, Address address
 
   Whereabouts place{Kind::kAt, address};
   for (size_t step = 0; step < epochs_->size() && place.known(); ++step) {
-    place = forwards ? (*epochs_)[step]->forward(place.address) : epochs_->rbegin()[step]->backward(place.address);
+    const Relocations& epoch = *(*epochs_)[forwards ? step : epochs_->size() - 1 - step];
+    place = forwards ? epoch.forward(place.address) : epoch.backward(place.address);
   }
   if (place.known() && !to.objects().is_used(place.address)) place = {Kind::kAbsent};
   return !forwards && loses_objects_ && place.kind == Kind::kAbsent ? Whereabouts{Kind::kUnknown} : place;

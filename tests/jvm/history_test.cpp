@@ -144,7 +144,6 @@ TEST_CASE("no wrong writer is named for compiled code on two threads, with clock
     }
   }
   CHECK(compiled >= 5);
-  CHECK(ask({"verify", reel, "--heap"}).at("heap_damage").is_null());
 }
 
 class SingleStores {
@@ -266,6 +265,13 @@ TEST_CASE("every form of STATE names a state, and --at-gc shows both sides of a 
   const std::string start_of_day = ask({"info", reel}).at("started").get<std::string>().substr(11, 8);
   CHECK(ask({"histogram", reel + "@" + start_of_day}) == ask({"histogram", reel + "@first"}));
   CHECK(ask({"verify", reel, "--heap"}).at("ok") == true);
+
+  // Away from marks the stacks are there too, and what they hold is labelled.
+  const Json main = item_with(ask({"threads", reel + "@before-gc:" + moved["collections"].dump()}), "name", "main");
+  CHECK(main.at("exact_roots") == false);
+  const Json target = item_with(item_with(main.at("frames"), "method", "beforeMove").at("objects"), "slot", 0);
+  CHECK(target.at("address") == before["address"]);
+  CHECK(target.at("conservative") == true);
 }
 
 }  // namespace

@@ -96,7 +96,8 @@ public class SingleStores {
   }
 
   public static void main(String[] arguments) {
-    // The first round links every call, which writes to the heap.
+    // Linking a call writes to the heap, and loading a class leaves work for the finalizer thread. Get both over with.
+    Reel.mark("warm");
     round(false);
     arrays = null;
     System.gc();
