@@ -51,8 +51,8 @@ class Result:
 
 
 def _counts_orders(rows: Any, heap: Heap) -> bool:
-    counts: list[int] = [row["count"] for row in rows if row["class"] == "ManyObjects$Order"]
-    return counts == [heap.objects // OBJECTS_PER_ORDER]
+    counts = [row["count"] for row in rows if row["class"] == "ManyObjects$Order"]
+    return bool(counts == [heap.objects // OBJECTS_PER_ORDER])
 
 
 QUESTIONS = (

@@ -65,7 +65,9 @@ TEST_CASE("the guide's commands print what it shows") {
     }
     CAPTURE(example.command, output);
     CHECK(line == (contains(example.command, "verify") ? "status 1" : "status 0"));
-    CHECK(Words(expected, example.shown.end()) == Words());
+    const Words not_printed(expected, example.shown.end());
+    CAPTURE(not_printed);
+    CHECK(not_printed.empty());
   }
 }
 
