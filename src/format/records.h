@@ -265,7 +265,7 @@ struct Collection {
 
 enum class Tracking : uint8_t {
   kExact = 1,    // Every object that started here and survived is in the collection's Moves.
-  kNewborn = 2,  // Held only objects made since the last state, so their moves were not taken.
+  kNewborn = 2,  // Held only objects made since the last state, so only moves of those in logged stores were taken.
   kLost = 3,     // Objects here may have stayed, moved or died. Moves that are listed are right.
 };
 

@@ -79,28 +79,56 @@ bool CollectionTracker::flush_moves() {
   return runs.empty() || moves_.put(format::Moves{collection_.number, runs});
 }
 
-bool CollectionTracker::read_forwarding_pointers(AddressRange range, Address space_end) {
-  const memory::Memory& memory = vm_.structs.memory();
-  const AddressRange heap = vm_.heap.reserved();
-  Address object = range.begin;
-  while (object < range.end) {
-    const auto mark = memory.load_or_zero<uint64_t>(object);
-    const bool moved = (mark & kForwardedTag) == kForwardedTag;
-    const Address copy = moved ? Address(mark - kForwardedTag) : object;
-    if (!heap.contains(copy)) return false;
+bool CollectionTracker::add_move(format::Move move) {
+  if (!move_encoder_.has_room() && !flush_moves()) return false;
+  move_encoder_.add(move);
+  return true;
+}
 
-    // Only the copy is whole: the collector reuses an old array's length, and a compact header holds the class.
-    const Address klass = objects_.klass_of(vm_.layout.compact_klass_shift != 0 ? copy : object);
-    hotspot::LiveObjects::Shape& shape = shapes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
-    if (shape.klass != klass) shape = objects_.shape_of(klass);
-    const uint64_t size = objects_.size_of(copy, shape);
-    if (size == 0 || size > space_end - object) return false;
+// An object that was not forwarded "moves" to where it is. Nothing if there is no object.
+inline std::optional<format::Move> CollectionTracker::whereabouts(Address object) {
+  const auto mark = vm_.structs.memory().load_or_zero<uint64_t>(object);
+  const Address copy = (mark & kForwardedTag) == kForwardedTag ? Address(mark - kForwardedTag) : object;
+  if (!vm_.heap.reserved().contains(copy)) return std::nullopt;
 
-    if (moved && !move_encoder_.has_room() && !flush_moves()) return false;
-    if (moved) move_encoder_.add({{object, object + size}, copy});
-    object += size;
+  // Only the copy is whole: the collector reuses an old array's length, and a compact header holds the class.
+  const Address klass = objects_.klass_of(vm_.layout.compact_klass_shift != 0 ? copy : object);
+  hotspot::LiveObjects::Shape& shape = shapes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
+  if (shape.klass != klass) shape = objects_.shape_of(klass);
+  const uint64_t size = objects_.size_of(copy, shape);
+  return size == 0 ? std::nullopt : std::optional(format::Move{{object, object + size}, copy});
+}
+
+bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
+  for (Address object = range.begin; object < range.end;) {
+    const auto move = whereabouts(object);
+    if (!move || move->from.end > range.end || (move->to != object && !add_move(*move))) return false;
+    object = move->from.end;
   }
-  return object == range.end;
+  return true;
+}
+
+// Without their moves, a store of a new object could not be told from one that was overwritten.
+void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces after) {
+  std::vector<Address> held;
+  format::for_each<format::Write>(writes, [&](const format::Write& write) {
+    for (const uint64_t word : format::item_at<format::Registers>(write.registers, 0)) {
+      for (const Address object : {Address(word), vm_.layout.oop_base + (word << vm_.layout.oop_shift)}) {
+        if (object.value % kWordSize == 0 && space_at(newborn_, object) != nullptr) held.push_back(object);
+      }
+    }
+  });
+  std::sort(held.begin(), held.end());
+  Address next;
+  for (const Address object : held) {
+    // A register may hold anything, so both ends must look like the same object.
+    const auto move = object < next ? std::nullopt : whereabouts(object);
+    if (!move || move->to == object || space_at(after, move->to) == nullptr) continue;
+    if (vm_.layout.compact_klass_shift == 0 && objects_.klass_of(move->to) != objects_.klass_of(object)) continue;
+    add_move(*move);
+    next = move->from.end;
+  }
+  flush_moves();
 }
 
 void CollectionTracker::track(const Space& space, Spaces after, CollectionKind kind) {
@@ -121,23 +149,26 @@ void CollectionTracker::track(const Space& space, Spaces after, CollectionKind k
                             : known != nullptr && known->kind == space.kind
                                 ? std::min(known->range.end, space.range.end)
                                 : space.range.begin;
-  const bool whole = read_forwarding_pointers({space.range.begin, known_end}, space.range.end);
+  const bool whole = read_forwarding_pointers({space.range.begin, known_end});
   // A walk that went astray may have taken anything for a forwarding pointer.
   if (!whole) move_encoder_.take();
   vacate({space.range.begin, known_end}, whole && flush_moves() ? Tracking::kExact : Tracking::kLost);
   vacate({known_end, space.range.end}, Tracking::kNewborn);
+  newborn_.push_back({{known_end, space.range.end}, space.kind});
 }
 
-CollectionKind CollectionTracker::end_pause(Spaces before, Spaces after, uint64_t time_ns) {
+CollectionKind CollectionTracker::end_pause(Spaces before, Spaces after, format::Bytes writes, uint64_t time_ns) {
   collection_.kind = classify(before, after);
   collection_.end_ns = time_ns;
   collection_.used_after = total_size(after);
   collections_.put(collection_);
 
   shapes_.fill({});
+  newborn_.clear();
   if (collection_.kind != CollectionKind::kFull) {
     for (const Space& space : before) track(space, after, collection_.kind);
   }
+  if (!newborn_.empty()) follow_stored_newborns(writes, after);
   if (collection_.kind != CollectionKind::kOther) known_.assign(after.begin(), after.end());
   last_seen_.assign(after.begin(), after.end());
   return collection_.kind;

@@ -21,15 +21,18 @@ class CollectionTracker {
   // Objects in these spaces are part of a state, so their moves matter from now on.
   void note_state(Spaces spaces);
   void begin_pause(Spaces before, uint64_t time_ns);
-  // Returns what kind of pause it was.
-  format::CollectionKind end_pause(Spaces before, Spaces after, uint64_t time_ns);
+  // `writes` are those logged since the last pause or state. Returns what kind of pause it was.
+  format::CollectionKind end_pause(Spaces before, Spaces after, format::Bytes writes, uint64_t time_ns);
 
  private:
   void note_unannounced_frees(Spaces now);
   format::CollectionKind classify(Spaces before, Spaces after) const;
   bool survives_in_place(const format::Space& space, Spaces after) const;
   void track(const format::Space& space, Spaces after, format::CollectionKind kind);
-  bool read_forwarding_pointers(AddressRange range, Address space_end);
+  bool read_forwarding_pointers(AddressRange range);
+  std::optional<format::Move> whereabouts(Address object);
+  void follow_stored_newborns(format::Bytes writes, Spaces after);
+  bool add_move(format::Move move);
   bool flush_moves();
   void vacate(AddressRange range, format::Tracking tracking);
 
@@ -39,6 +42,7 @@ class CollectionTracker {
   RecordLog& moves_;
   std::vector<format::Space> known_;  // As of the last state or moving collection.
   std::vector<format::Space> last_seen_;
+  std::vector<format::Space> newborn_;  // What this pause emptied without a walk.
   format::Collection collection_;
   uint32_t collections_before_ = 0;
   uint32_t full_collections_before_ = 0;

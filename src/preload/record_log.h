@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <utility>
 
 #include "format/wire.h"
 #include "snapshot/mapping.h"
@@ -15,6 +16,9 @@ class RecordLog final : public format::RecordSink {
 
   char* reserve(size_t size) override { return filling_->reserve(size); }
 
+  // What was added since the last call or hand-over. Nobody may be writing.
+  format::Bytes take_recent() { return filling_->bytes().substr(std::exchange(seen_, filling_->size)); }
+
   // All that is not yet committed. Nobody may be writing.
   format::Bytes hand_over() {
     if (handed_over_->size == 0) {
@@ -23,6 +27,7 @@ class RecordLog final : public format::RecordSink {
       filling_->bytes().copy(room, filling_->size);
       filling_->clear();
     }
+    seen_ = filling_->size;
     return handed_over_->bytes();
   }
 
@@ -55,6 +60,7 @@ class RecordLog final : public format::RecordSink {
   Buffer second_;
   Buffer* filling_ = &first_;
   Buffer* handed_over_ = &second_;
+  size_t seen_ = 0;
 };
 
 }  // namespace heapreel::preload

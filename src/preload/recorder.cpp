@@ -237,18 +237,19 @@ void Recorder::begin_pause() {
   });
 }
 
+format::CollectionKind Recorder::track_collection(uint64_t now) {
+  const Gate::Closed closed(faults_.gate());
+  faults_.end_pause();
+  vm_.heap.spaces(spaces_);
+  return tracker_.end_pause(spaces_before_pause_, spaces_, writes_.take_recent(), now - start_ns_);
+}
+
 void Recorder::end_pause() {
   attempt([&] {
     if (!faults_.in_pause()) return;
     const uint64_t now = now_ns();
-    vm_.heap.spaces(spaces_);
-    const bool emptied_eden =
-        tracker_.end_pause(spaces_before_pause_, spaces_, now - start_ns_) != format::CollectionKind::kOther;
+    const bool emptied_eden = track_collection(now) != format::CollectionKind::kOther;
     if (emptied_eden) clock_.note_collection(now);
-    {
-      const Gate::Closed closed(faults_.gate());
-      faults_.end_pause();
-    }
     const uint64_t tracked = now_ns();
     tracking_ns_ += tracked - now;
 

@@ -44,6 +44,7 @@ class Recorder {
   void cut_on_clock(JNIEnv* env);
   bool cut(const Cut& request, Wait wait);
   bool collect_child(Wait wait);
+  format::CollectionKind track_collection(uint64_t now);
   void survey();
   void hash_used_pages();
   void protect_untouched();
