@@ -4,5 +4,7 @@ final class Natives {
     System.loadLibrary("test_natives");
   }
 
+  static native void installChainingHandler();
+
   static native void storeCritical(int[] array, int index, int value);
 }

@@ -49,8 +49,7 @@ public class Puppet {
         return RawHeap.addressOfElement(BUFFER, 0);
       case "used":
         return Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
-      case "committed":
-        return Runtime.getRuntime().totalMemory();
+
       case "grow":
         grow(Integer.parseInt(operand));
         return "grown";
@@ -60,6 +59,9 @@ public class Puppet {
         return "shrunk";
       case "overflow":
         return overflow(0);
+      case "handler":
+        Natives.installChainingHandler();
+        return "installed";
       case "crash":
         RawHeap.UNSAFE.putLong(8, 0);
         return "survived";
