@@ -36,8 +36,8 @@ void add_pages(Json& document, const analysis::PageDiff& pages) {
       ranges.emplace_back(range_json(change.range))
           .update({{"mapping", change.mapping},
                    {"symbol", change.symbol.empty() ? Json() : Json(change.symbol)},
-                   {"before", hex(change.before)},
-                   {"after", hex(change.after)}});
+                   {"before", to_hex(change.before)},
+                   {"after", to_hex(change.after)}});
     }
   }
   document["ranges"] = std::move(ranges);
@@ -99,7 +99,8 @@ std::string spell_bytes(const ChangedBytes& change, std::string_view bytes) {
     return fmt::format("{:#x}", number);
   }
   std::string text;
-  for (size_t index = 0; index < bytes.size(); ++index) text += (index == 0 ? "" : " ") + hex(bytes.substr(index, 1));
+  for (size_t index = 0; index < bytes.size(); ++index)
+    text += (index == 0 ? "" : " ") + to_hex(bytes.substr(index, 1));
   return change.range.size() > bytes.size() ? text + " ..." : text;
 }
 

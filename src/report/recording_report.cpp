@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "format/hex.h"
 #include "format/recording_directory.h"
 #include "report/json.h"
 
@@ -130,13 +131,13 @@ void print_epochs(const format::Recording& recording, Style style) {
 }
 
 void print_bytes(Address address, std::string_view bytes, Style style) {
-  if (style == Style::kJson) return print_json({{"address", to_string(address)}, {"hex", hex(bytes)}});
+  if (style == Style::kJson) return print_json({{"address", to_string(address)}, {"hex", to_hex(bytes)}});
   constexpr size_t kBytesPerLine = 16;
   for (size_t offset = 0; offset < bytes.size(); offset += kBytesPerLine) {
     std::string digits;
     std::string characters;
     for (const char byte : bytes.substr(offset, kBytesPerLine)) {
-      digits += hex({&byte, 1}) + (characters.size() == 7 ? "  " : " ");
+      digits += to_hex({&byte, 1}) + (characters.size() == 7 ? "  " : " ");
       characters += byte >= ' ' && byte <= '~' ? byte : '.';
     }
     fmt::print("{}  {:<49} |{}|\n", to_string(address + offset), digits, characters);

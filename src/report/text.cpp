@@ -78,16 +78,6 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
-std::string hex(std::string_view bytes) {
-  std::string digits;
-  digits.reserve(bytes.size() * 2);
-  for (const char byte : bytes) {
-    digits += "0123456789abcdef"[byte >> 4 & 15];
-    digits += "0123456789abcdef"[byte & 15];
-  }
-  return digits;
-}
-
 std::string byte_size(uint64_t bytes) {
   constexpr std::array kUnits = {"B", "KiB", "MiB", "GiB", "TiB"};
   auto amount = static_cast<double>(bytes);

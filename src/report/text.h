@@ -14,7 +14,6 @@ enum class Style { kText, kJson };
 // drive a terminal or forge a line.
 std::string printable(std::string_view text);
 
-std::string hex(std::string_view bytes);
 // As in "12.3 MiB".
 std::string byte_size(uint64_t bytes);
 // As in a Java stack trace. Printable.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "format/hex.h"
 #include "report/json.h"
 
 namespace heapreel::report {
@@ -14,7 +15,7 @@ using format::StackStatus;
 std::string value_text(std::string_view bytes) {
   constexpr size_t kBytesShown = 32;
   if (bytes.empty()) return "?";
-  if (bytes.size() > kWordSize) return hex(bytes.substr(0, kBytesShown)) + (bytes.size() > kBytesShown ? "..." : "");
+  if (bytes.size() > kWordSize) return to_hex(bytes.substr(0, kBytesShown)) + (bytes.size() > kBytesShown ? "..." : "");
   uint64_t number = 0;
   std::memcpy(&number, bytes.data(), bytes.size());
   return fmt::format("{:#x}", number);
@@ -57,8 +58,8 @@ Json write_json(const LoggedWrite& write) {
   item["instruction"] = write.window ? Json() : Json(write.store.text);
   item["width"] = write.store.width == 0 ? Json() : Json(write.store.width);
   item["stored"] = write.store.stored;
-  item["old_hex"] = write.old_bytes.empty() ? Json() : Json(hex(write.old_bytes));
-  item["new_hex"] = write.store.value ? Json(hex(*write.store.value)) : Json();
+  item["old_hex"] = write.old_bytes.empty() ? Json() : Json(to_hex(write.old_bytes));
+  item["new_hex"] = write.store.value ? Json(to_hex(*write.store.value)) : Json();
   if (write.window) item["pages_opened"] = write.window->size() / kPageSize;
   item["stack"] = write.stack_status == StackStatus::kComplete    ? "complete"
                   : write.stack_status == StackStatus::kTruncated ? "truncated"
