@@ -52,11 +52,15 @@ class Result:
 
 def _counts_orders(rows: Any, heap: Heap) -> bool:
     counts = [row["count"] for row in rows if row["class"] == "ManyObjects$Order"]
-    return bool(counts == [heap.objects // OBJECTS_PER_ORDER])
+    return counts == [heap.objects // OBJECTS_PER_ORDER]
+
+
+def _is_three(answer: Any, _: Heap) -> bool:
+    return bool(answer["value"] == 3)
 
 
 QUESTIONS = (
-    Question("get", [f"ManyObjects.orders[{123 * KEY_STEP}].first.quantity"], lambda got, _: got["value"] == 3, 10),
+    Question("get", [f"ManyObjects.orders[{123 * KEY_STEP}].first.quantity"], _is_three, 10),
     Question("histogram", [], _counts_orders),
     Question("why", ["ManyObjects.far" + ".next" * NEEDLE_DEPTH], lambda got, _: len(got["chain"]) > 0),
 )
