@@ -67,6 +67,15 @@ bool is_from_command(const std::string& path, uint64_t command_id) {
   throw Error("cannot create " + path + ": " + std::strerror(errno));
 }
 
+// Whoever inspects a directory holds its lock for an instant, so one refusal proves nothing.
+bool lock(const Descriptor& directory) {
+  for (int tries = 0; tries < 50; ++tries) {
+    if (flock(directory.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
+    usleep(2000);
+  }
+  return false;
+}
+
 // Nothing if the name is taken. The lock settles a race between two JVMs.
 std::optional<Descriptor> claim(const std::string& path, bool force, uint64_t command_id) {
   const DirectoryState state = format::inspect_directory(path);
@@ -75,7 +84,7 @@ std::optional<Descriptor> claim(const std::string& path, bool force, uint64_t co
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail(path);
   Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!directory) fail(path);
-  if (flock(directory.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
+  if (!lock(directory)) return std::nullopt;
   if (replace && !is_from_command(path, command_id)) format::remove_recording(path);
   if (faccessat(directory.get(), format::kHeaderFile, F_OK, 0) == 0) return std::nullopt;
   fchmod(directory.get(), 0700);
