@@ -20,8 +20,9 @@ bool can_store_to(const StackFrame& frame, const hotspot::Slot& slot) {
 
 bool has_false_position(const LoggedWrite& write, const hotspot::Slot* slot) {
   // Below native code the frame is at a real call, which is described exactly.
-  if (write.frames.empty() || write.frames.front().tier != format::Tier::kC2) return false;
+  if (write.frames.empty()) return false;
   const StackFrame& frame = write.frames.front();
+  if (frame.tier != format::Tier::kC1 && frame.tier != format::Tier::kC2) return false;
   // An intrinsic has no frame of its own.
   if (frame.calls_intrinsic) return false;
   if (slot != nullptr) return !can_store_to(frame, *slot);

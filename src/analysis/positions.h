@@ -6,7 +6,8 @@
 namespace heapreel::analysis {
 
 // C2 forgets where some stores came from, and its debug information then gives the place of a later instruction.
-// Before JDK 21 it can also mix up places within one compilation (JDK-8201516).
+// Before JDK 21 it can also mix up places within one compilation (JDK-8201516). Code that either compiler made before
+// the recorder started is described only at safepoints.
 // True if the bytecode at the write's innermost frame cannot have made it. `slot` is what it hit, if that is known.
 bool has_false_position(const LoggedWrite& write, const hotspot::Slot* slot);
 
