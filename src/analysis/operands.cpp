@@ -100,7 +100,7 @@ uint64_t state_at_collection(const Recording& recording, format::Cause side, std
 }  // namespace
 
 StateOperand StateOperand::split(const std::string& operand) {
-  const auto exists = [](const std::string& path) { return access(path.c_str(), F_OK) == 0; };
+  const auto exists = [](const std::string& name) { return access(name.c_str(), F_OK) == 0; };
   if (exists(operand)) return {operand, ""};
   size_t at = operand.rfind('@');
   for (size_t next = at; next != std::string::npos && next > 0; next = operand.rfind('@', next - 1)) {

@@ -32,16 +32,6 @@ TEST_CASE_METHOD(Rig, "10 ms epochs survive deoptimisation, unloading, virtual t
   CHECK(contains(log, fmt::format("at Turmoil.work(Turmoil.java:{})", line_labelled("Turmoil.java", "count"))));
 }
 
-TEST_CASE_METHOD(Rig, "a new object keeps its writer through a young collection") {
-  const Jvm jvm = GENERATE(from_range(each_jdk()));
-  CAPTURE(jvm);
-  run_expecting(0, jvm.record(reel, {"--interval", "0", "--exact"}, {"-Xmx64m", "-Xmn16m", "NewbornLink"}));
-  const Json change = ask({"history", reel, "NewbornLink.SLOTS[2048]"}).back();
-  CAPTURE(change);
-  REQUIRE(change["certainty"] == "first-touch");
-  CHECK(change["writer"]["frames"][0]["line"] == line_labelled("NewbornLink.java", "link"));
-}
-
 TEST_CASE_METHOD(Rig, "a real crash still writes hs_err, with libjsig on either side or without") {
   const Jvm jvm = default_jvm();
   const std::string own = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";

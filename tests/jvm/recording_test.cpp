@@ -1,5 +1,7 @@
 // Every state of a real JVM's heap can be rebuilt, and the program does not notice.
 
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "support/catch.h"
@@ -85,7 +87,8 @@ TEST_CASE("read gives the bytes that the program held at each mark, while the he
   }
   for (size_t index = 0; index < views.size(); ++index) {
     const std::string mark = std::to_string(index);
-    const bool same = ask({"read", reel + "@mark:" + mark, views[index].address, "65536"})["hex"] == views[index].hex;
+    const bool same =
+        ask({"read", fmt::format("{}@mark:{}", reel, mark), views[index].address, "65536"})["hex"] == views[index].hex;
     CHECK(same);
     // The VM counts whole allocation buffers as used.
     CHECK(used_pages[mark] * 4096.0 == Approx(views[index].used).margin(4 << 20));

@@ -6,7 +6,7 @@
 
 namespace {
 
-[[gnu::noipa]] void store_in_native_code(jint* element, jint value) {
+[[gnu::noinline]] void store_in_native_code(jint* element, jint value) {
   *element = value;  // native store
 }
 

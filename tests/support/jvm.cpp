@@ -41,12 +41,13 @@ bool is_selected(const Jvm& jvm) {
 }  // namespace
 
 Words Jvm::java(const Words& arguments) const {
+  const std::string build = HEAPREEL_BUILD_DIR;
   Words command = {tool("java"),
                    "-XX:+Use" + collector + "GC",
-                   "-XX:ErrorFile=" HEAPREEL_BUILD_DIR "/hs_err_%p.log",
-                   "-Djava.library.path=" HEAPREEL_BUILD_DIR "/tests",
+                   "-XX:ErrorFile=" + build + "/hs_err_%p.log",
+                   "-Djava.library.path=" + build + "/tests",
                    "-cp",
-                   HEAPREEL_BUILD_DIR "/tests/test_programs.jar:" HEAPREEL_BUILD_DIR "/share/heapreel/heapreel.jar"};
+                   build + "/tests/test_programs.jar:" + build + "/share/heapreel/heapreel.jar"};
   if (major >= 24)
     command = command + Words{"--enable-native-access=ALL-UNNAMED", "--sun-misc-unsafe-memory-access=allow"};
   return command + arguments;
