@@ -10,7 +10,7 @@ bool names_core(const std::string& operand) {
   const auto [path, time] = StateOperand::split(operand);
   struct stat status {};
   if (stat(path.c_str(), &status) != 0 || S_ISDIR(status.st_mode)) return false;
-  if (!time.empty()) throw Error(path + " is not a recording, so it has no time @" + time);
+  if (!time.empty()) throw Error(path + " is not a heapreel recording, so it has no time @" + time);
   return true;
 }
 

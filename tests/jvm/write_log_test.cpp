@@ -43,7 +43,9 @@ TEST_CASE("with --exact each of 40,000 alternate pages has exactly one record, a
     uint64_t next = first;
     std::istringstream log(run_expecting(0, heapreel(writes + Words{"--frames", "0"})).out);
     for (std::string line; std::getline(log, line); next += kStride) {
-      if (!contains(line, fmt::format(" {:#x}  \"page-writer\" ", next)) || !line.ends_with(" -> 0x1)")) FAIL(line);
+      const std::string expected =
+          fmt::format(" {:#x}  long[{}]  \"page-writer\" ", next, (next - first + kStride) / 8);
+      if (!contains(line, expected) || !line.ends_with(" -> 0x1)")) FAIL(line);
     }
     CHECK(next == first + kPages * kStride);
 
