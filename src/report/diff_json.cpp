@@ -31,20 +31,25 @@ void add_pages(Json& document, const analysis::PageDiff& pages) {
     mappings.emplace_back(range_json(mapping.range)).update({{"name", mapping.name}, {"pages_changed", count}});
   }
   document["mappings_changed"] = std::move(mappings);
-  Json ranges = Json::array();
-  for (const auto* list : {&pages.named, &pages.unnamed}) {
-    for (const ChangedBytes& change : *list) {
-      ranges.emplace_back(range_json(change.range))
-          .update({{"mapping", change.mapping},
-                   {"symbol", change.symbol.empty() ? Json() : Json(change.symbol)},
-                   {"before", to_hex(change.before)},
-                   {"after", to_hex(change.after)}});
-    }
-  }
-  document["ranges"] = std::move(ranges);
   document["ranges_limited"] = pages.limit_reached;
   document["missing"] = ranges_json(pages.missing, "reason");
   document["left_out"] = ranges_json(pages.left_out, "name");
+}
+
+// The longest list comes last, and is never held as JSON.
+void print_with_ranges(const Json& document, const analysis::PageDiff& pages) {
+  JsonArrayPrinter ranges(document, "ranges");
+  for (const auto* list : {&pages.named, &pages.unnamed}) {
+    for (const ChangedBytes& change : *list) {
+      Json item = range_json(change.range);
+      item.update({{"mapping", change.mapping},
+                   {"symbol", change.symbol.empty() ? Json() : Json(change.symbol)},
+                   {"before", to_hex(change.before)},
+                   {"after", to_hex(change.after)}});
+      ranges.add(item);
+    }
+  }
+  ranges.finish();
 }
 
 Json change_json(const analysis::StateDiff& diff, const analysis::FieldChange& change, bool in_program) {
@@ -120,7 +125,7 @@ void print_diff_json(const analysis::StateDiff& diff, size_t limit) {
     }
   }
   add_pages(document, diff.pages);
-  print_json(document);
+  print_with_ranges(document, diff.pages);
 }
 
 void print_exported_json(const std::string& path, const std::string& format) {

@@ -29,13 +29,18 @@ void print_json(const Json& document) {
   fmt::print("{}\n", dump(document, 2));
 }
 
+JsonArrayPrinter::JsonArrayPrinter(const Json& object, const std::string& key) : in_object_(true) {
+  const std::string text = dump(object, 2);
+  fmt::print("{},\n  {}: ", std::string_view(text).substr(0, text.rfind("\n}")), dump(key, -1));
+}
+
 void JsonArrayPrinter::add(const Json& item) {
   fmt::print("{}\n  {}", empty_ ? "[" : ",", dump(item, -1));
   empty_ = false;
 }
 
 void JsonArrayPrinter::finish() const {
-  fmt::print("{}]\n", empty_ ? "[" : "\n");
+  fmt::print("{}]{}\n", empty_ ? "[" : "\n", in_object_ ? "}" : "");
 }
 
 Json to_json(const std::vector<analysis::StackFrame>& frames) {
