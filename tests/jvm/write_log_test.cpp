@@ -28,7 +28,7 @@ TEST_CASE("with --exact each of 40,000 alternate pages has exactly one record, a
   const std::string reel = scratch / "run.reel";
   std::istringstream printed(
       run_expecting(0, jvm.record(reel, {"--exact", "--interval", "0"},
-                                  {"-Xmx700m", "-Xbatch", "-XX:CompileCommand=quiet",
+                                  {"-Xmx700m", "-Xmn16m", "-Xbatch", "-XX:CompileCommand=quiet",
                                    "-XX:CompileCommand=exclude,AlternatePages::interpreted", "AlternatePages"}))
           .out);
   for (const std::string method : {"interpreted", "compiled"}) {

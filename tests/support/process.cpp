@@ -36,6 +36,8 @@ Process::Process(const Words& command, const std::filesystem::path& directory)
   if (pid_ < 0) throw std::runtime_error("cannot fork");
   if (pid_ > 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // Where Yama restricts ptrace, this lets the test's gcore attach.
+  prctl(PR_SET_PTRACER, getppid());
   dup2(child_input.get(), STDIN_FILENO);
   dup2(child_output.get(), STDOUT_FILENO);
   dup2(errors_.get(), STDERR_FILENO);
