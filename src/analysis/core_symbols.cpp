@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "decoder/library_files.h"
+#include "format/covering.h"
 
 namespace heapreel::analysis {
 
@@ -10,9 +11,7 @@ using Module = memory::CoreMemory::Module;
 
 const Module* CoreSymbols::module_at(Address address) const {
   const std::vector<Module>& modules = core_.modules();
-  const auto module = std::partition_point(modules.begin(), modules.end(),
-                                           [&](const Module& each) { return each.image.range.end <= address; });
-  return module != modules.end() && module->image.range.contains(address) ? &*module : nullptr;
+  return covering(modules, address, [](const Module& each) { return each.image.range; });
 }
 
 const decoder::SymbolTable& CoreSymbols::symbols_of(const Module& module) {

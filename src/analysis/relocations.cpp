@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "format/covering.h"
+
 namespace heapreel::analysis {
 namespace {
 
@@ -16,9 +18,8 @@ void sort_by_source(std::vector<Move>& moves) {
 }
 
 std::optional<Address> moved(const std::vector<Move>& moves, Address address) {
-  const auto move =
-      std::partition_point(moves.begin(), moves.end(), [&](const Move& each) { return each.from.end <= address; });
-  if (move == moves.end() || !move->from.contains(address)) return std::nullopt;
+  const Move* move = covering(moves, address, [](const Move& each) { return each.from; });
+  if (move == nullptr) return std::nullopt;
   return move->to + (address - move->from.begin);
 }
 
@@ -35,12 +36,6 @@ std::vector<Vacated> disjoint(std::vector<Vacated> ranges) {
     }
   }
   return result;
-}
-
-const Vacated* vacated_at(const std::vector<Vacated>& ranges, Address address) {
-  const auto found = std::partition_point(ranges.begin(), ranges.end(),
-                                          [&](const Vacated& each) { return each.range.end <= address; });
-  return found != ranges.end() && found->range.contains(address) ? &*found : nullptr;
 }
 
 }  // namespace
@@ -82,7 +77,7 @@ Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) co
     if (step.full) return {Kind::kUnknown};
     if (const auto destination = moved(step.moves, address)) {
       address = *destination;
-    } else if (const Vacated* vacated = vacated_at(step.vacated, address)) {
+    } else if (const Vacated* vacated = covering(step.vacated, address)) {
       return {vacated->tracking == Tracking::kExact ? Kind::kAbsent : Kind::kUnknown};
     }
   }
@@ -101,7 +96,7 @@ Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) c
     }
     if (const auto source = moved(step.reversed_moves, address)) {
       address = *source;
-    } else if (const Vacated* vacated = vacated_at(step.vacated, address)) {
+    } else if (const Vacated* vacated = covering(step.vacated, address)) {
       return {vacated->tracking == Tracking::kLost ? Kind::kUnknown : Kind::kAbsent};
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/covering.h"
 #include "format/files.h"
 
 namespace heapreel::hotspot {
@@ -144,9 +145,7 @@ void HeapSurvey::gaps(std::span<const format::Space> spaces, std::vector<format:
   gaps.clear();
   threads_.for_each([&](Address thread) {
     const AddressRange unused = threads_.unused_buffer(thread);
-    const auto space = std::partition_point(spaces.begin(), spaces.end(),
-                                            [&](const format::Space& each) { return each.range.end <= unused.begin; });
-    if (space != spaces.end() && space->range.contains(unused.begin)) {
+    if (const format::Space* space = covering(spaces, unused.begin)) {
       gaps.push_back({{unused.begin, std::min(unused.end, space->range.end)}});
     }
   });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "format/covering.h"
 #include "hotspot/frame_values.h"
 
 namespace heapreel::hotspot {
@@ -18,9 +19,7 @@ constexpr uint64_t kMaxStackScan = 1 << 30;
 }  // namespace
 
 void ThreadRecords::add_word(Address word, int32_t frame_depth, int32_t slot) {
-  const auto space = std::partition_point(spaces_.begin(), spaces_.end(),
-                                          [&](const format::Space& each) { return each.range.end <= word; });
-  if (word.value % kWordSize == 0 && space != spaces_.end() && space->range.contains(word)) {
+  if (word.value % kWordSize == 0 && covering(spaces_, word) != nullptr) {
     sink_.put(format::Root{RootKind::kConservative, word, thread_.object, frame_depth, slot});
   }
 }

@@ -3,17 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "format/covering.h"
+
 namespace heapreel::memory {
-namespace {
-
-template <class Item>
-const Item* item_at(const std::vector<Item>& items, Address address) {
-  const auto item =
-      std::partition_point(items.begin(), items.end(), [&](const Item& each) { return each.range.end <= address; });
-  return item != items.end() && item->range.contains(address) ? &*item : nullptr;
-}
-
-}  // namespace
 
 CoreMemory::CoreMemory(const std::string& path, std::string sysroot) : core_(path), search_(std::move(sysroot), path) {
   add_extents();
@@ -30,8 +22,8 @@ void CoreMemory::add_extents() {
 
   for (size_t index = 1; index < bounds.size(); ++index) {
     Extent extent{.range = {bounds[index - 1], bounds[index]}, .source = Source::kLeftOut};
-    const CoreSegment* segment = item_at(core_.segments(), extent.range.begin);
-    extent.file = item_at(core_.file_mappings(), extent.range.begin);
+    const CoreSegment* segment = covering(core_.segments(), extent.range.begin);
+    extent.file = covering(core_.file_mappings(), extent.range.begin);
     if (extent.range.empty() || (segment == nullptr && extent.file == nullptr)) continue;
     if (segment != nullptr) extent.flags = segment->flags;
 
@@ -48,7 +40,7 @@ void CoreMemory::add_extents() {
 }
 
 const CoreMemory::Extent* CoreMemory::extent_at(Address address) const {
-  return item_at(extents_, address);
+  return covering(extents_, address);
 }
 
 const FoundFile& CoreMemory::mapped_file(const std::string& path) const {

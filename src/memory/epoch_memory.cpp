@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "format/covering.h"
+
 namespace heapreel::memory {
 
 const std::vector<format::StoredRun>& PageStore::stored_runs(uint64_t epoch) {
@@ -12,10 +14,7 @@ const std::vector<format::StoredRun>& PageStore::stored_runs(uint64_t epoch) {
 
 std::optional<PageStore::Version> PageStore::find(Address page, uint64_t epoch) {
   for (;; --epoch) {
-    const auto& runs = stored_runs(epoch);
-    const auto run = std::partition_point(runs.begin(), runs.end(),
-                                          [&](const format::StoredRun& each) { return each.range.end <= page; });
-    if (run != runs.end() && run->range.contains(page)) {
+    if (const format::StoredRun* run = covering(stored_runs(epoch), page)) {
       return Version{epoch, run->block_offset, run->offset_in_block + (page - run->range.begin)};
     }
     if (recording_.entry(epoch).has(format::IndexEntry::kBase)) return std::nullopt;
@@ -49,9 +48,7 @@ EpochMemory::EpochMemory(PageStore& store, uint64_t epoch)
 
 std::optional<PageStore::Version> EpochMemory::version(Address page) const {
   if (const auto known = versions_.find(page); known != versions_.end()) return known->second;
-  const auto run =
-      std::partition_point(used_runs_.begin(), used_runs_.end(), [&](AddressRange each) { return each.end <= page; });
-  if (run == used_runs_.end() || !run->contains(page)) return std::nullopt;
+  if (covering(used_runs_, page, std::identity()) == nullptr) return std::nullopt;
   const auto found = store_.find(page, epoch_);
   if (!found) {
     throw DamageError(store_.recording().path() + " is damaged: epoch " + std::to_string(epoch_) + " uses page " +

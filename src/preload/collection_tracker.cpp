@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "format/covering.h"
+
 namespace heapreel::preload {
 namespace {
 
@@ -12,12 +14,6 @@ using format::Tracking;
 
 constexpr uint64_t kForwardedTag = 3;
 
-const Space* space_at(std::span<const Space> spaces, Address address) {
-  const auto space =
-      std::partition_point(spaces.begin(), spaces.end(), [&](const Space& each) { return each.range.end <= address; });
-  return space != spaces.end() && space->range.contains(address) ? &*space : nullptr;
-}
-
 uint64_t total_size(std::span<const Space> spaces) {
   uint64_t size = 0;
   for (const Space& space : spaces) size += space.range.size();
@@ -27,7 +23,7 @@ uint64_t total_size(std::span<const Space> spaces) {
 }  // namespace
 
 bool CollectionTracker::survives_in_place(const Space& space, Spaces after) const {
-  const Space* const same = space_at(after, space.range.begin);
+  const Space* const same = covering(after, space.range.begin);
   if (same == nullptr || same->kind != space.kind || same->range.begin != space.range.begin) return false;
   if (space.kind != SpaceKind::kHumongous) return same->range.end >= space.range.end;
   // The allocation that caused the pause often takes a dead one's place, and has no header yet.
@@ -69,7 +65,7 @@ CollectionKind CollectionTracker::classify(Spaces before, Spaces after) const {
       std::any_of(before.begin(), before.end(),
                   [&](const Space& space) { return space.young() && !survives_in_place(space, after); }) ||
       std::any_of(after.begin(), after.end(), [&](const Space& space) {
-        return space.kind == SpaceKind::kOld && !space_at(before, space.range.end - 1);
+        return space.kind == SpaceKind::kOld && !covering(before, space.range.end - 1);
       });
   return evacuated ? CollectionKind::kYoung : CollectionKind::kOther;
 }
@@ -114,7 +110,7 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
   format::for_each<format::Write>(writes, [&](const format::Write& write) {
     for (const uint64_t word : format::item_at<format::Registers>(write.registers, 0)) {
       for (const Address object : {Address(word), vm_.layout.oop_base + (word << vm_.layout.oop_shift)}) {
-        if (object.value % kWordSize == 0 && space_at(newborn_, object) != nullptr) held.push_back(object);
+        if (object.value % kWordSize == 0 && covering(newborn_, object) != nullptr) held.push_back(object);
       }
     }
   });
@@ -123,7 +119,7 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
   for (const Address object : held) {
     // A register may hold anything, so both ends must look like the same object.
     const auto move = object < next ? std::nullopt : whereabouts(object);
-    if (!move || move->to == object || space_at(after, move->to) == nullptr) continue;
+    if (!move || move->to == object || covering(after, move->to) == nullptr) continue;
     if (vm_.layout.compact_klass_shift == 0 && objects_.klass_of(move->to) != objects_.klass_of(object)) continue;
     add_move(*move);
     next = move->from.end;
@@ -138,13 +134,13 @@ void CollectionTracker::track(const Space& space, Spaces after, CollectionKind k
 
   // Eden may already hold the allocation that caused the pause, which is not yet written. Any other use of the range
   // means that evacuation failed or that the forwarding pointers are gone.
-  const Space* const reused = space_at(after, space.range.begin);
+  const Space* const reused = covering(after, space.range.begin);
   if (reused != nullptr && (reused->kind != SpaceKind::kEden || reused->range == space.range)) {
     return vacate(space.range, Tracking::kLost);
   }
 
   // Walking the objects that were born since would cost as much as eden is large, and no state holds them.
-  const Space* const known = space_at(known_, space.range.begin);
+  const Space* const known = covering(known_, space.range.begin);
   const Address known_end = !space.young() ? space.range.end
                             : known != nullptr && known->kind == space.kind
                                 ? std::min(known->range.end, space.range.end)

@@ -1,5 +1,6 @@
 #include "preload/fault_handler.h"
 
+#include "format/covering.h"
 #include "memory/live_memory.h"
 #include "preload/complain.h"
 #include "snapshot/clock.h"
@@ -70,9 +71,8 @@ bool FaultHandler::open(AddressRange window, Address address) {
 bool FaultHandler::handle_collector_fault(Address address, const ucontext_t& context, uint64_t now) {
   // Young spaces are about to be emptied. In old ones, each page that is opened must be hashed at the next cut. Outside
   // a pause the program runs too, and its first touch of an open page goes unseen.
-  const auto space = std::partition_point(spaces_in_pause_.begin(), spaces_in_pause_.end(),
-                                          [&](const format::Space& each) { return each.range.end <= address; });
-  const bool young = space != spaces_in_pause_.end() && space->young();
+  const format::Space* const space = covering(spaces_in_pause_, address);
+  const bool young = space != nullptr && space->young();
   const uint64_t pages = guard_.is_short_of_mappings() ? guard_.safe_window_pages()
                          : !in_pause_                  ? 1
                          : young                       ? kWideWindowPages

@@ -2,19 +2,13 @@
 
 #include <algorithm>
 
+#include "format/covering.h"
 #include "hotspot/objects/java_text.h"
 
 namespace heapreel::hotspot {
 namespace {
 
 constexpr int64_t kChunkHasBitmap = 1 << 4;
-
-template <class Record>
-const Record* covering(const std::vector<Record>& sorted, Address address) {
-  const auto found =
-      std::partition_point(sorted.begin(), sorted.end(), [&](const Record& each) { return each.range.end <= address; });
-  return found != sorted.end() && found->range.contains(address) ? &*found : nullptr;
-}
 
 uint64_t raw_at(const char* bytes, uint32_t size) {
   return size == 4 ? format::item_at<uint32_t>({bytes, 4}, 0) : format::item_at<uint64_t>({bytes, 8}, 0);
