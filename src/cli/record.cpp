@@ -65,6 +65,8 @@ class Record final : public Command {
     usage.flag("--exact", flags_.exact, "Log every page's first touch, whatever it costs");
     usage.flag("--at-gc", flags_.at_gc, "Also cut before and after each collection");
     usage.flag("--self-check", flags_.self_check, "Also store hashes of all used pages at each cut, for verify");
+    usage.option("--max-size", "SIZE", max_size_, "Drop the oldest epochs to stay under this size, as in 2G");
+    usage.flag("--paused", flags_.paused, "Protect and record nothing until 'heapreel start PID'");
     usage.operands("COMMAND", command_, "What to run: java, or anything that starts it");
   }
 
@@ -92,7 +94,9 @@ class Record final : public Command {
     if (output_) options.output = *output_;
     if (options.output.empty()) throw Error("--output needs a name");
     if (interval_) options.interval = format::parse_interval(*interval_);
+    if (max_size_) options.max_size = format::parse_size(*max_size_);
     options.force |= flags_.force;
+    options.paused |= flags_.paused;
     options.exact |= flags_.exact;
     options.at_gc |= flags_.at_gc;
     options.self_check |= flags_.self_check;
@@ -106,6 +110,7 @@ class Record final : public Command {
 
   std::optional<std::string> output_;
   std::optional<std::string> interval_;
+  std::optional<std::string> max_size_;
   RecorderOptions flags_;
   std::vector<std::string> command_;
 };

@@ -66,6 +66,12 @@ const char* name_of(Cause cause) {
       return "before-gc";
     case Cause::kAfterGc:
       return "after-gc";
+    case Cause::kStop:
+      return "stop";
+    case Cause::kOutOfMemory:
+      return "out-of-memory";
+    case Cause::kCrash:
+      return "crash";
   }
   return "unknown";
 }

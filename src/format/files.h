@@ -41,7 +41,17 @@ struct BlockHeader {
 };
 
 // Why a state was cut.
-enum class Cause : uint8_t { kStart = 1, kClock = 2, kMark = 3, kExit = 4, kBeforeGc = 5, kAfterGc = 6 };
+enum class Cause : uint8_t {
+  kStart = 1,  // The first state, or the first after a stop.
+  kClock = 2,
+  kMark = 3,
+  kExit = 4,
+  kBeforeGc = 5,
+  kAfterGc = 6,
+  kStop = 7,
+  kOutOfMemory = 8,
+  kCrash = 9,  // The only one that is not at a safepoint.
+};
 
 // One finished epoch. Appending its entry to the index is what commits it.
 struct IndexEntry {

@@ -17,10 +17,9 @@ struct Switch {
 };
 
 constexpr std::array kSwitches = {
-    Switch{"force", &RecorderOptions::force},
-    Switch{"exact", &RecorderOptions::exact},
-    Switch{"self-check", &RecorderOptions::self_check},
-    Switch{"at-gc", &RecorderOptions::at_gc},
+    Switch{"force", &RecorderOptions::force},           Switch{"exact", &RecorderOptions::exact},
+    Switch{"self-check", &RecorderOptions::self_check}, Switch{"at-gc", &RecorderOptions::at_gc},
+    Switch{"paused", &RecorderOptions::paused},
 };
 
 std::vector<std::string> split_items(std::string_view text) {
@@ -44,7 +43,7 @@ bool parse_switch(const std::string& key, const std::optional<std::string>& valu
 
 void apply(RecorderOptions& options, std::string key, const std::optional<std::string>& value) {
   for (char& character : key) character = character == '_' ? '-' : character;
-  std::string known = "output, interval";
+  std::string known = "output, interval, max-size";
   for (const Switch& candidate : kSwitches) {
     if (key == candidate.key) {
       options.*candidate.member = parse_switch(key, value);
@@ -52,10 +51,13 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
     }
     known.append(", ").append(candidate.key);
   }
-  if (key != "output" && key != "interval") throw Error("unknown option '" + key + "'; the options are " + known);
+  if (key != "output" && key != "interval" && key != "max-size") {
+    throw Error("unknown option '" + key + "'; the options are " + known);
+  }
   if (!value || value->empty()) throw Error("option '" + key + "' needs a value");
   if (key == "output") options.output = *value;
   if (key == "interval") options.interval = parse_interval(*value);
+  if (key == "max-size") options.max_size = parse_size(*value);
 }
 
 }  // namespace
@@ -73,6 +75,23 @@ std::chrono::nanoseconds parse_interval(std::string_view text) {
     throw Error("bad interval '" + std::string(text) + "': it must be 0, or from 1ms to 24h");
   }
   return std::chrono::microseconds(std::llround(ns / 1e3));
+}
+
+uint64_t parse_size(std::string_view text) {
+  if (text == "0") return 0;
+  double number = -1;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);
+  const std::string_view unit = text.substr(parsed.ptr - text.data());
+  const size_t power = unit.empty() ? std::string_view::npos : std::string_view("kKmMgGtT").find(unit[0]);
+  if (parsed.ec != std::errc() || power == std::string_view::npos ||
+      (unit.size() > 1 && unit.substr(1) != "B" && unit.substr(1) != "iB")) {
+    throw Error("bad size '" + std::string(text) + "': give 0, or a number and a unit as in 500M or 2G");
+  }
+  const double kibibytes = std::ldexp(number, static_cast<int>(power / 2 * 10));
+  if (!(kibibytes >= 1024 && kibibytes <= 0x1p40)) {
+    throw Error("bad size '" + std::string(text) + "': it must be 0, or from 1M to 1024T");
+  }
+  return static_cast<uint64_t>(kibibytes) * 1024;
 }
 
 RecorderOptions RecorderOptions::parse(std::string_view text) {
@@ -96,6 +115,7 @@ std::string RecorderOptions::to_string() const {
   text += ",interval=" + std::to_string(microseconds / 1000);
   if (microseconds % 1000 != 0) text += "." + std::to_string(1000 + microseconds % 1000).substr(1);
   text += "ms";
+  if (max_size != 0) text += ",max-size=" + std::to_string(max_size / 1024) + "K";
   for (const Switch& candidate : kSwitches) {
     if (this->*candidate.member) text.append(",").append(candidate.key);
   }

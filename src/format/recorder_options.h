@@ -13,10 +13,12 @@ inline constexpr const char* kOptionsVariable = "HEAPREEL_OPTIONS";
 struct RecorderOptions {
   std::string output = "heapreel-%p.reel";
   std::chrono::nanoseconds interval = std::chrono::seconds(1);
+  uint64_t max_size = 0;  // In bytes; 0 for no limit.
   bool force = false;
   bool exact = false;
   bool self_check = false;
   bool at_gc = false;
+  bool paused = false;
 
   // Reads "key=value,key", in which a backslash escapes the next character. Later keys win. Throws Error.
   static RecorderOptions parse(std::string_view text);
@@ -30,5 +32,8 @@ struct RecorderOptions {
 
 // Reads "0", or a number and one of the units ms, s, m and h. Throws Error.
 std::chrono::nanoseconds parse_interval(std::string_view text);
+
+// Reads "0", or a number and one of the units K, M, G and T, which are powers of 1024. Throws Error.
+uint64_t parse_size(std::string_view text);
 
 }  // namespace heapreel::format
