@@ -2,6 +2,7 @@ add_library(heapreel_format STATIC
   epoch_writer.cpp
   files.cpp
   hash.cpp
+  memory_headroom.cpp
   recorder_options.cpp
   recording.cpp
   recording_directory.cpp
