@@ -2,6 +2,11 @@
 
 namespace heapreel::cli {
 
+void declare_with_json(Command& command, Usage& usage, bool& json) {
+  command.declare(usage);
+  usage.flag("--json", json, "Print one JSON document");
+}
+
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(record_command());
@@ -20,6 +25,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(threads_command());
   commands.push_back(diff_command());
   commands.push_back(export_command());
+  commands.push_back(doctor_command());
   return commands;
 }
 

@@ -40,6 +40,9 @@ class Command {
   virtual ExitStatus run(report::Style style) = 0;
 };
 
+// All that a command takes: the parser, the man page and the completions are made from this.
+void declare_with_json(Command& command, Usage& usage, bool& json);
+
 inline constexpr const char* kRecordingHelp = "A recording's directory";
 
 std::unique_ptr<Command> record_command();
@@ -58,6 +61,7 @@ std::unique_ptr<Command> why_command();
 std::unique_ptr<Command> threads_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> export_command();
+std::unique_ptr<Command> doctor_command();
 
 // In the order of --help.
 std::vector<std::unique_ptr<Command>> all_commands();

@@ -11,8 +11,7 @@ namespace {
 class Subcommand final : public Usage {
  public:
   Subcommand(CLI::App& program, std::unique_ptr<Command> command) : program_(program), command_(std::move(command)) {
-    command_->declare(*this);
-    flag("--json", json_, "Print one JSON document");
+    declare_with_json(*command_, *this, json_);
   }
 
   // If this is the command named and it ends in "-- WORD...", takes those words. Returns how many arguments are left.
