@@ -39,3 +39,12 @@ set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
 add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
 add_dependencies(heapreel_tests test_counter)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
+
+# Without libseccomp, the tests that need this say that they were skipped.
+pkg_check_modules(seccomp IMPORTED_TARGET libseccomp)
+if(seccomp_FOUND)
+  add_executable(test_refuse programs/refuse.c)
+  target_link_libraries(test_refuse PRIVATE PkgConfig::seccomp)
+  add_dependencies(heapreel_tests test_refuse)
+endif()
+add_dependencies(heapreel_tests heapreel_manual)
