@@ -2,7 +2,10 @@ add_library(heapreel_preload SHARED
   agent.cpp
   collection_tracker.cpp
   complain.cpp
+  control_server.cpp
+  copy_room.cpp
   dlsym.S
+  ending_file.cpp
   fault_handler.cpp
   instruction.cpp
   jvm_interposers.cpp
@@ -12,6 +15,7 @@ add_library(heapreel_preload SHARED
   recorder.cpp
   safepoint.cpp
   signal_chain.cpp
+  sudden_death.cpp
   write_logger.cpp
 )
 target_link_libraries(heapreel_preload PRIVATE heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})

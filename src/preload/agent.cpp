@@ -1,4 +1,4 @@
-// Connects the recorder to the VM: JVMTI's events, the recorder's own thread, and heapreel.Reel.
+// Connects the recorder to the VM: JVMTI's events, the recorder's own thread with its commands, and heapreel.Reel.
 
 #include "preload/agent.h"
 
@@ -6,12 +6,17 @@
 
 #include "memory/live_memory.h"
 #include "preload/complain.h"
+#include "preload/control_server.h"
 #include "preload/interpose.h"
 #include "preload/recorder.h"
 #include "preload/signal_chain.h"
+#include "preload/sudden_death.h"
 
 namespace heapreel::preload {
 namespace {
+
+using format::ControlVerb;
+using Wait = Recorder::Wait;
 
 constexpr jsize kMaxMarkLength = 1024;
 
@@ -69,45 +74,90 @@ void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
   std::string text(units.size() * 3 + 4, '\0');
   text.resize(hotspot::to_utf8(
       units.size(), [&](uint32_t index) { return units[index]; }, text));
-  recorder->mark(text);
+  recorder->mark(text, Wait::kNo);
+}
+
+bool is_reel(jvmtiEnv* jvmti, jclass type) {
+  char* signature = nullptr;
+  if (jvmti->GetClassSignature(type, &signature, nullptr) != JVMTI_ERROR_NONE) return false;
+  const bool matches = std::string_view(signature) == "Lheapreel/Reel;";
+  jvmti->Deallocate(reinterpret_cast<unsigned char*>(signature));
+  return matches;
 }
 
 // Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
-void JNICALL bind_if_reel(jvmtiEnv* jvmti, JNIEnv* env, jthread /*thread*/, jclass prepared) {
-  char* signature = nullptr;
-  if (jvmti->GetClassSignature(prepared, &signature, nullptr) != JVMTI_ERROR_NONE) return;
-  const bool is_reel = std::string_view(signature) == "Lheapreel/Reel;";
-  jvmti->Deallocate(reinterpret_cast<unsigned char*>(signature));
+void bind(JNIEnv* env, jclass reel) {
   const JNINativeMethod cut{const_cast<char*>("cut"), const_cast<char*>("(Ljava/lang/String;)V"),
                             reinterpret_cast<void*>(&on_mark)};
-  if (is_reel && env->RegisterNatives(prepared, &cut, 1) != JNI_OK) env->ExceptionClear();
+  if (env->RegisterNatives(reel, &cut, 1) != JNI_OK) env->ExceptionClear();
 }
 
-// A Java agent may have loaded it before we started.
-void bind_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env) {
+// A Reel that was used before it was bound has concluded that there is no recorder.
+void revive(JNIEnv* env, jclass reel) {
+  jfieldID absent = env->GetStaticFieldID(reel, "recorderAbsent", "Z");
+  absent != nullptr ? env->SetStaticBooleanField(reel, absent, JNI_FALSE) : env->ExceptionClear();
+}
+
+// It may have been loaded by a Java agent, or while the recorder was paused.
+void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, jclass)) {
   jint count = 0;
   jclass* classes = nullptr;
   if (env->PushLocalFrame(16) != JNI_OK) return env->ExceptionClear();
   if (jvmti->GetLoadedClasses(&count, &classes) == JVMTI_ERROR_NONE) {
     if (env->EnsureLocalCapacity(count) != JNI_OK) env->ExceptionClear();
-    for (jclass loaded : std::span(classes, count)) bind_if_reel(jvmti, env, nullptr, loaded);
+    for (jclass loaded : std::span(classes, count)) {
+      if (is_reel(jvmti, loaded)) visit(env, loaded);
+    }
     jvmti->Deallocate(reinterpret_cast<unsigned char*>(classes));
   }
   env->PopLocalFrame(nullptr);
 }
 
+void JNICALL on_exhaustion(jvmtiEnv* jvmti, JNIEnv* env, jint flags, const void* /*reserved*/, const char* /*text*/) {
+  // A thread that fails to allocate its own Thread object cannot ask for a safepoint.
+  jthread self = nullptr;
+  if ((flags & JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP) == 0 || jvmti->GetCurrentThread(&self) != JVMTI_ERROR_NONE) return;
+  if (self != nullptr) recorder->note_out_of_memory(env);
+}
+
+void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::initializer_list<jvmtiEvent> events) {
+  for (const jvmtiEvent event : events) {
+    check_jvmti(jvmti->SetEventNotificationMode(mode, event, nullptr), "SetEventNotificationMode");
+  }
+}
+
 void listen(jvmtiEnv* jvmti) {
   jvmtiEventCallbacks callbacks{};
-  callbacks.ClassPrepare = bind_if_reel;
+  callbacks.ClassPrepare = [](jvmtiEnv* own, JNIEnv* env, jthread, jclass prepared) {
+    if (is_reel(own, prepared)) bind(env, prepared);
+  };
   callbacks.GarbageCollectionStart = [](jvmtiEnv*) { recorder->begin_pause(); };
   callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { recorder->end_pause(); };
+  callbacks.ResourceExhausted = on_exhaustion;
   callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { recorder->finish(); };
   check_jvmti(jvmti->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
-  // Finish comes before start, so that no pause is seen to begin and never end.
-  for (const jvmtiEvent event : {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_GARBAGE_COLLECTION_FINISH,
-                                 JVMTI_EVENT_GARBAGE_COLLECTION_START, JVMTI_EVENT_VM_DEATH}) {
-    check_jvmti(jvmti->SetEventNotificationMode(JVMTI_ENABLE, event, nullptr), "SetEventNotificationMode");
-  }
+  set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_RESOURCE_EXHAUSTED, JVMTI_EVENT_VM_DEATH});
+}
+
+void follow_collections(jvmtiEnv* jvmti, jvmtiEventMode mode) {
+  set_events(jvmti, mode, {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START});
+}
+
+// The launcher detaches the main thread with its uncaught exception still pending. No JVMTI event that can be had in a
+// running VM tells of that.
+void watch_main_thread(JavaVM* java) {
+  static const pthread_t main_thread = pthread_self();
+  static const JNIInvokeInterface_* const original = java->functions;
+  static JNIInvokeInterface_ wrapped = *original;
+  wrapped.DetachCurrentThread = [](JavaVM* vm) {
+    JNIEnv* env = nullptr;
+    if (pthread_self() == main_thread && vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_6) == JNI_OK &&
+        env->ExceptionCheck() == JNI_TRUE) {
+      recorder->note_main_failed();
+    }
+    return original->DetachCurrentThread(vm);
+  };
+  java->functions = &wrapped;
 }
 
 jvmtiEnv* connect(JavaVM* java) {
@@ -118,6 +168,7 @@ jvmtiEnv* connect(JavaVM* java) {
   jvmtiCapabilities capabilities{};
   capabilities.can_tag_objects = 1;
   capabilities.can_generate_garbage_collection_events = 1;
+  capabilities.can_generate_resource_exhaustion_heap_events = 1;
   check_jvmti(jvmti->AddCapabilities(&capabilities), "AddCapabilities");
   return jvmti;
 }
@@ -133,15 +184,79 @@ JNIEnv* attach(JavaVM* java, jobject group) {
   return env;
 }
 
-jobject system_thread_group(jvmtiEnv* jvmti, JNIEnv* env) {
-  jint count = 0;
-  jthreadGroup* groups = nullptr;
-  check_jvmti(jvmti->GetTopThreadGroups(&count, &groups), "GetTopThreadGroups");
-  jobject group = env->NewGlobalRef(groups[0]);
-  env->DeleteLocalRef(groups[0]);
-  jvmti->Deallocate(reinterpret_cast<unsigned char*>(groups));
+// Null if it cannot be had, which stands for the main group.
+jobject system_thread_group(JNIEnv* env) {
+  env->PushLocalFrame(8);
+  jclass thread = env->FindClass("java/lang/Thread");
+  jfieldID parent = env->GetFieldID(env->FindClass("java/lang/ThreadGroup"), "parent", "Ljava/lang/ThreadGroup;");
+  jmethodID get_group = env->GetMethodID(thread, "getThreadGroup", "()Ljava/lang/ThreadGroup;");
+  jobject self =
+      env->CallStaticObjectMethod(thread, env->GetStaticMethodID(thread, "currentThread", "()Ljava/lang/Thread;"));
+  jobject main = env->ExceptionCheck() == JNI_FALSE ? env->CallObjectMethod(self, get_group) : nullptr;
+  jobject group = env->ExceptionCheck() == JNI_FALSE ? env->NewGlobalRef(env->GetObjectField(main, parent)) : nullptr;
+  env->ExceptionClear();
+  env->PopLocalFrame(nullptr);
   return group;
 }
+
+// Turns the recorder on and off, on its own thread. JVMTI slows a VM a little, so it is left alone until the first
+// start.
+class Switchboard {
+ public:
+  Switchboard(JavaVM* java, JNIEnv* env, const hotspot::Vm& vm) : java_(java), env_(env), vm_(vm) {}
+
+  std::optional<uint64_t> start(Wait wait) {
+    const bool is_first = jvmti_ == nullptr;
+    if (is_first) {
+      jvmtiEnv* const jvmti = connect(java_);
+      recorder->connect(jvmti);
+      listen(jvmti);
+      for_each_loaded_reel(jvmti, env_, bind);
+      watch_for_sudden_death(*recorder, vm_.structs, Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
+      jvmti_ = jvmti;
+    }
+    follow_collections(jvmti_, JVMTI_ENABLE);
+    const std::optional<uint64_t> epoch = recorder->start(env_, wait);
+    // Only now, so that a call that failed just before the binding has had time to say so.
+    if (is_first) for_each_loaded_reel(jvmti_, env_, revive);
+    return epoch;
+  }
+
+  // As ControlServer::Obey.
+  std::optional<uint64_t> obey(ControlVerb verb, const std::string& mark) {
+    require_recorder();
+    std::optional<uint64_t> epoch;
+    if (verb == ControlVerb::kStart) {
+      if (recorder->is_recording()) return std::nullopt;
+      epoch = start(Wait::kUntilDone);
+    } else if (verb == ControlVerb::kStop) {
+      if (!recorder->is_recording()) return std::nullopt;
+      epoch = recorder->stop(Wait::kUntilDone);
+      if (!recorder->is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
+    } else if (verb == ControlVerb::kMark) {
+      if (!recorder->is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
+      epoch = recorder->mark(mark, Wait::kUntilDone);
+    } else {
+      throw Error("its recorder does not know this command");
+    }
+    if (epoch) return epoch;
+    require_recorder();
+    throw Error(std::string("the state was lost, as its snapshot failed; the recorder is now ") +
+                (recorder->is_recording() ? "running" : "paused"));
+  }
+
+ private:
+  static void require_recorder() {
+    if (!recorder->has_ended()) return;
+    const std::string failure = recorder->failure();
+    throw Error(failure.empty() ? "it is exiting" : "its recording stopped for good: " + failure);
+  }
+
+  JavaVM* java_;
+  JNIEnv* env_;
+  const hotspot::Vm& vm_;
+  jvmtiEnv* jvmti_ = nullptr;
+};
 
 void start_recording(JavaVM* java, JNIEnv* creator_env) {
   const char* const text = getenv(format::kOptionsVariable);
@@ -151,29 +266,33 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
   const auto* const vm = new hotspot::Vm(*new memory::LiveMemory, symbols);
   check_heap_can_be_forked(vm->structs);
   describe_every_instruction(vm->structs);
-  jvmtiEnv* const jvmti = connect(java);
 
   std::promise<void> started;
   std::future<void> has_started = started.get_future();
-  std::thread([&, group = system_thread_group(jvmti, creator_env), started = std::move(started)]() mutable {
+  std::thread([&, group = system_thread_group(creator_env), started = std::move(started)]() mutable {
     JNIEnv* env = nullptr;
+    std::optional<ControlServer> control;
+    std::optional<Switchboard> switchboard;
     try {
       env = attach(java, group);
       env->DeleteGlobalRef(group);
-      recorder = new Recorder(*vm, jvmti, options, java_version(env));
-      listen(jvmti);
-      bind_loaded_reel(jvmti, env);
-      recorder->start(env);
+      control.emplace(options.paused);
+      recorder = new Recorder(*vm, options, java_version(env), control->wake());
+      switchboard.emplace(java, env, *vm);
+      if (!options.paused) switchboard->start(Wait::kNo);
     } catch (const std::exception&) {
       if (env != nullptr) java->DetachCurrentThread();
       return started.set_exception(std::current_exception());
     }
     started.set_value();
-    recorder->keep_time(env);
     // Detaching would block for good once the VM is exiting, and a thread must not end while attached.
-    for (;;) pause();
+    for (;;) {
+      recorder->keep_time(env);
+      control->serve([&](ControlVerb verb, const std::string& mark) { return switchboard->obey(verb, mark); });
+    }
   }).detach();
   has_started.get();
+  watch_main_thread(java);
 }
 
 }  // namespace

@@ -34,6 +34,13 @@ class EpochClock {
   void note_scheduled_cut(uint64_t now) { due_ = std::max(due_ + interval_, now + interval_ / 2); }
   void note_other_cut(uint64_t now) { due_ = interval_ == 0 ? kNever : now + interval_; }
 
+  // No cut is due before `time`. Any thread may call this.
+  void hold_until(uint64_t time) {
+    const uint64_t wanted = time + interval_ / 2;
+    for (uint64_t due = due_; due < wanted && !due_.compare_exchange_weak(due, wanted);) {
+    }
+  }
+
  private:
   const uint64_t interval_;
   std::atomic<uint64_t> due_ = kNever;

@@ -22,10 +22,11 @@ constexpr uint64_t kWideWindowPages = 512;
 }  // namespace
 
 FaultHandler::FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger,
-                           uint64_t start_ns, sem_t& wake)
+                           uint64_t start_ns, sem_t& wake, EndingFile& ending)
     : guard_(guard),
       logger_(logger),
       wake_(wake),
+      ending_(ending),
       exact_(options.exact),
       interval_ns_(options.interval.count() != 0 ? options.interval.count() : 1'000'000'000),
       start_ns_(start_ns),
@@ -150,7 +151,9 @@ void FaultHandler::end_epoch(format::IndexEntry& entry) {
 void FaultHandler::stop(std::string_view why) {
   if (stopped_.exchange(true)) return;
   guard_.open_all();
-  if (!why.empty()) complain({"recording stopped: ", why});
+  if (why.empty()) return;
+  ending_.write(format::Ending::Kind::kFailed, why);
+  complain({"recording stopped: ", why});
 }
 
 }  // namespace heapreel::preload

@@ -6,6 +6,7 @@
 
 #include "format/files.h"
 #include "format/recorder_options.h"
+#include "preload/ending_file.h"
 #include "preload/gate.h"
 #include "preload/page_guard.h"
 #include "preload/write_logger.h"
@@ -17,7 +18,7 @@ class FaultHandler {
  public:
   // Posts `wake` when pages that the VM's own threads opened outside a pause should be protected again.
   FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger, uint64_t start_ns,
-               sem_t& wake);
+               sem_t& wake, EndingFile& ending);
 
   // From then on this object must live as long as the process.
   void install();
@@ -57,6 +58,7 @@ class FaultHandler {
   PageGuard& guard_;
   WriteLogger& logger_;
   sem_t& wake_;
+  EndingFile& ending_;
   Gate gate_;
   const bool exact_;
   const uint64_t interval_ns_;

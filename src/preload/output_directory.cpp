@@ -11,26 +11,18 @@
 #include "format/hash.h"
 #include "format/recording.h"
 #include "format/recording_directory.h"
+#include "format/small_file.h"
 #include "preload/complain.h"
 
 namespace heapreel::preload {
 namespace {
 
 using format::DirectoryState;
+using format::read_small_file;
 
 constexpr size_t kMaxCommandSize = 64 << 10;
 constexpr size_t kMaxEnvironmentSize = 4 << 20;
 constexpr int kMaxNamesTried = 1000;
-
-std::string read_small_file(const std::string& path, size_t limit) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string content;
-  std::array<char, 4096> piece{};
-  for (ssize_t size = 0; content.size() < limit && (size = read(file.get(), piece.data(), piece.size())) > 0;) {
-    content.append(piece.data(), size);
-  }
-  return content;
-}
 
 // Numbered as in proc(5). The second field, the command's name, may itself hold spaces.
 std::string status_field(const std::string& pid, int number) {

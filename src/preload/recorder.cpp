@@ -19,6 +19,23 @@ constexpr uint64_t kUsualLogSize = 64 << 20;
 constexpr uint64_t kChildPollNs = 5'000'000;
 // Lets a burst of the collector's writes finish, rather than protect pages under it.
 constexpr uint64_t kReprotectionDelayNs = 5'000'000;
+// Time for an OutOfMemoryError to unwind main, so that no state of an emptied heap follows the full one.
+constexpr uint64_t kUnwindingNs = 2'000'000'000;
+
+constexpr const char* kOutOfMemoryMark = "oom";
+
+// Listing roots can make the VM allocate, and so run out of memory on a thread that is in the middle of a cut.
+thread_local bool is_listing_roots = false;
+
+bool is_requested(Cause cause) {
+  return cause == Cause::kStart || cause == Cause::kStop || cause == Cause::kMark;
+}
+
+std::string notice_of_loss(Cause cause, const std::string* mark) {
+  if (mark != nullptr) return "the state at mark '" + *mark + "' was lost";
+  return cause == Cause::kExit || cause == Cause::kCrash ? std::string("the state at ") + name_of(cause) + " was lost"
+                                                         : "";
+}
 
 format::Run describe_run(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk) {
   return {.recorder_version = HEAPREEL_VERSION,
@@ -38,17 +55,15 @@ format::Run describe_run(const hotspot::Vm& vm, const format::RecorderOptions& o
 
 }  // namespace
 
-Recorder::Recorder(const hotspot::Vm& vm, jvmtiEnv* jvmti, const format::RecorderOptions& options,
-                   const std::string& jdk)
+Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk, sem_t& wake)
     : vm_(vm),
       options_(options),
       start_ns_(now_ns()),
-      safepoint_(jvmti, vm, objects_),
+      wake_(wake),
       writes_(options.exact ? 4 * kUsualLogSize + vm.heap.reserved().size() / 2 : kUsualLogSize),
       collections_(kUsualLogSize),
       moves_(kUsualLogSize + vm.heap.reserved().size() / 16),
-      snapshotter_(vm, create_recording(options, describe_run(vm, options, jdk), vm.layout)) {
-  sem_init(&wake_, 0, 0);
+      snapshotter_(vm, ending_.create_in(create_recording(options, describe_run(vm, options, jdk), vm.layout))) {
   faults_.install();
 }
 
@@ -62,12 +77,21 @@ void Recorder::attempt(FunctionRef<void()> work) {
 }
 
 bool Recorder::collect_child(Wait wait) {
+  waiting_for_child_ = wait == Wait::kUntilDone;
   const Outcome outcome = snapshotter_.collect(wait);
+  waiting_for_child_ = false;
   if (outcome == Outcome::kCommitted) {
     for (RecordLog* log : {&writes_, &collections_, &moves_}) log->drop_committed();
     uncommitted_ = {};
+    if (is_requested(last_cause_)) requested_epoch_ = committed_epochs_;
+    ++committed_epochs_;
+    copy_room_.note_child_ended(true);
   }
-  if (outcome == Outcome::kLost && !lost_mark_notice_.empty()) complain({lost_mark_notice_});
+  if (outcome == Outcome::kLost) {
+    last_cause_ = Cause::kClock;
+    copy_room_.note_child_ended(false);
+    if (!lost_mark_notice_.empty()) complain({lost_mark_notice_});
+  }
   return outcome != Outcome::kBusy;
 }
 
@@ -86,7 +110,15 @@ void Recorder::hash_used_pages() {
   });
 }
 
-// On the VM thread, inside a safepoint. False if the cut was put off.
+// Readers take this for a full collection, across which they match objects and trust no address.
+void Recorder::note_untracked_moves(uint64_t now) {
+  if (!faults_.in_pause()) tracker_.begin_pause(spaces_, now - start_ns_);
+  faults_.end_pause();
+  collections_.put(
+      format::Collection{faults_.collections(), format::CollectionKind::kFull, now - start_ns_, now - start_ns_});
+}
+
+// On the VM thread inside a safepoint, unless the request says otherwise. False if the cut was put off.
 bool Recorder::cut(const Cut& request, Wait wait) {
   std::unique_lock lock(child_mutex_, std::defer_lock);
   if (wait == Wait::kUntilDone) lock.lock();
@@ -94,9 +126,23 @@ bool Recorder::cut(const Cut& request, Wait wait) {
 
   // Protect first, then fork: native code in a critical section keeps writing, and must wait at the gate from here on.
   const Gate::Closed closed(faults_.gate());
-  if (faults_.stopped()) return false;
+  if (has_ended() || !(started_ || request.cause == Cause::kStart)) return false;
   const uint64_t now = now_ns();
   survey();
+  // A program that is held writes nothing, so nothing is copied. One that is dying must not run on.
+  const bool hold = request.outside_safepoint || !copy_room_.suffices(guard_);
+  if (hold && wait == Wait::kNo) {
+    clock_.note_other_cut(now);
+    return false;
+  }
+  if (request.outside_safepoint) {
+    // Threads may have linked newer objects in before the protection stopped them.
+    if (!guard_.protect_all_used()) fail_to_protect();
+    survey();
+  }
+  const bool after_gap = request.cause == Cause::kStart && last_cause_ != Cause{};
+  if (after_gap) uncommitted_.flags |= format::kAfterGap;
+  if (after_gap || (request.outside_safepoint && faults_.in_pause())) note_untracked_moves(now);
   if (!guard_.protect_all_used()) fail_to_protect();
   if (options_.self_check) hash_used_pages();
   tracker_.note_state(spaces_);
@@ -118,18 +164,34 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   job.entry.cause = request.cause;
   job.entry.time_ns = now - start_ns_;
   if (request.roots) job.entry.flags |= format::IndexEntry::kExactRoots;
+  if (request.outside_safepoint) job.entry.flags |= format::kOutsideSafepoint;
   for (const format::Space& space : spaces_) job.entry.used_bytes += space.range.size();
   for (const format::Gap& gap : gaps_) job.entry.used_bytes -= gap.range.size();
 
-  lost_mark_notice_ = request.mark != nullptr         ? "the state at mark '" + *request.mark + "' was lost"
-                      : request.cause == Cause::kExit ? "the state at exit was lost"
-                                                      : "";
-  if (!snapshotter_.fork_child(job) && !lost_mark_notice_.empty()) complain({lost_mark_notice_, ": cannot fork"});
+  lost_mark_notice_ = notice_of_loss(request.cause, request.mark);
+  const bool forked = snapshotter_.fork_child(job);
+  last_cause_ = forked ? request.cause : Cause::kClock;
+  if (is_requested(request.cause)) requested_epoch_.reset();
+  if (!forked && !lost_mark_notice_.empty()) complain({lost_mark_notice_, ": cannot fork"});
   guard_.begin_epoch();
-  request.cause == Cause::kClock ? clock_.note_scheduled_cut(now) : clock_.note_other_cut(now);
   snapshotter_.note_pause_end();
+  if (hold) collect_child(Wait::kUntilDone);
+  follow_cut(request, now);
   sem_post(&wake_);
   return true;
+}
+
+// With the gate still closed.
+void Recorder::follow_cut(const Cut& request, uint64_t now) {
+  request.cause == Cause::kClock ? clock_.note_scheduled_cut(now) : clock_.note_other_cut(now);
+  if (request.cause == Cause::kOutOfMemory) clock_.hold_until(now_ns() + kUnwindingNs);
+  if (request.cause == Cause::kStart || request.cause == Cause::kStop) {
+    started_ = request.cause == Cause::kStart;
+    ending_.write(started_ ? Ending::kRunning : Ending::kStoppedByCommand);
+    if (!started_) guard_.open_all();
+  }
+  // Other threads may still collect, and no state may follow this one.
+  if (request.cause == Cause::kExit || request.outside_safepoint) faults_.stop("");
 }
 
 void Recorder::protect_untouched() {
@@ -139,13 +201,31 @@ void Recorder::protect_untouched() {
   if (!guard_.protect_untouched()) fail_to_protect();
 }
 
-void Recorder::start(JNIEnv* env) {
+std::optional<uint64_t> Recorder::await_requested_state(Wait wait) {
+  std::optional<uint64_t> epoch;
+  if (wait == Wait::kNo) return epoch;
   attempt([&] {
-    const std::lock_guard request(request_mutex_);
+    const std::lock_guard lock(child_mutex_);
+    collect_child(Wait::kUntilDone);
+    epoch = std::exchange(requested_epoch_, std::nullopt);
+  });
+  return epoch;
+}
+
+std::optional<uint64_t> Recorder::start(JNIEnv* env, Wait wait) {
+  const std::lock_guard request(request_mutex_);
+  attempt([&] {
     const uint64_t asked = now_ns();
-    safepoint_.run(env, [&] { attempt([&] { cut({Cause::kStart, asked}, Wait::kUntilDone); }); });
+    safepoint_->run(env, [&] { attempt([&] { cut({Cause::kStart, asked}, Wait::kUntilDone); }); });
     protect_untouched();
   });
+  return await_requested_state(wait);
+}
+
+std::optional<uint64_t> Recorder::stop(Wait wait) {
+  const std::lock_guard request(request_mutex_);
+  attempt([&] { cut_with_roots(Cause::kStop, nullptr); });
+  return await_requested_state(wait);
 }
 
 void Recorder::cut_with_roots(Cause cause, const std::string* mark) {
@@ -156,45 +236,95 @@ void Recorder::cut_with_roots(Cause cause, const std::string* mark) {
     collect_child(Wait::kUntilDone);
   }
   const uint64_t asked = now_ns();
-  safepoint_.run_with_roots([&](format::Bytes roots) {
+  is_listing_roots = true;
+  safepoint_->run_with_roots([&](format::Bytes roots) {
     attempt([&] { cut({cause, asked, mark, roots}, Wait::kUntilDone); });
-    if (cause != Cause::kExit) return;
-    // Daemon threads may still collect, and no state may follow this one.
-    const Gate::Closed closed(faults_.gate());
-    faults_.stop("");
   });
+  is_listing_roots = false;
   request_is_waiting_ = false;
 }
 
-void Recorder::mark(const std::string& name) {
+std::optional<uint64_t> Recorder::mark(const std::string& name, Wait wait) {
   const std::lock_guard request(request_mutex_);
+  if (!is_recording()) return std::nullopt;
   attempt([&] {
     cut_with_roots(Cause::kMark, &name);
     // On its way out of the safepoint the VM may have written to object headers.
     protect_untouched();
   });
+  return await_requested_state(wait);
+}
+
+void Recorder::note_out_of_memory(JNIEnv* env) {
+  if (!is_recording() || is_listing_roots || !out_of_memory_.note_error(now_ns())) return;
+  const std::lock_guard request(request_mutex_);
+  attempt([&] {
+    {
+      const std::lock_guard lock(child_mutex_);
+      collect_child(Wait::kUntilDone);
+    }
+    // For exact roots the VM would put scalar-replaced objects in the heap, which has no room for them.
+    const std::string mark = kOutOfMemoryMark;
+    const uint64_t asked = now_ns();
+    safepoint_->run(env, [&] { attempt([&] { cut({Cause::kOutOfMemory, asked, &mark}, Wait::kUntilDone); }); });
+    protect_untouched();
+  });
+}
+
+void Recorder::note_main_failed() {
+  const uint64_t now = now_ns();
+  if (out_of_memory_.note_main_failed(now)) clock_.hold_until(now + OutOfMemoryWatch::kDyingNs);
+}
+
+void Recorder::end_with(Ending ending, FunctionRef<void()> cut_last_state) {
+  const bool was_recording = is_recording();
+  if (was_recording) ending_.write(ending);
+  try {
+    std::unique_lock lock(child_mutex_);
+    collect_child(Wait::kUntilDone);
+    // What filled the heap is garbage once the error has unwound main, so the error's state stays the last.
+    const bool has_last_state = ending == Ending::kOutOfMemory && last_cause_ == Cause::kOutOfMemory;
+    lock.unlock();
+    if (was_recording && !has_last_state) attempt(cut_last_state);
+    lock.lock();
+    collect_child(Wait::kUntilDone);
+  } catch (const Error& error) {
+    if (was_recording && failure().empty()) {
+      ending_.write(Ending::kFailed, error.what());
+      complain({"recording stopped: ", error.what()});
+    }
+  }
+  const Gate::Closed closed(faults_.gate());
+  faults_.stop("");
 }
 
 void Recorder::finish() {
   const std::lock_guard request(request_mutex_);
-  bool has_last_state = false;
-  attempt([&] {
-    cut_with_roots(Cause::kExit, nullptr);
-    has_last_state = true;
+  request_is_waiting_ = true;
+  end_with(out_of_memory_.is_dying(now_ns()) ? Ending::kOutOfMemory : Ending::kExit,
+           [&] { cut_with_roots(Cause::kExit, nullptr); });
+}
+
+void Recorder::finish_outside_safepoint(Ending ending) {
+  request_is_waiting_ = true;
+  end_with(ending, [&] {
+    const std::string mark = kOutOfMemoryMark;
+    Cut request{.cause = ending == Ending::kCrash ? Cause::kCrash : Cause::kExit,
+                .pause_start_ns = now_ns(),
+                .outside_safepoint = true};
+    if (ending == Ending::kOutOfMemory) {
+      request.cause = Cause::kOutOfMemory;
+      request.mark = &mark;
+    }
+    cut(request, Wait::kUntilDone);
   });
-  try {
-    const std::lock_guard lock(child_mutex_);
-    collect_child(Wait::kUntilDone);
-  } catch (const Error& error) {
-    if (has_last_state) complain({"recording stopped: ", error.what()});
-  }
 }
 
 void Recorder::cut_on_clock(JNIEnv* env) {
   const std::lock_guard request(request_mutex_);
   const uint64_t asked = now_ns();
-  if (faults_.stopped() || asked < clock_.deadline()) return;
-  safepoint_.run(env, [&] {
+  if (!is_recording() || asked < clock_.deadline()) return;
+  safepoint_->run(env, [&] {
     // A collection may have come first, and brought its own cut.
     if (clock_.is_due_after_collection(now_ns())) attempt([&] { cut({Cause::kClock, asked}, Wait::kNo); });
   });
@@ -206,26 +336,25 @@ void Recorder::sleep_until(uint64_t time_ns) {
 }
 
 void Recorder::keep_time(JNIEnv* env) {
-  uint64_t reprotect_at = EpochClock::kNever;
-  while (!faults_.stopped()) {
-    attempt([&] {
-      std::unique_lock lock(child_mutex_);
-      const bool idle = collect_child(Wait::kNo);
-      lock.unlock();
+  if (!is_recording()) return sleep_until(EpochClock::kNever);
+  attempt([&] {
+    std::unique_lock lock(child_mutex_);
+    const bool idle = collect_child(Wait::kNo);
+    lock.unlock();
 
-      const uint64_t now = now_ns();
-      if (now >= reprotect_at) {
-        reprotect_at = EpochClock::kNever;
-        protect_untouched();
-      }
-      if (faults_.wants_reprotection()) reprotect_at = std::min(reprotect_at, now + kReprotectionDelayNs);
-      if (idle && now >= clock_.deadline()) return cut_on_clock(env);
-      sleep_until(std::min(reprotect_at, idle ? clock_.deadline() : now + kChildPollNs));
-    });
-  }
+    const uint64_t now = now_ns();
+    if (now >= reprotect_at_) {
+      reprotect_at_ = EpochClock::kNever;
+      protect_untouched();
+    }
+    if (faults_.wants_reprotection()) reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
+    if (idle && now >= clock_.deadline()) return cut_on_clock(env);
+    sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
+  });
 }
 
 void Recorder::begin_pause() {
+  if (!started_) return;
   attempt([&] {
     if (options_.at_gc) cut({Cause::kBeforeGc, now_ns()}, Wait::kUntilDone);
     const uint64_t now = now_ns();

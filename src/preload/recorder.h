@@ -3,8 +3,10 @@
 #include <mutex>
 
 #include "preload/collection_tracker.h"
+#include "preload/copy_room.h"
 #include "preload/epoch_clock.h"
 #include "preload/fault_handler.h"
+#include "preload/out_of_memory.h"
 #include "preload/safepoint.h"
 #include "snapshot/snapshotter.h"
 
@@ -14,36 +16,65 @@ namespace heapreel::preload {
 // failure it opens the heap, says so and does nothing more.
 class Recorder {
  public:
-  // Must be constructed on a Java thread, and then live as long as the process. Throws Error.
-  Recorder(const hotspot::Vm& vm, jvmtiEnv* jvmti, const format::RecorderOptions& options, const std::string& jdk);
+  using Wait = snapshot::Snapshotter::Wait;
+  using Ending = format::Ending::Kind;
 
-  // On any attached thread. Each returns once the state is fixed; finish() also waits until it is on disk.
-  void start(JNIEnv* env);
-  void mark(const std::string& name);
+  // Must be constructed on a Java thread, and then live as long as the process. It begins paused. `wake` is what
+  // keep_time() sleeps on. Throws Error.
+  Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk, sem_t& wake);
+
+  // Must come before start().
+  void connect(jvmtiEnv* jvmti) { safepoint_.emplace(jvmti, vm_, objects_); }
+
+  // On any attached thread. Each returns once its state is fixed. With Wait::kUntilDone it also waits for the disk, and
+  // gives the epoch unless that state was lost or never cut.
+  std::optional<uint64_t> start(JNIEnv* env, Wait wait);
+  std::optional<uint64_t> stop(Wait wait);
+  std::optional<uint64_t> mark(const std::string& name, Wait wait);
+
+  // On the thread whose allocation failed, before the error is thrown.
+  void note_out_of_memory(JNIEnv* env);
+  // The main thread ends with an uncaught exception.
+  void note_main_failed();
+
+  // Each cuts the last state and waits until it is on disk. The first is for the VM's shutdown. The second is for a
+  // thread that the VM does not know, and never returns if a dying thread holds one of our locks.
   void finish();
+  void finish_outside_safepoint(Ending ending);
 
-  // The body of the recorder's own thread. Returns when recording has ended.
+  // The work of the recorder's own thread, to be called again and again. Returns at the latest when `wake` is posted.
   void keep_time(JNIEnv* env);
+
+  // These are safe in a signal handler.
+  bool is_recording() const { return started_ && !has_ended(); }
+  bool has_ended() const { return faults_.stopped(); }
+  bool is_waiting_for_child() const { return waiting_for_child_; }
+  const OutOfMemoryWatch& out_of_memory() const { return out_of_memory_; }
+
+  std::string failure() const { return ending_.failure(); }
 
   // On the VM thread, around each pause of the collector.
   void begin_pause();
   void end_pause();
 
  private:
-  using Wait = snapshot::Snapshotter::Wait;
-
   struct Cut {
     format::Cause cause;
     uint64_t pause_start_ns = 0;
     const std::string* mark = nullptr;
     std::optional<format::Bytes> roots;
+    bool outside_safepoint = false;
   };
 
   void attempt(FunctionRef<void()> work);
   void cut_with_roots(format::Cause cause, const std::string* mark);
   void cut_on_clock(JNIEnv* env);
   bool cut(const Cut& request, Wait wait);
+  void follow_cut(const Cut& request, uint64_t now);
+  void note_untracked_moves(uint64_t now);
   bool collect_child(Wait wait);
+  std::optional<uint64_t> await_requested_state(Wait wait);
+  void end_with(Ending ending, FunctionRef<void()> cut_last_state);
   format::CollectionKind track_collection(uint64_t now);
   void survey();
   void hash_used_pages();
@@ -54,15 +85,19 @@ class Recorder {
   const format::RecorderOptions options_;
   const uint64_t start_ns_;
   const hotspot::LiveObjects objects_{vm_};
-  const Safepoint safepoint_;
-  sem_t wake_{};
+  std::optional<Safepoint> safepoint_;
+  sem_t& wake_;
+  EndingFile ending_;
+  OutOfMemoryWatch out_of_memory_;
+  std::atomic<bool> started_ = false;  // Changes with the gate closed.
+  uint64_t reprotect_at_ = EpochClock::kNever;
   EpochClock clock_{static_cast<uint64_t>(options_.interval.count())};
   RecordLog writes_;
   RecordLog collections_;
   RecordLog moves_;
   PageGuard guard_{vm_.heap.reserved()};
   WriteLogger logger_{vm_, objects_, writes_};
-  FaultHandler faults_{options_, guard_, logger_, start_ns_, wake_};
+  FaultHandler faults_{options_, guard_, logger_, start_ns_, wake_, ending_};
   CollectionTracker tracker_{vm_, objects_, collections_, moves_};
 
   // Held from asking for a safepoint until it is over. The VM thread never takes it.
@@ -74,8 +109,13 @@ class Recorder {
   snapshot::Snapshotter snapshotter_;
   format::IndexEntry uncommitted_;  // The counts since the last committed epoch.
   std::string lost_mark_notice_;
+  CopyRoom copy_room_;
+  uint64_t committed_epochs_ = 0;
+  format::Cause last_cause_{};               // Of the last cut, or kClock if that was lost. Zero before the first.
+  std::optional<uint64_t> requested_epoch_;  // Of the last start, stop or mark, once it is on disk.
+  std::atomic<bool> waiting_for_child_ = false;
 
-  // Used on the VM thread only.
+  // Used with the gate closed, or on the VM thread only.
   std::vector<format::Space> spaces_;
   std::vector<format::Space> spaces_before_pause_;
   std::vector<format::Gap> gaps_;

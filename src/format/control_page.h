@@ -1,0 +1,57 @@
+#pragma once
+
+// How `heapreel start`, `stop` and `mark` reach a recorder: through a memfd that it maps and keeps open, and that they
+// open as /proc/PID/fd/N. That crosses namespaces, needs no file system, and lets the kernel decide who may.
+//
+// A client holds an exclusive flock on the memfd, fills in the request, sets kAsked and posts `wake`. The recorder
+// swaps kAsked for kTaken, does the work, fills in the answer and sets kAnswered. Until it is taken, a client may
+// withdraw a request by swapping kAsked for kIdle.
+
+#include <semaphore.h>
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+namespace heapreel::format {
+
+inline constexpr const char* kControlName = "heapreel-control";
+inline constexpr uint32_t kControlVersion = 1;
+inline constexpr size_t kMaxMarkBytes = 1024;
+
+enum class ControlVerb : uint32_t { kStart = 1, kStop = 2, kMark = 3 };
+
+enum class ControlOutcome : uint32_t {
+  kDone = 1,
+  kAlreadySo = 2,
+  kRefused = 3,
+};
+
+// The other side may write anything here at any time.
+template <size_t kCapacity>
+struct SharedText {
+  uint32_t size;
+  std::array<char, kCapacity> bytes;
+
+  void set(std::string_view text) { size = text.copy(bytes.data(), kCapacity); }
+  std::string get() const { return {bytes.data(), std::min<size_t>(size, kCapacity)}; }
+};
+
+struct ControlPage {
+  enum Phase : uint32_t { kIdle = 0, kAsked = 1, kTaken = 2, kAnswered = 3 };
+
+  std::atomic<uint32_t> version;  // 0 until the rest is ready.
+  int32_t pid;                    // As the JVM knows it. A process that it forks has the memfd too.
+  sem_t wake;
+  std::atomic<Phase> phase;
+
+  ControlVerb verb;
+  SharedText<kMaxMarkBytes> mark;
+
+  ControlOutcome outcome;
+  uint64_t epoch;         // For kDone: the state that was cut, which is on disk.
+  SharedText<512> cause;  // For kRefused.
+};
+
+}  // namespace heapreel::format

@@ -1,0 +1,44 @@
+#pragma once
+
+// How a run ended, and where its states are less than usual.
+//
+// The ending file is kEndingSize bytes of text: a kind's name, a newline, a reason, a newline, then spaces. The
+// recorder writes over it in place, which needs no room on a full disk.
+
+#include <string>
+
+#include "format/recording.h"
+
+namespace heapreel::format {
+
+inline constexpr const char* kEndingFile = "ending";
+inline constexpr size_t kEndingSize = 512;
+
+// Part of the epoch went unrecorded, between a stop and a start. That span counts as one full collection.
+inline constexpr IndexEntry::Flag kAfterGap{64};
+// The state was cut while the program's threads ran, as the JVM died.
+inline constexpr IndexEntry::Flag kOutsideSafepoint{128};
+
+struct Ending {
+  enum class Kind : uint8_t {
+    kNeverStarted,
+    kRunning,
+    kStoppedByCommand,
+    kFailed,  // The recorder could not go on.
+    kExit,
+    kOutOfMemory,
+    kCrash,
+    kKilled,  // Never written: the file says kRunning, and no JVM holds the recording.
+  };
+
+  Kind kind{};
+  std::string reason;  // For kFailed.
+};
+
+// Safe in the handler.
+const char* name_of(Ending::Kind kind);
+
+// `live` is whether a JVM holds the recording. Without a readable ending file, this goes by the last state.
+Ending read_ending(const Recording& recording, bool live);
+
+}  // namespace heapreel::format

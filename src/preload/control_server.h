@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "format/control_page.h"
+#include "format/function_ref.h"
+
+namespace heapreel::preload {
+
+// The recorder's end of the control page. It must live as long as the process.
+class ControlServer {
+ public:
+  // Returns the state that it cut, or nothing if there was nothing to do. Throws Error to refuse.
+  using Obey = FunctionRef<std::optional<uint64_t>(format::ControlVerb, const std::string& mark)>;
+
+  // Where the system refuses a memfd, no client can reach the page. If `required`, that throws Error.
+  explicit ControlServer(bool required);
+
+  // Posted for each request. Others may post it too.
+  sem_t& wake() const { return page_->wake; }
+
+  // Answers the request that is waiting, if one is.
+  void serve(Obey obey) const;
+
+ private:
+  format::ControlPage* page_;
+};
+
+}  // namespace heapreel::preload
