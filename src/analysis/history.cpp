@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/names.h"
+#include "format/ending.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -54,9 +55,12 @@ class Tracker {
 
   HistoryEntry entry(Event event) const {
     const uint64_t epoch = now.state->epoch();
+    const format::IndexEntry& indexed = anchor_.timeline()->recording().entry(epoch);
     return {.event = event,
             .epoch = epoch,
-            .time_ns = anchor_.timeline()->recording().entry(epoch).time_ns,
+            .time_ns = indexed.time_ns,
+            .after_gap = indexed.has(format::kAfterGap),
+            .at_safepoint = !indexed.has(format::kOutsideSafepoint),
             .evidence = now.start.evidence};
   }
 

@@ -17,6 +17,8 @@ struct HistoryEntry {
   Event event{};
   uint64_t epoch = 0;
   uint64_t time_ns = 0;
+  bool after_gap = false;  // Part of the epoch went unrecorded.
+  bool at_safepoint = true;
   ValueView value;
   std::string field;  // In the history of a whole object: the field or element that changed.
   Address owner;      // The object that holds the value, in this epoch.

@@ -2,6 +2,7 @@
 
 #include "analysis/core_state.h"
 #include "analysis/operands.h"
+#include "format/ending.h"
 
 namespace heapreel::analysis {
 
@@ -13,7 +14,19 @@ std::unique_ptr<State> open_state(const std::string& operand, const OpenOptions&
   }
   const auto [path, time] = StateOperand::split(operand);
   const auto timeline = std::make_shared<Timeline>(path);
-  return std::make_unique<State>(timeline, resolve_time(timeline->recording(), time), options.progress);
+  return open_state(timeline, time, options);
+}
+
+std::unique_ptr<State> open_state(const std::shared_ptr<Timeline>& timeline, const std::string& time,
+                                  const OpenOptions& options) {
+  const format::Recording& recording = timeline->recording();
+  const uint64_t epoch = resolve_time(recording, time);
+  if (options.warn && recording.entry(epoch).has(format::kOutsideSafepoint)) {
+    options.warn(recording.path() + "@" + std::to_string(epoch) +
+                 " was cut as the JVM died, not at a safepoint: objects may be half built or half moved, and running "
+                 "threads have no stacks");
+  }
+  return std::make_unique<State>(timeline, epoch, options.progress);
 }
 
 }  // namespace heapreel::analysis

@@ -7,10 +7,13 @@ namespace heapreel::analysis {
 struct OpenOptions {
   Progress progress;
   std::string sysroot;                           // For a core: where the files that it leaves out are.
-  std::function<void(const std::string&)> warn;  // Told what a core has lost, if it can still be read.
+  std::function<void(const std::string&)> warn;  // Told what a state lacks, if it can still be read.
 };
 
 // Opens a STATE operand, such as "run.reel@mark:start" or a JVM's core. Throws Error.
 std::unique_ptr<State> open_state(const std::string& operand, const OpenOptions& options = {});
+// The same for a time, such as "mark:start", in a recording that is open.
+std::unique_ptr<State> open_state(const std::shared_ptr<Timeline>& timeline, const std::string& time,
+                                  const OpenOptions& options);
 
 }  // namespace heapreel::analysis

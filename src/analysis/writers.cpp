@@ -4,6 +4,7 @@
 
 #include "analysis/matching.h"
 #include "analysis/positions.h"
+#include "format/ending.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -85,6 +86,8 @@ std::string EpochWriters::objection(const Candidate& candidate, const LoggedWrit
 }
 
 Attribution EpochWriters::who_wrote(const hotspot::Object& owner, const Slot& slot) {
+  const format::IndexEntry& entry = state_.timeline()->recording().entry(state_.epoch());
+  if (entry.has(format::kAfterGap)) return {.reason = "it may have changed while the recording was stopped"};
   const std::vector<Candidate> candidates = stores_near(owner, slot.address);
   for (const Candidate& candidate : candidates) {
     if (!frames_) frames_.emplace(records_);
@@ -96,7 +99,6 @@ Attribution EpochWriters::who_wrote(const hotspot::Object& owner, const Slot& sl
     if (reason.empty()) return {.certainty = Certainty::kFirstTouch, .writer = std::move(logged)};
     return {.lead = std::move(logged), .reason = std::move(reason)};
   }
-  const format::IndexEntry& entry = state_.timeline()->recording().entry(state_.epoch());
   return {.reason = !candidates.empty()                   ? "another store to its page came first"
                     : relocations_->has_full_collection() ? "a full collection hides where the object was"
                     : entry.has(format::IndexEntry::kCoarsened)

@@ -10,6 +10,9 @@ void declare_with_json(Command& command, Usage& usage, bool& json) {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(record_command());
+  commands.push_back(start_command());
+  commands.push_back(stop_command());
+  commands.push_back(mark_command());
   commands.push_back(info_command());
   commands.push_back(epochs_command());
   commands.push_back(writes_command());

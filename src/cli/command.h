@@ -46,6 +46,9 @@ void declare_with_json(Command& command, Usage& usage, bool& json);
 inline constexpr const char* kRecordingHelp = "A recording's directory";
 
 std::unique_ptr<Command> record_command();
+std::unique_ptr<Command> start_command();
+std::unique_ptr<Command> stop_command();
+std::unique_ptr<Command> mark_command();
 std::unique_ptr<Command> info_command();
 std::unique_ptr<Command> epochs_command();
 std::unique_ptr<Command> writes_command();

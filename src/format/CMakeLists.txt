@@ -1,4 +1,5 @@
 add_library(heapreel_format STATIC
+  control_client.cpp
   ending.cpp
   epoch_writer.cpp
   files.cpp

@@ -1,5 +1,7 @@
 #include "preload/copy_room.h"
 
+#include <utility>
+
 #include "preload/complain.h"
 
 namespace heapreel::preload {

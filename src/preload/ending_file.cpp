@@ -11,7 +11,7 @@ namespace {
 
 using Kind = format::Ending::Kind;
 
-std::array<char, format::kEndingSize> encode(Kind kind, std::string_view reason) {
+std::array<char, format::kEndingSize> ending_text(Kind kind, std::string_view reason) {
   std::array<char, format::kEndingSize> text;
   text.fill(' ');
   size_t size = 0;
@@ -27,7 +27,7 @@ std::array<char, format::kEndingSize> encode(Kind kind, std::string_view reason)
 Descriptor EndingFile::create_in(Descriptor directory) {
   directory_ = directory.get();
   const Descriptor file(openat(directory_, format::kEndingFile, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  const auto text = encode(Kind::kNeverStarted, "");
+  const auto text = ending_text(Kind::kNeverStarted, "");
   if (!file || !format::write_fully(file.get(), {text.data(), text.size()}) || fstat(file.get(), &identity_) != 0) {
     throw Error(std::string("cannot write the recording: ") + std::strerror(errno));
   }
@@ -45,7 +45,7 @@ bool EndingFile::write_at(int directory, const char* path, format::Bytes content
 
 void EndingFile::write(Kind kind, std::string_view reason) {
   if (kind == Kind::kFailed) failure_size_ = reason.copy(failure_.data(), failure_.size());
-  const auto text = encode(kind, reason);
+  const auto text = ending_text(kind, reason);
   const format::Bytes content(text.data(), text.size());
   // The directory may have been moved, or its descriptor closed.
   if (!write_at(directory_, format::kEndingFile, content)) write_at(AT_FDCWD, path_.c_str(), content);

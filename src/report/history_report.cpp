@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "format/ending.h"
 #include "report/value_json.h"
 #include "report/value_text.h"
 
@@ -24,7 +25,23 @@ std::string advice_for(const analysis::State& state) {
 }
 
 bool needs_advice(const HistoryEntry& entry) {
-  return entry.event == Event::kChanged && !entry.attribution.writer;
+  return entry.event == Event::kChanged && !entry.attribution.writer && !entry.after_gap;
+}
+
+// The epochs from `first` to `last` that went partly unrecorded.
+std::vector<uint64_t> gaps_in(const analysis::State& anchor, uint64_t first, uint64_t last) {
+  const analysis::Timeline& timeline = *anchor.timeline();
+  std::vector<uint64_t> gaps;
+  for (uint64_t epoch = first; epoch <= std::min(last, timeline.last_epoch()); ++epoch) {
+    if (timeline.recording().entry(epoch).has(format::kAfterGap)) gaps.push_back(epoch);
+  }
+  return gaps;
+}
+
+void print_gaps(const std::vector<uint64_t>& gaps) {
+  for (const uint64_t epoch : gaps) {
+    fmt::print("gap: the recording was stopped between states {} and {}, and saw no changes there\n", epoch - 1, epoch);
+  }
 }
 
 Json entry_json(const analysis::State& anchor, const HistoryEntry& entry) {
@@ -34,6 +51,8 @@ Json entry_json(const analysis::State& anchor, const HistoryEntry& entry) {
   item.update(entry.event == Event::kGone ? Json{{"type", nullptr}, {"value", nullptr}} : to_json(entry.value));
   item["owner"] = entry.owner ? Json(to_string(entry.owner)) : Json();
   item["identity"] = name_of(entry.evidence);
+  item["after_gap"] = entry.after_gap;
+  item["at_safepoint"] = entry.at_safepoint;
   add_attribution(item, entry.attribution);
   if (needs_advice(entry)) item["advice"] = advice_for(anchor);
   return item;
@@ -42,6 +61,7 @@ Json entry_json(const analysis::State& anchor, const HistoryEntry& entry) {
 void print_entry(const HistoryEntry& entry, size_t frames_shown) {
   const analysis::Attribution& found = entry.attribution;
   fmt::print("epoch {}  {:.3f}s  ", entry.epoch, seconds_of(entry));
+  if (!entry.at_safepoint) fmt::print("(not at a safepoint)  ");
   if (entry.event == Event::kGone) return fmt::print("gone: {}\n", printable(found.reason));
   fmt::print("{}{}{}\n", entry.field.empty() ? "" : printable(entry.field) + " = ", full_text(entry.value, "  "),
              entry.evidence == analysis::Evidence::kExact ? "" : "  (matched across a collection)");
@@ -61,10 +81,24 @@ void print_entry(const HistoryEntry& entry, size_t frames_shown) {
 void print_history(const analysis::State& anchor, const analysis::Path& path, Style style, size_t frames_shown) {
   JsonArrayPrinter json;
   bool advise = false;
+  // An entry is finished once it is known up to which epoch its value lasted.
+  std::optional<uint64_t> previous_epoch;
+  Json previous;
+  const auto finish_previous = [&](uint64_t until) {
+    if (!previous_epoch) return;
+    const std::vector<uint64_t> gaps = gaps_in(anchor, *previous_epoch + 1, until);
+    if (style != Style::kJson) return print_gaps(gaps);
+    previous["gaps_until_next"] = gaps;
+    json.add(previous);
+  };
   history(anchor, path, [&](const HistoryEntry& entry) {
     advise |= needs_advice(entry);
-    style == Style::kJson ? json.add(entry_json(anchor, entry)) : print_entry(entry, frames_shown);
+    finish_previous(entry.epoch);
+    previous_epoch = entry.epoch;
+    if (style != Style::kJson) return print_entry(entry, frames_shown);
+    previous = entry_json(anchor, entry);
   });
+  finish_previous(UINT64_MAX);
   if (style == Style::kJson) return json.finish();
   if (advise) fmt::print("\n{}\n", advice_for(anchor));
 }
@@ -75,6 +109,7 @@ void print_first_holding(const analysis::State& anchor, const analysis::Comparis
   if (style == Style::kJson) {
     return print_json(entry ? entry_json(anchor, *entry) : Json{{"epoch", nullptr}, {"value", nullptr}});
   }
+  print_gaps(gaps_in(anchor, anchor.timeline()->first_epoch() + 1, entry ? entry->epoch : UINT64_MAX));
   if (!entry) return fmt::print("It holds in no recorded state.\n");
   print_entry(*entry, frames_shown);
   if (needs_advice(*entry)) fmt::print("\n{}\n", advice_for(anchor));

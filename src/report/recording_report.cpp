@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "format/ending.h"
 #include "format/hex.h"
 #include "format/recording_directory.h"
 #include "report/json.h"
@@ -10,6 +11,7 @@
 namespace heapreel::report {
 namespace {
 
+using format::Ending;
 using format::IndexEntry;
 
 double milliseconds(uint64_t ns) {
@@ -36,6 +38,34 @@ std::string start_time(const format::Run& run) {
                      std::abs(offset_minutes) / 60, std::abs(offset_minutes) % 60);
 }
 
+std::string describe(const Ending& ending) {
+  switch (ending.kind) {
+    case Ending::Kind::kNeverStarted:
+      return "never started: the recorder began paused, and got no 'heapreel start'";
+    case Ending::Kind::kRunning:
+      return "not yet: it is still being recorded";
+    case Ending::Kind::kStoppedByCommand:
+      return "stopped by 'heapreel stop'";
+    case Ending::Kind::kFailed:
+      return "early, as the recording stopped: " + printable(ending.reason);
+    case Ending::Kind::kExit:
+      return "with the JVM's exit";
+    case Ending::Kind::kOutOfMemory:
+      return "with the JVM out of memory";
+    case Ending::Kind::kCrash:
+      return "with a crash of the JVM";
+    case Ending::Kind::kKilled:
+      break;
+  }
+  return "early: the JVM was killed, or this is a copy that was made while it ran";
+}
+
+std::optional<uint64_t> last_out_of_memory(std::span<const IndexEntry> epochs) {
+  const auto found = std::find_if(epochs.rbegin(), epochs.rend(),
+                                  [](const IndexEntry& entry) { return entry.cause == format::Cause::kOutOfMemory; });
+  return found == epochs.rend() ? std::nullopt : std::optional(found->epoch);
+}
+
 Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) {
   Json item;
   item["epoch"] = entry.epoch;
@@ -43,6 +73,8 @@ Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) 
   item["cause"] = name_of(entry.cause);
   item["marks"] = marks;
   item["coarsened"] = entry.has(IndexEntry::kCoarsened);
+  item["after_gap"] = entry.has(format::kAfterGap);
+  item["at_safepoint"] = !entry.has(format::kOutsideSafepoint);
   for (const auto& [key, ns] : {std::pair("pause_ms", entry.pause_ns),
                                 {"fault_ms", entry.fault_ns},
                                 {"walk_ms", entry.walk_ns},
@@ -74,10 +106,20 @@ void print_info(const format::Recording& recording, Style style) {
   const uint32_t collections = epochs.empty() ? 0 : epochs.back().collections;
   const bool live =
       !recording.complete() && format::inspect_directory(recording.path()) == format::DirectoryState::kLiveRecording;
+  const Ending ending = read_ending(recording, live);
+  const bool at_safepoint = epochs.empty() || !epochs.back().has(format::kOutsideSafepoint);
+  const auto gaps =
+      std::count_if(epochs.begin(), epochs.end(), [](const IndexEntry& entry) { return entry.has(format::kAfterGap); });
+  const std::optional<uint64_t> out_of_memory = last_out_of_memory(epochs);
   if (style == Style::kJson) {
     return print_json({{"epochs", epochs.size()},
                        {"complete", recording.complete()},
                        {"live", live},
+                       {"ended", name_of(ending.kind)},
+                       {"ended_reason", ending.reason.empty() ? Json() : Json(ending.reason)},
+                       {"last_at_safepoint", at_safepoint},
+                       {"out_of_memory_epoch", out_of_memory ? Json(*out_of_memory) : Json()},
+                       {"gaps", gaps},
                        {"jdk", run.jdk},
                        {"collector", name_of(run.collector)},
                        {"stored_bytes", recording.stored_bytes()},
@@ -97,14 +139,14 @@ void print_info(const format::Recording& recording, Style style) {
   }
   fmt::print("command    {}\n", printable(fmt::format("{}", fmt::join(arguments_of(run), " "))));
   fmt::print("started    {} as pid {}\n", start_time(run), run.pid);
-  fmt::print("ended      {}\n", recording.complete() ? "with the JVM's exit"
-                                : live               ? "not yet: it is still being recorded"
-                                                     : "early: the JVM was killed or crashed, or the recorder stopped");
+  fmt::print("ended      {}{}\n", describe(ending), at_safepoint ? "" : "; the last state is not at a safepoint");
+  if (out_of_memory) fmt::print("oom        the heap was full at epoch {}, which is @mark:oom\n", *out_of_memory);
   fmt::print("jvm        JDK {}, {}, {} heap at {}\n", printable(run.jdk), name_of(run.collector),
              byte_size(run.heap.size()), to_string(run.heap.begin));
   fmt::print("options    --interval {}s{}{}{}\n", seconds(run.interval_ns), run.exact ? " --exact" : "",
              run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
-  fmt::print("epochs     {} over {:.1f} s, with {} collections\n", epochs.size(), duration, collections);
+  fmt::print("epochs     {} over {:.1f} s, with {} collections{}\n", epochs.size(), duration, collections,
+             gaps == 0 ? "" : fmt::format(", {} of them standing for a gap", gaps));
   fmt::print("stored     {}, format version {}\n", byte_size(recording.stored_bytes()), recording.format_version());
 }
 
@@ -121,6 +163,8 @@ void print_epochs(const format::Recording& recording, Style style) {
     std::string cause = name_of(entry.cause);
     for (const std::string& mark : marks) cause += " \"" + printable(mark) + "\"";
     if (entry.has(IndexEntry::kCoarsened)) cause += " (coarsened)";
+    if (entry.has(format::kAfterGap)) cause += " (after a gap)";
+    if (entry.has(format::kOutsideSafepoint)) cause += " (not at a safepoint)";
     if (entry.lost_cuts > 0) cause += fmt::format(" (after {} lost)", entry.lost_cuts);
     table.add({fmt::to_string(entry.epoch), fmt::format("{:.3f}", seconds(entry.time_ns)),
                fmt::format("{:.1f}", milliseconds(entry.pause_ns)), byte_size(entry.used_bytes),

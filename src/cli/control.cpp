@@ -1,0 +1,67 @@
+// start, stop and mark.
+
+#include <charconv>
+
+#include "cli/command.h"
+#include "format/control_client.h"
+#include "format/error.h"
+#include "report/control_report.h"
+
+namespace heapreel::cli {
+namespace {
+
+using format::ControlVerb;
+
+int parse_pid(const std::string& text) {
+  int pid = 0;
+  const char* const end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, pid).ptr != end || pid <= 0) {
+    throw Error("bad PID '" + text + "': give the JVM's process id, as ps shows it here");
+  }
+  return pid;
+}
+
+class Control final : public Command {
+ public:
+  explicit Control(ControlVerb verb) : verb_(verb) {}
+
+  void declare(Usage& usage) override {
+    if (verb_ == ControlVerb::kStart) {
+      usage.describe("start", "Start or resume recording a JVM that is paused", "heapreel start 4242");
+    } else if (verb_ == ControlVerb::kStop) {
+      usage.describe("stop", "Cut a last state, and pause a JVM's recorder", "heapreel stop 4242");
+    } else {
+      usage.describe("mark", "Cut a named state in a JVM that is being recorded", "heapreel mark 4242 before-deploy");
+    }
+    usage.operand("PID", pid_, "The JVM's process id as seen from here, also if it runs in a container");
+    if (verb_ == ControlVerb::kMark) usage.operand("NAME", name_, "The state will be run.reel@mark:NAME");
+  }
+
+  ExitStatus run(report::Style style) override {
+    const int pid = parse_pid(pid_);
+    if (verb_ == ControlVerb::kMark && name_.empty()) throw Error("a mark needs a name");
+    report::print_command_result(pid, verb_, send_command(pid, verb_, name_), style);
+    return kExitOk;
+  }
+
+ private:
+  ControlVerb verb_;
+  std::string pid_;
+  std::string name_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> start_command() {
+  return std::make_unique<Control>(ControlVerb::kStart);
+}
+
+std::unique_ptr<Command> stop_command() {
+  return std::make_unique<Control>(ControlVerb::kStop);
+}
+
+std::unique_ptr<Command> mark_command() {
+  return std::make_unique<Control>(ControlVerb::kMark);
+}
+
+}  // namespace heapreel::cli
