@@ -75,12 +75,14 @@ std::string zsh_cases(const Outlines& commands) {
       const std::string help = replaced(replaced(option.help, "[", "\\["), "]", "\\]");
       const std::string value =
           option.needs_value() ? ":" + option.value + (option.takes_file() ? ":_files" : ": ") : "";
-      for (const std::string& name : option.names) out += "    " + quote("*" + name + "[" + help + "]" + value) + "\n";
+      for (const std::string& name : option.names) {
+        out += fmt::format("    {}\n", quote(fmt::format("*{}[{}]{}", name, help, value)));
+      }
     }
     out += "  ) ;;\n";
     names += "    " + quote(command.name + ":" + command.summary) + "\n";
   }
-  return out + "  '') commands=(\n" + names + "  ) ;;\n";
+  return out + "  '') names=(\n" + names + "  ) ;;\n";
 }
 
 std::string fish_rules(const Outlines& commands) {
