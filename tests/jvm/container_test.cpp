@@ -86,6 +86,12 @@ TEST_CASE("in a locked-down container, java as PID 1 on a jlink image is recorde
   for (const char* file : {"/jre/bin/java", "/jre/lib/server/libjvm.so", "/jre/lib/libzip.so"}) {
     copy_libraries(root + file, root);
   }
+  // JDK 11 opens this part of glibc by name.
+  for (const fs::path library : libraries_of(kRefuse)) {
+    const fs::path clocks = library.parent_path() / "librt.so.1";
+    if (library.filename() != "libc.so.6") continue;
+    fs::copy_file(clocks, root + clocks.string(), fs::copy_options::skip_existing);
+  }
   container.add(HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so");
   container.add(HEAPREEL_BUILD_DIR "/tests/test_programs.jar");
   container.seal();
@@ -102,7 +108,7 @@ TEST_CASE("in a locked-down container, java as PID 1 on a jlink image is recorde
     INFO(recording);
     Process tenant(container.command(
         {"--setenv", "LD_PRELOAD", "/libheapreel.so", "--setenv", "HEAPREEL_OPTIONS",
-         "output=/data/app.reel,interval=0,self-check"},
+         "output=/data/app.reel,interval=10ms,self-check"},
         {"/jre/bin/java", "-Xmx32m", "-XX:+Use" + collector + "GC", "-cp", "/test_programs.jar", "Tenant"}));
     REQUIRE(tenant.converse("note last words under " + collector) == "noted");
     check_confinement(tenant);
