@@ -6,7 +6,9 @@
 #include <cstring>
 
 #include "preload/agent.h"
+#include "preload/fault_handler.h"
 #include "preload/interpose.h"
+#include "preload/signal_masks.h"
 
 namespace heapreel::preload {
 namespace {
@@ -18,8 +20,11 @@ std::atomic<void*> looked_up_create = nullptr;
 
 jint create_and_record(void* create, JavaVM** vm, void** env, void* arguments) {
   if (create == nullptr) return JNI_ERR;
+  keep_faults_deliverable();
   const jint result = reinterpret_cast<Create>(create)(vm, env, arguments);
-  if (result == JNI_OK) start_agent(*vm, static_cast<JNIEnv*>(*env));
+  if (result != JNI_OK) return result;
+  start_agent(*vm, static_cast<JNIEnv*>(*env));
+  if (FaultHandler::installed() != nullptr) warn_of_deaf_threads();
   return result;
 }
 
@@ -39,19 +44,16 @@ void* look_up_create(void* handle, const char* name) {
   if (create != nullptr && is_in_this_library(create)) create = real_dlsym()(RTLD_NEXT, name);
   if (create == nullptr) return nullptr;
   looked_up_create = create;
+  keep_faults_deliverable();
   return reinterpret_cast<void*>(&create_looked_up);
 }
 
 }  // namespace
 
-Dlsym real_dlsym() {
-  static std::atomic<void*> found = nullptr;
-  if (found.load(std::memory_order_relaxed) == nullptr) found = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.2.5");
-  return reinterpret_cast<Dlsym>(found.load(std::memory_order_relaxed));
-}
-
 extern "C" Dlsym heapreel_choose_dlsym(void* handle, const char* name) {
-  return handle != RTLD_NEXT && std::strcmp(name, kCreateName) == 0 ? look_up_create : real_dlsym();
+  if (handle == RTLD_NEXT) return real_dlsym();
+  if (std::strcmp(name, kCreateName) == 0) return look_up_create;
+  return handle == RTLD_DEFAULT ? real_dlsym() : dlsym_for_handle(name);
 }
 
 }  // namespace heapreel::preload

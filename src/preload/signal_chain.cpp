@@ -9,6 +9,7 @@
 #include "memory/live_memory.h"
 #include "preload/fault_handler.h"
 #include "preload/interpose.h"
+#include "preload/signal_masks.h"
 
 // glibc's own sigaction, past any interposer.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
@@ -17,9 +18,6 @@ namespace heapreel::preload {
 namespace {
 
 using Action = struct sigaction;
-
-constinit Next<int(int, const Action*, Action*)> next_sigaction("sigaction");
-constinit Next<sighandler_t(int, sighandler_t)> next_signal("signal");
 
 // A new action goes in the next slot, so that a fault on another thread never reads half of one.
 std::array<Action, 16> actions;
@@ -74,36 +72,61 @@ bool is_intercepted(int signal) {
   return signal == SIGSEGV && program_action.load() != nullptr && !libjsig_follows;
 }
 
+// The variants of signal() differ only in their flags. Each reaches the kernel without calling sigaction.
+sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int signal, sighandler_t handler, unsigned flags) {
+  if (signal != SIGSEGV || program_action.load() == nullptr || handler == SIG_ERR) return next(signal, handler);
+  Action action{};
+  action.sa_handler = handler;
+  action.sa_flags = static_cast<int>(flags);
+  Action old{};
+  return sigaction(signal, &action, &old) == 0 ? old.sa_handler : SIG_ERR;
+}
+
 }  // namespace
 
 void take_first_place_for_faults() {
   if (program_action.load() != nullptr) return;
   libjsig_follows = real_dlsym()(RTLD_NEXT, "JVM_begin_signal_setting") != nullptr;
-  next_sigaction.get();
-  next_signal.get();
   Action hotspot{};
   __sigaction(SIGSEGV, nullptr, &hotspot);
   set_program_action(hotspot);
 }
 
-}  // namespace heapreel::preload
-
-HEAPREEL_EXPORT int sigaction(int signal, const struct sigaction* action, struct sigaction* old) noexcept {
-  using namespace heapreel::preload;
-  if (!is_intercepted(signal)) return next_sigaction.get()(signal, action, old);
+HEAPREEL_INTERPOSE(int, sigaction, (int signal, const Action* action, Action* old)) {
+  if (!is_intercepted(signal)) return set_deliverable_action(HEAPREEL_NEXT(sigaction), signal, action, old);
   const Action before = *program_action.load();
   if (action != nullptr) set_program_action(*action);
   if (old != nullptr) *old = before;
   return 0;
 }
 
-HEAPREEL_EXPORT sighandler_t signal(int signal, sighandler_t handler) noexcept {
-  using namespace heapreel::preload;
-  if (!is_intercepted(signal)) return next_signal.get()(signal, handler);
-  const sighandler_t before = program_action.load()->sa_handler;
-  Action action{};
-  action.sa_handler = handler;
-  action.sa_flags = SA_RESTART;
-  set_program_action(action);
-  return before;
+HEAPREEL_INTERPOSE(sighandler_t, signal, (int signal, sighandler_t handler)) {
+  return set_handler(HEAPREEL_NEXT(signal), signal, handler, SA_RESTART);
 }
+
+HEAPREEL_INTERPOSE(sighandler_t, bsd_signal, (int signal, sighandler_t handler)) {
+  return set_handler(HEAPREEL_NEXT(bsd_signal), signal, handler, SA_RESTART);
+}
+
+HEAPREEL_INTERPOSE(sighandler_t, sysv_signal, (int signal, sighandler_t handler)) {
+  return set_handler(HEAPREEL_NEXT(sysv_signal), signal, handler, SA_RESETHAND | SA_NODEFER);
+}
+
+// What signal() compiles to in strict ISO C.
+HEAPREEL_INTERPOSE(sighandler_t, __sysv_signal, (int signal, sighandler_t handler)) {
+  return set_handler(HEAPREEL_NEXT(__sysv_signal), signal, handler, SA_RESETHAND | SA_NODEFER);
+}
+
+HEAPREEL_INTERPOSE(sighandler_t, sigset, (int signal, sighandler_t handler)) {
+  if (signal != SIGSEGV || program_action.load() == nullptr) return HEAPREEL_NEXT(sigset)(signal, handler);
+  Action old{};
+  sigaction(signal, nullptr, &old);
+  if (handler != SIG_HOLD) set_handler(HEAPREEL_NEXT(sigset), signal, handler, 0);
+  sigset_t mask{};
+  sigset_t old_mask{};
+  sigaddset(&mask, signal);
+  sigprocmask(handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &mask, &old_mask);
+  return sigismember(&old_mask, signal) == 1 ? SIG_HOLD : old.sa_handler;
+}
+
+}  // namespace heapreel::preload

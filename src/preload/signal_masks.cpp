@@ -1,0 +1,210 @@
+// The interposers here run in signal handlers, and cancelled threads unwind through them: see bounce.h.
+
+#include "preload/signal_masks.h"
+
+#include <dirent.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+
+#include "preload/complain.h"
+#include "preload/interpose.h"
+
+// glibc's own sigaction, past any interposer.
+extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
+// Not null in a program that is linked to a JVM.
+extern "C" [[gnu::weak, gnu::visibility("default")]] int JNI_GetCreatedJavaVMs(void*, int, int*);
+
+namespace heapreel::preload {
+namespace {
+
+using Action = struct sigaction;
+// A mask as the kernel has it: the first word of a sigset_t.
+using Bits = uint64_t;
+
+constexpr Bits bit_of(int signal) {
+  return Bits{1} << (signal - 1);
+}
+
+std::atomic<bool> is_active = false;
+// Whether the program believes that this thread blocks SIGSEGV.
+[[gnu::tls_model("initial-exec")]] thread_local bool seems_blocked = false;
+// For each signal, the handler whose mask lost SIGSEGV, if any.
+std::array<std::atomic<sighandler_t>, NSIG> handlers_that_seem_to_block;
+
+bool has_faults(const sigset_t* mask) {
+  return mask != nullptr && sigismember(mask, SIGSEGV) == 1;
+}
+
+// For a mask that came from somewhere that is not interposed.
+void adopt_kernel_mask() {
+  const Bits faults = bit_of(SIGSEGV);
+  Bits before = 0;
+  syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, &before, sizeof before);
+  if ((before & faults) != 0) seems_blocked = true;
+}
+
+[[gnu::constructor]] void start_early_if_linked_to_jvm() {
+  if (JNI_GetCreatedJavaVMs != nullptr) keep_faults_deliverable();
+}
+
+int change_mask(int (*next)(int, const sigset_t*, sigset_t*), int how, const sigset_t* mask, sigset_t* old) {
+  if (!is_active) return next(how, mask, old);
+  const bool names_faults = has_faults(mask);
+  sigset_t before;
+  if (const int failure = next(how, how == SIG_UNBLOCK ? mask : DeliverableMask(mask).get(), &before)) return failure;
+  if (has_faults(&before)) {
+    seems_blocked = true;
+    adopt_kernel_mask();
+  }
+  if (seems_blocked) sigaddset(&before, SIGSEGV);
+  if (mask != nullptr && (names_faults || how == SIG_SETMASK)) seems_blocked = names_faults && how != SIG_UNBLOCK;
+  if (old != nullptr) std::memcpy(old, &before, sizeof(Bits));
+  return 0;
+}
+
+// The BSD calls take the first 32 signals as an int.
+int change_short_mask(int how, int bits) {
+  sigset_t mask{};
+  sigset_t old{};
+  std::memcpy(&mask, &bits, sizeof bits);
+  if (sigprocmask(how, &mask, &old) != 0) return -1;
+  std::memcpy(&bits, &old, sizeof bits);
+  return bits;
+}
+
+int change_one(int how, int signal) {
+  sigset_t mask{};
+  return sigaddset(&mask, signal) != 0 ? -1 : sigprocmask(how, &mask, nullptr);
+}
+
+struct ThreadStart {
+  void* (*routine)(void*);
+  void* argument;
+};
+
+void* start_seeming_blocked(void* raw_start) {
+  adopt_kernel_mask();
+  seems_blocked = true;
+  const ThreadStart start = *static_cast<ThreadStart*>(raw_start);
+  std::free(raw_start);
+  return start.routine(start.argument);
+}
+
+bool would_start_blocked(const pthread_attr_t* attributes) {
+  sigset_t mask{};
+  if (attributes == nullptr || pthread_attr_getsigmask_np(attributes, &mask) != 0) {
+    pthread_sigmask(SIG_BLOCK, nullptr, &mask);
+  }
+  return has_faults(&mask);
+}
+
+Bits mask_of_thread(const std::string& id) {
+  FILE* const status = std::fopen(("/proc/self/task/" + id + "/status").c_str(), "re");
+  if (status == nullptr) return 0;
+  Bits mask = 0;
+  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), status) != nullptr;) {
+    if (std::strncmp(line.data(), "SigBlk:", 7) == 0) mask = std::strtoull(&line[7], nullptr, 16);
+  }
+  std::fclose(status);
+  return mask;
+}
+
+}  // namespace
+
+void keep_faults_deliverable() {
+  adopt_kernel_mask();
+  if (is_active.exchange(true)) return;
+  const int saved_errno = errno;
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (Action action{}; __sigaction(signal, nullptr, &action) == 0 && has_faults(&action.sa_mask)) {
+      set_deliverable_action(__sigaction, signal, &action, nullptr);
+    }
+  }
+  errno = saved_errno;
+}
+
+void warn_of_deaf_threads() {
+  // Only glibc can block this signal of its own, which it does for an instant, as a thread starts or ends.
+  constexpr Bits kInsideGlibc = bit_of(__SIGRTMIN + 1);
+  DIR* const threads = opendir("/proc/self/task");
+  if (threads == nullptr) return;
+  while (const dirent* const thread = readdir(threads)) {
+    if (thread->d_name[0] == '.') continue;
+    if ((mask_of_thread(thread->d_name) & (bit_of(SIGSEGV) | kInsideGlibc)) != bit_of(SIGSEGV)) continue;
+    complain({"thread ", thread->d_name,
+              " blocked SIGSEGV before the JVM was loaded; if it writes to a critical array, the process will die"});
+    break;
+  }
+  closedir(threads);
+}
+
+DeliverableMask::DeliverableMask(const sigset_t* wanted) : mask_(wanted) {
+  if (!is_active || !has_faults(wanted)) return;
+  sigemptyset(&copy_);
+  std::memcpy(&copy_, wanted, sizeof(Bits));
+  sigdelset(&copy_, SIGSEGV);
+  mask_ = &copy_;
+}
+
+int set_deliverable_action(int (*set)(int, const Action*, Action*), int signal, const Action* action, Action* old) {
+  if (!is_active || signal == SIGSEGV || signal < 1 || signal >= NSIG) return set(signal, action, old);
+  Action own = action != nullptr ? *action : Action{};
+  const bool blocks_faults = has_faults(&own.sa_mask) && own.sa_handler != SIG_DFL;
+  if (blocks_faults) sigdelset(&own.sa_mask, SIGSEGV);
+  if (set(signal, action != nullptr ? &own : nullptr, old) != 0) return -1;
+  std::atomic<sighandler_t>& noted = handlers_that_seem_to_block[signal];
+  if (old != nullptr && old->sa_handler != SIG_DFL && old->sa_handler == noted) sigaddset(&old->sa_mask, SIGSEGV);
+  if (action != nullptr) noted = blocks_faults ? own.sa_handler : SIG_DFL;
+  return 0;
+}
+
+HEAPREEL_INTERPOSE(int, pthread_sigmask, (int how, const sigset_t* mask, sigset_t* old)) {
+  return change_mask(HEAPREEL_NEXT(pthread_sigmask), how, mask, old);
+}
+
+HEAPREEL_INTERPOSE(int, sigprocmask, (int how, const sigset_t* mask, sigset_t* old)) {
+  return change_mask(HEAPREEL_NEXT(sigprocmask), how, mask, old);
+}
+
+HEAPREEL_INTERPOSE(int, sigsuspend, (const sigset_t* mask)) {
+  return HEAPREEL_NEXT(sigsuspend)(DeliverableMask(mask).get());
+}
+
+HEAPREEL_INTERPOSE(int, sigblock, (int bits)) {
+  return change_short_mask(SIG_BLOCK, bits);
+}
+
+HEAPREEL_INTERPOSE(int, sigsetmask, (int bits)) {
+  return change_short_mask(SIG_SETMASK, bits);
+}
+
+HEAPREEL_INTERPOSE(int, sighold, (int signal)) {
+  return change_one(SIG_BLOCK, signal);
+}
+
+HEAPREEL_INTERPOSE(int, sigrelse, (int signal)) {
+  return change_one(SIG_UNBLOCK, signal);
+}
+
+HEAPREEL_INTERPOSE(int, pthread_create,
+                   (pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument)) {
+  const auto next = HEAPREEL_NEXT(pthread_create);
+  if (!is_active || !would_start_blocked(attributes)) return next(thread, attributes, routine, argument);
+  auto* const start = static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart)));
+  if (start == nullptr) return EAGAIN;
+  *start = {routine, argument};
+  const int failure = next(thread, attributes, start_seeming_blocked, start);
+  if (failure != 0) std::free(start);
+  return failure;
+}
+
+}  // namespace heapreel::preload
