@@ -10,6 +10,13 @@ add_library(test_natives SHARED programs/natives.cpp programs/jni_roots.cpp)
 target_link_libraries(test_natives PRIVATE jni_headers Threads::Threads)
 target_compile_options(test_natives PRIVATE -g)
 
+add_library(test_scenarios SHARED programs/scenarios.cpp programs/kernel_writes.cpp programs/signal_games.cpp programs/housemate.cpp)
+target_link_libraries(test_scenarios PRIVATE jni_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(test_scenarios PRIVATE -O0)
+add_library(test_hurry SHARED programs/hurry.cpp)
+add_executable(test_deaf_host programs/deaf_host.cpp)
+target_link_libraries(test_deaf_host PRIVATE jni_headers Threads::Threads ${CMAKE_DL_LIBS})
+
 add_executable(test_embedder programs/embedder.cpp)
 target_link_libraries(test_embedder PRIVATE jni_headers ${HEAPREEL_BUILD_JDK}/lib/server/libjvm.so)
 add_library(test_foreign_jvm SHARED programs/foreign_jvm.cpp)
@@ -38,6 +45,7 @@ set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
   COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
 add_dependencies(heapreel_tests test_counter)
+add_dependencies(heapreel_tests test_scenarios test_hurry test_deaf_host)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
 
 # Without libseccomp, the tests that need this say that they were skipped.

@@ -1,5 +1,6 @@
 add_library(heapreel_preload SHARED
   agent.cpp
+  bounce.cpp
   collection_tracker.cpp
   complain.cpp
   control_server.cpp
@@ -8,13 +9,17 @@ add_library(heapreel_preload SHARED
   ending_file.cpp
   fault_handler.cpp
   instruction.cpp
+  interpose.cpp
   jvm_interposers.cpp
+  kernel_outputs.cpp
   mapping_interposers.cpp
   output_directory.cpp
+  output_interposers.cpp
   page_guard.cpp
   recorder.cpp
   safepoint.cpp
   signal_chain.cpp
+  signal_masks.cpp
   sudden_death.cpp
   write_logger.cpp
 )

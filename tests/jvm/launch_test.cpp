@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
+const std::string kHugePageMode = "/sys/kernel/mm/transparent_hugepage/enabled";
 const Words kPuppet = {"-Xmx32m", "Puppet", "mark here"};
 
 Words preloaded(const std::string& options) {
@@ -122,6 +123,51 @@ TEST_CASE("each JVM of one command gets a recording, and other programs get none
     CHECK(info["complete"] == true);
     CHECK((name == "run.reel" || name == "run." + info["pid"].dump() + ".reel"));
   }
+}
+
+TEST_CASE("a JVM that starts two JVMs and a shell makes three recordings") {
+  const Scratch scratch;
+  Process parent(default_jvm().record(scratch / "run.reel", {}, {"-Xmx32m", "Housemate"}));
+  CHECK(parent.converse("spawn") == "[3, 3, 4]");
+  const Outcome outcome = parent.finish();
+  CHECK(outcome.out.empty());
+  CHECK(outcome.err.empty());
+  const Words names = names_in(scratch.path());
+  CHECK(names.size() == 3);
+  for (const std::string& name : names) CHECK(ask({"info", scratch / name})["complete"] == true);
+}
+
+TEST_CASE("a heap in transparent huge pages is recorded") {
+  const Jvm jvm = GENERATE(from_range(each_jdk()));
+  CAPTURE(jvm);
+  if (!fs::exists(kHugePageMode) || contains(read_file(kHugePageMode), "[never]")) {
+    return WARN("SKIPPED: transparent huge pages are off");
+  }
+  const Scratch scratch;
+  const std::string reel = scratch / "run.reel";
+  const Words program = {"-XX:+UseTransparentHugePages", "-Xmx128m", "Puppet", "grow 20", "mark grown", "shrink", "grow 9"};
+  const Outcome outcome = run_expecting(0, jvm.record(reel, {"--interval", "20ms", "--self-check"}, program));
+  CHECK(outcome.out.ends_with("grown\nmarked\nshrunk\ngrown\n"));
+  CHECK(outcome.err.empty());
+  CHECK(ask({"verify", reel})["pages_checked"] > 5000);
+}
+
+TEST_CASE("a heap in explicit large pages or in a file is refused by the name of its flag") {
+  const Scratch scratch;
+  const Scratch heap;
+  const auto record = [&](const std::string& name, const std::string& flag) {
+    const Outcome outcome = run_expecting(0, default_jvm().record(scratch / name, {"--self-check"}, Words{flag} + kPuppet));
+    CHECK(outcome.out.ends_with("marked\n"));
+    return outcome.err;
+  };
+  check_one_line(record("file.reel", "-XX:AllocateHeapAt=" + heap.path().string()), "-XX:AllocateHeapAt");
+  CHECK(names_in(scratch.path()).empty());
+
+  const std::string errors = record("large.reel", "-XX:+UseLargePages");
+  if (!fs::exists(scratch / "large.reel")) return check_one_line(errors, "-XX:-UseLargePages");
+  // The JVM dropped the flag.
+  CHECK(ask({"verify", scratch / "large.reel"})["ok"] == true);
+  WARN("SKIPPED: the refusal of explicit large pages, as this machine has none");
 }
 
 TEST_CASE("a launcher that executes itself again makes one recording") {
