@@ -24,7 +24,8 @@ std::array<std::atomic<void*>, 16> spare_blocks;
 // An inaccessible page follows the block.
 void* take_block(size_t size) {
   for (std::atomic<void*>& spare : spare_blocks) {
-    if (void* const block = size == kUsualBlockSize && spare != nullptr ? spare.exchange(nullptr) : nullptr) return block;
+    if (void* const block = size == kUsualBlockSize && spare != nullptr ? spare.exchange(nullptr) : nullptr)
+      return block;
   }
   const int saved_errno = errno;
   void* block = mmap(nullptr, size + kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -81,7 +82,8 @@ struct Bounce::Mirror {
   void copy_changes() const {
     for (size_t start = 0; start < size;) {
       start = std::mismatch(before + start, before + size, after + start).first - before;
-      const size_t end = std::mismatch(before + start, before + size, after + start, std::not_equal_to()).first - before;
+      const size_t end =
+          std::mismatch(before + start, before + size, after + start, std::not_equal_to()).first - before;
       deliver(destination + start, after + start, end - start);
       start = end;
     }

@@ -1,10 +1,12 @@
 #pragma once
 
-// The kernel raises no signal when it writes to a protected page: the call fails with EFAULT, often after it has consumed
-// its input. So it is given scratch memory instead, and what it wrote is copied to the heap, which faults like any store.
+// The kernel raises no signal when it writes to a protected page: the call fails with EFAULT, often after it has
+// consumed its input. So it is given scratch memory instead, and what it wrote is copied to the heap, which faults like
+// any store.
 //
-// All of this is safe in a signal handler and keeps errno. Nothing here may have a destructor or be noexcept: a cancelled
-// thread unwinds through these frames with the system's unwinder, which cannot run this library's private C++ runtime.
+// All of this is safe in a signal handler and keeps errno. Nothing here may have a destructor or be noexcept: a
+// cancelled thread unwinds through these frames with the system's unwinder, which cannot run this library's private C++
+// runtime.
 
 #include <pthread.h>
 #include <sys/uio.h>

@@ -35,10 +35,11 @@ Value* copy_of(Bounce& bounce, const Value* values, size_t count) {
 // Requests from before the number encoded a direction and a size.
 bool is_unencoded_query(uint32_t request) {
   constexpr auto kQueries = std::to_array<uint32_t>(
-      {FIONREAD,       FIOQSIZE,       TIOCOUTQ,   TIOCGWINSZ,    TIOCGPGRP,  TIOCGSID,      TIOCMGET,   TIOCGETD,
-       TIOCGSERIAL,    TIOCGICOUNT,    TCGETS,     SIOCATMARK,    SIOCGPGRP,  SIOCGIFNAME,   SIOCGIFCONF, SIOCGIFFLAGS,
-       SIOCGIFADDR,    SIOCGIFDSTADDR, SIOCGIFMTU, SIOCGIFHWADDR, SIOCGIFINDEX, SIOCGIFBRDADDR, SIOCGIFNETMASK,
-       SIOCGIFTXQLEN,  SIOCGARP,       BLKGETSIZE, BLKSSZGET,     BLKPBSZGET, BLKROGET,      FIGETBSZ,   FIBMAP});
+      {FIONREAD,       FIOQSIZE,       TIOCOUTQ,      TIOCGWINSZ,     TIOCGPGRP,  TIOCGSID,      TIOCMGET,
+       TIOCGETD,       TIOCGSERIAL,    TIOCGICOUNT,   TCGETS,         SIOCATMARK, SIOCGPGRP,     SIOCGIFNAME,
+       SIOCGIFCONF,    SIOCGIFFLAGS,   SIOCGIFADDR,   SIOCGIFDSTADDR, SIOCGIFMTU, SIOCGIFHWADDR, SIOCGIFINDEX,
+       SIOCGIFBRDADDR, SIOCGIFNETMASK, SIOCGIFTXQLEN, SIOCGARP,       BLKGETSIZE, BLKSSZGET,     BLKPBSZGET,
+       BLKROGET,       FIGETBSZ,       FIBMAP});
   return std::find(kQueries.begin(), kQueries.end(), request) != kQueries.end();
 }
 
@@ -63,8 +64,8 @@ void finish_message(msghdr& header, const msghdr& copy, int flags, ssize_t size)
 }  // namespace
 
 void* Filled::redirect(Bounce& bounce) {
-  return stand_in = (receive_flags & MSG_TRUNC) != 0 ? bounce.mirror(destination, size)
-                                                     : bounce.stand_in(destination, size);
+  return stand_in =
+             (receive_flags & MSG_TRUNC) != 0 ? bounce.mirror(destination, size) : bounce.stand_in(destination, size);
 }
 
 void Filled::finish(ssize_t result) const {

@@ -3,8 +3,8 @@
 // Describes the arguments through which a libc call lets the kernel write, and makes the call. The rules of bounce.h
 // hold here too.
 //
-// An output has pointer(), the argument as it was given; needs_bounce(); redirect(bounce), the argument to pass instead;
-// and, unless the bounce copies for it, finish(result).
+// An output has pointer(), the argument as it was given; needs_bounce(); redirect(bounce), the argument to pass
+// instead; and, unless the bounce copies for it, finish(result).
 
 #include <sys/socket.h>
 
@@ -14,8 +14,8 @@
 #include "preload/interpose.h"
 
 // Interposes `name` and calls the hidden definition with the remaining arguments, some of which are outputs.
-#define HEAPREEL_BOUNCE(Result, name, parameters, ...)                 \
-  HEAPREEL_INTERPOSE(Result, name, parameters) {                       \
+#define HEAPREEL_BOUNCE(Result, name, parameters, ...)                  \
+  HEAPREEL_INTERPOSE(Result, name, parameters) {                        \
     return ::heapreel::preload::call(HEAPREEL_NEXT(name), __VA_ARGS__); \
   }
 

@@ -196,7 +196,7 @@ HEAPREEL_INTERPOSE(int, sigrelse, (int signal)) {
 }
 
 HEAPREEL_INTERPOSE(int, pthread_create,
-                   (pthread_t* thread, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument)) {
+                   (pthread_t * thread, const pthread_attr_t* attributes, void* (*routine)(void*), void* argument)) {
   const auto next = HEAPREEL_NEXT(pthread_create);
   if (!is_active || !would_start_blocked(attributes)) return next(thread, attributes, routine, argument);
   auto* const start = static_cast<ThreadStart*>(std::malloc(sizeof(ThreadStart)));

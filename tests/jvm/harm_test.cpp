@@ -10,6 +10,7 @@
 
 #include "support/catch.h"
 #include "support/jvm.h"
+#include "support/skip.h"
 
 namespace heapreel::test {
 namespace {
@@ -170,7 +171,7 @@ TEST_CASE_METHOD(Rig, "a program that waits for any child, or ignores them, neve
 
 TEST_CASE_METHOD(Rig, "no child waits for a lock of jemalloc's or the loader's") {
   const std::string jemalloc = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2";
-  if (!fs::exists(jemalloc)) return WARN("SKIPPED: jemalloc is not installed");
+  if (!fs::exists(jemalloc)) return skip("jemalloc is not installed");
   const std::string own = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
   const bool is_first = GENERATE(true, false);
   const int marks = is_first ? 1000 : 100;
@@ -193,8 +194,8 @@ TEST_CASE_METHOD(Rig, "writing every second page of 512 MiB leaves mappings for 
   const bool exact = GENERATE(false, true);
   CAPTURE(exact);
   // With so long an interval the time budget never runs out, and only the count of mappings can coarsen.
-  Process program(default_jvm().record(reel, {"--interval", "24h", exact ? "--exact" : "--self-check"},
-                                       {"-Xmx700m", "Housemate"}));
+  Process program(
+      default_jvm().record(reel, {"--interval", "24h", exact ? "--exact" : "--self-check"}, {"-Xmx700m", "Housemate"}));
   program.converse("scatter");
   const std::string maps = read_file(fmt::format("/proc/{}/maps", program.pid()));
   const int limit = std::stoi(read_file("/proc/sys/vm/max_map_count"));
@@ -209,7 +210,7 @@ TEST_CASE_METHOD(Rig, "writing every second page of 512 MiB leaves mappings for 
   const Json epoch = ask({"epochs", reel}).at(2);
   CHECK(epoch["stored_pages"] >= 65'535);
   if (exact) CHECK(epoch["first_touches"] >= 65'535);
-  if (limit > 2 * 65'536) return WARN("SKIPPED: vm.max_map_count is too high to be reached");
+  if (limit > 2 * 65'536) return skip("vm.max_map_count is too high to be reached");
   CHECK(epoch["coarsened"] == !exact);
 }
 
@@ -230,7 +231,7 @@ bool is_writable(int pid, uint64_t address) {
 
 TEST_CASE_METHOD(Rig, "when the volume fills in the middle of an epoch, the heap is opened and earlier epochs read") {
   const Words volume = on_own_volume(scratch.path(), "size=4m");
-  if (volume.empty()) return WARN("SKIPPED: no user and mount namespaces");
+  if (volume.empty()) return skip("no user and mount namespaces");
   Process puppet(volume + default_jvm().record(reel, {"--interval", "0", "--self-check"}, {"-Xmx64m", "Puppet"}));
   for (const char* command : {"shrink", "mark fits"}) puppet.converse(command);
   CHECK_FALSE(is_writable(puppet.pid(), std::stoull(puppet.converse("where")) + 8192));
@@ -246,12 +247,12 @@ TEST_CASE_METHOD(Rig, "when the volume fills in the middle of an epoch, the heap
 
 TEST_CASE_METHOD(Rig, "on a read-only volume the program gets one line and runs") {
   const Words volume = on_own_volume(scratch.path(), "ro");
-  if (volume.empty()) return WARN("SKIPPED: no user and mount namespaces");
-  const Outcome outcome = run_expecting(
-      0, volume +
-             Words{"env", "-u", "HOME", "LD_PRELOAD=" HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so",
-                   "HEAPREEL_OPTIONS=output=" + reel} +
-             default_jvm().java({"-Xmx32m", "Puppet", "mark here", "shrink"}));
+  if (volume.empty()) return skip("no user and mount namespaces");
+  const Outcome outcome =
+      run_expecting(0, volume +
+                           Words{"env", "-u", "HOME", "LD_PRELOAD=" HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so",
+                                 "HEAPREEL_OPTIONS=output=" + reel} +
+                           default_jvm().java({"-Xmx32m", "Puppet", "mark here", "shrink"}));
   CHECK(outcome.out == "marked\nshrunk\n");
   CHECK(outcome.err == "heapreel: not recording: cannot create " + reel + ": Read-only file system\n");
 }

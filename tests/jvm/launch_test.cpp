@@ -7,6 +7,7 @@
 
 #include "support/catch.h"
 #include "support/jvm.h"
+#include "support/skip.h"
 
 namespace heapreel::test {
 namespace {
@@ -75,9 +76,14 @@ TEST_CASE("the library needs only glibc, and exports only what it interposes") {
   }
   const std::string exports = run_expecting(0, {"nm", "--dynamic", "--defined-only", kLibrary}).out;
   CHECK(contains(exports, " JNI_CreateJavaVM\n"));
-  CHECK_FALSE(contains(exports, " _Z"));
-  CHECK_FALSE(contains(exports, "_Unwind"));
-  CHECK_FALSE(contains(exports, "ZSTD"));
+  const std::string libc = run_expecting(0, {"c++", "-print-file-name=libc.so.6"}).out;
+  const std::string in_libc =
+      run_expecting(0, {"nm", "--dynamic", "--defined-only", libc.substr(0, libc.size() - 1)}).out;
+  std::istringstream symbols(exports);
+  for (std::string address, kind, name; symbols >> address >> kind >> name;) {
+    CAPTURE(name);
+    CHECK((name == "JNI_CreateJavaVM" || contains(in_libc, " " + name + "@")));
+  }
 }
 
 TEST_CASE("a recording is replaced only with --force, and nothing else ever is") {
@@ -141,11 +147,12 @@ TEST_CASE("a heap in transparent huge pages is recorded") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
   if (!fs::exists(kHugePageMode) || contains(read_file(kHugePageMode), "[never]")) {
-    return WARN("SKIPPED: transparent huge pages are off");
+    return skip("transparent huge pages are off");
   }
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
-  const Words program = {"-XX:+UseTransparentHugePages", "-Xmx128m", "Puppet", "grow 20", "mark grown", "shrink", "grow 9"};
+  const Words program = {
+      "-XX:+UseTransparentHugePages", "-Xmx128m", "Puppet", "grow 20", "mark grown", "shrink", "grow 9"};
   const Outcome outcome = run_expecting(0, jvm.record(reel, {"--interval", "20ms", "--self-check"}, program));
   CHECK(outcome.out.ends_with("grown\nmarked\nshrunk\ngrown\n"));
   CHECK(outcome.err.empty());
@@ -156,7 +163,8 @@ TEST_CASE("a heap in explicit large pages or in a file is refused by the name of
   const Scratch scratch;
   const Scratch heap;
   const auto record = [&](const std::string& name, const std::string& flag) {
-    const Outcome outcome = run_expecting(0, default_jvm().record(scratch / name, {"--self-check"}, Words{flag} + kPuppet));
+    const Outcome outcome =
+        run_expecting(0, default_jvm().record(scratch / name, {"--self-check"}, Words{flag} + kPuppet));
     CHECK(outcome.out.ends_with("marked\n"));
     return outcome.err;
   };
@@ -167,7 +175,7 @@ TEST_CASE("a heap in explicit large pages or in a file is refused by the name of
   if (!fs::exists(scratch / "large.reel")) return check_one_line(errors, "-XX:-UseLargePages");
   // The JVM dropped the flag.
   CHECK(ask({"verify", scratch / "large.reel"})["ok"] == true);
-  WARN("SKIPPED: the refusal of explicit large pages, as this machine has none");
+  skip("the refusal of explicit large pages, as this machine has none");
 }
 
 TEST_CASE("a launcher that executes itself again makes one recording") {

@@ -7,6 +7,7 @@
 
 #include "support/catch.h"
 #include "support/jvm.h"
+#include "support/skip.h"
 
 namespace heapreel::test {
 namespace {
@@ -75,7 +76,7 @@ TEST_CASE_METHOD(ScenarioRig, "libc's calls that fail unrecorded fail in the sam
   const Plays plain = play({}, default_jvm(), {"refused", "optional"});
   CHECK(plain.at("readv/wild").result == -EFAULT);
   for (const char* name : {"getxattr", "process_vm_readv"}) {
-    if (plain.at(name).result < 0) WARN("SKIPPED: " << name << " does not work here");
+    if (plain.at(name).result < 0) skip(std::string(name) + " does not work here");
   }
   check_same(play(recorder(), default_jvm(), {"refused", "optional"}), plain);
 }
@@ -92,15 +93,15 @@ TEST_CASE_METHOD(ScenarioRig, "a read that blocks across a cut is whole, logged,
   CHECK(ask({"verify", reel})["ok"] == true);
 
   const uint64_t inside = std::stoull(address) + 100'000;
-  const std::string log =
-      run_expecting(0, heapreel({"writes", reel, "--epoch", "last", "--frames", "30", "--address",
-                                 fmt::format("{}..{}", inside, inside + 8192)}))
-          .out;
+  const std::string log = run_expecting(0, heapreel({"writes", reel, "--epoch", "last", "--frames", "30", "--address",
+                                                     fmt::format("{}..{}", inside, inside + 8192)}))
+                              .out;
   CHECK(contains(log, "Java_Scenarios_play"));
   CHECK(contains(log, "Scenarios.main"));
 }
 
-TEST_CASE_METHOD(ScenarioRig, "a cancelled read unwinds and leaves no memory behind, and a raw system call gets EFAULT") {
+TEST_CASE_METHOD(ScenarioRig,
+                 "a cancelled read unwinds and leaves no memory behind, and a raw system call gets EFAULT") {
   const Plays plays = play(recorder(), default_jvm(), {"cancelled", "syscall"});
   CHECK(plays.at("cancelled").result == 100);
   // Which also shows that the scenarios' arrays are protected.
@@ -109,7 +110,7 @@ TEST_CASE_METHOD(ScenarioRig, "a cancelled read unwinds and leaves no memory beh
 
 TEST_CASE_METHOD(ScenarioRig, "a critical foreign call reads into a heap segment") {
   const std::vector<Jvm> jdks = each_jdk();
-  if (jdks.empty() || jdks.back().major < 22) return WARN("SKIPPED: critical foreign calls need JDK 22 or later");
+  if (jdks.empty() || jdks.back().major < 22) return skip("critical foreign calls need JDK 22 or later");
   Process program(jdks.back().record(reel, {"--interval", "0", "--self-check"},
                                      {"-Xmx128m", HEAPREEL_SOURCE_DIR "/tests/programs/foreign/CriticalRead.java"}));
   CHECK(program.converse("straight to the heap") == "straight to the heap");
@@ -147,10 +148,10 @@ TEST_CASE_METHOD(ScenarioRig, "a thread whose mask is older than the JVM writes 
   const std::string mode = GENERATE("early", "late", "idle");
   CAPTURE(mode);
   // To the recorder, a preloaded JVM is one that the host was linked to.
-  const Outcome outcome = run_expecting(
-      0, Words{"env"} + recorder(mode == "early" ? kLibrary + ":" + libjvm : kLibrary) +
-             Words{HEAPREEL_BUILD_DIR "/tests/test_deaf_host", libjvm,
-                   HEAPREEL_BUILD_DIR "/share/heapreel/heapreel.jar", mode});
+  const Outcome outcome =
+      run_expecting(0, Words{"env"} + recorder(mode == "early" ? kLibrary + ":" + libjvm : kLibrary) +
+                           Words{HEAPREEL_BUILD_DIR "/tests/test_deaf_host", libjvm,
+                                 HEAPREEL_BUILD_DIR "/share/heapreel/heapreel.jar", mode});
   CHECK(outcome.out == "blocked: 1\n");
   CHECK((mode == "idle" ? contains(outcome.err, "blocked SIGSEGV before the JVM was loaded") : outcome.err.empty()));
   CHECK(ask({"verify", reel})["ok"] == true);

@@ -12,7 +12,10 @@ import com.sun.jdi.request.ClassPrepareRequest;
 import com.sun.jdi.request.EventRequestManager;
 import java.util.Map;
 
-/** Attaches to Retransformer on a loopback port. At each breakpoint it stops all threads, walks the heap and sets a field. */
+/**
+ * Attaches to Retransformer on a loopback port. At each breakpoint it stops all threads, walks the heap and sets a
+ * field.
+ */
 public class Debugger {
   static VirtualMachine attach(String port) throws Exception {
     for (AttachingConnector connector : Bootstrap.virtualMachineManager().attachingConnectors()) {

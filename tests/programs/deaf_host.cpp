@@ -44,7 +44,8 @@ int main(int /*count*/, char** arguments) {
   if (create(&vm, reinterpret_cast<void**>(&env), &settings) != JNI_OK) return 1;
   jbyteArray array = env->NewByteArray(100'000);
   jclass reel = env->FindClass("heapreel/Reel");
-  env->CallStaticVoidMethod(reel, env->GetStaticMethodID(reel, "mark", "(Ljava/lang/String;)V"), env->NewStringUTF("m"));
+  env->CallStaticVoidMethod(reel, env->GetStaticMethodID(reel, "mark", "(Ljava/lang/String;)V"),
+                            env->NewStringUTF("m"));
   bytes = static_cast<char*>(env->GetPrimitiveArrayCritical(array, nullptr));
   ready.release();
   writer.join();

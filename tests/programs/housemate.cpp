@@ -23,7 +23,8 @@ std::vector<std::thread> lock_holders;
 extern "C" {
 
 JNIEXPORT void Java_Housemate_handleChildSignal(JNIEnv* /*env*/, jclass /*owner*/, jboolean ignore) {
-  signal(SIGCHLD, ignore == JNI_TRUE ? SIG_IGN : +[](int) { ++child_signals; });
+  signal(
+      SIGCHLD, ignore == JNI_TRUE ? SIG_IGN : +[](int) { ++child_signals; });
 }
 
 JNIEXPORT jint Java_Housemate_childSignals(JNIEnv* /*env*/, jclass /*owner*/) {

@@ -1,4 +1,5 @@
-// Preloaded, this makes a timer that is set while the working directory holds a file named "hurry" run 100 times as fast.
+// Preloaded, this makes a timer that is set while the working directory holds a file named "hurry" run 100 times as
+// fast.
 
 #include <dlfcn.h>
 #include <sys/syscall.h>

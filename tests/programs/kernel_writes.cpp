@@ -114,16 +114,21 @@ void add_reads() {
   add_call("__fread_chk __fread_unlocked_chk", [](Function call, char* array) {
     return call(array, kRoom, size_t{8}, kRoom / 8, fdopen(data_file(), "r"));
   });
-  add_call("read/direct", [](Function call, char* array) {
-    const int file = data_file();
-    // Where the file system has no direct I/O, this is one more plain read.
-    fcntl(file, F_SETFL, O_DIRECT);
-    char* const aligned = array + (-reinterpret_cast<uintptr_t>(array) & 4095);
-    const int size = call(file, aligned, size_t{8192});
-    return size < 0 ? size : static_cast<int>(std::string(aligned, size) == data(8192));
-  }, Bytes::kVary);
-  add_call("getrandom", [](Function call, char* array) { return call(array, size_t{256}, 0); }, Bytes::kVary);
-  add_call("getentropy", [](Function call, char* array) { return call(array, size_t{256}); }, Bytes::kVary);
+  add_call(
+      "read/direct",
+      [](Function call, char* array) {
+        const int file = data_file();
+        // Where the file system has no direct I/O, this is one more plain read.
+        fcntl(file, F_SETFL, O_DIRECT);
+        char* const aligned = array + (-reinterpret_cast<uintptr_t>(array) & 4095);
+        const int size = call(file, aligned, size_t{8192});
+        return size < 0 ? size : static_cast<int>(std::string(aligned, size) == data(8192));
+      },
+      Bytes::kVary);
+  add_call(
+      "getrandom", [](Function call, char* array) { return call(array, size_t{256}, 0); }, Bytes::kVary);
+  add_call(
+      "getentropy", [](Function call, char* array) { return call(array, size_t{256}); }, Bytes::kVary);
   add_call("eventfd_read", [](Function call, char* array) { return call(eventfd(42, 0), array); });
   add_call("msgrcv", [](Function call, char* array) {
     const int queue = msgget(IPC_PRIVATE, 0600);
@@ -179,8 +184,9 @@ void add_sockets() {
     iovec second{array + 200'000, 3};
     std::array<mmsghdr, 3> headers{{{{array + 40'000, 100, parts.data(), parts.size()}}, {{nullptr, 0, &second, 1}}}};
     const int count = call(ready_socket(), headers.data(), 3, MSG_DONTWAIT, nullptr);
-    place(array, 0, std::array<unsigned, 4>{headers[0].msg_len, headers[0].msg_hdr.msg_namelen, headers[1].msg_len,
-                                            static_cast<unsigned>(headers[1].msg_hdr.msg_flags)});
+    place(array, 0,
+          std::array<unsigned, 4>{headers[0].msg_len, headers[0].msg_hdr.msg_namelen, headers[1].msg_len,
+                                  static_cast<unsigned>(headers[1].msg_hdr.msg_flags)});
     return count;
   });
   add_call("sendmmsg", [](Function call, char* array) {
@@ -199,8 +205,10 @@ void add_sockets() {
   add_call("getsockopt", [](Function call, char* array) {
     return call(ready_socket(), SOL_SOCKET, SO_TYPE, array, place<socklen_t>(array, 0, 100));
   });
-  add_call("socketpair", [](Function call, char* array) { return call(AF_UNIX, SOCK_STREAM, 0, array); }, Bytes::kVary);
-  add_call("pipe pipe2", [](Function call, char* array) { return call(array, 0); }, Bytes::kVary);
+  add_call(
+      "socketpair", [](Function call, char* array) { return call(AF_UNIX, SOCK_STREAM, 0, array); }, Bytes::kVary);
+  add_call(
+      "pipe pipe2", [](Function call, char* array) { return call(array, 0); }, Bytes::kVary);
 }
 
 pid_t child_exiting_with(int status) {
@@ -230,8 +238,9 @@ void add_waits() {
   });
   add_call("waitpid wait4",
            [](Function call, char* array) { return std::min(0, call(child_exiting_with(7), array, 0, nullptr)); });
-  add_call("waitid", [](Function call, char* array) { return call(P_PID, child_exiting_with(7), array, WEXITED); },
-           Bytes::kVary);
+  add_call(
+      "waitid", [](Function call, char* array) { return call(P_PID, child_exiting_with(7), array, WEXITED); },
+      Bytes::kVary);
 }
 
 // Their results hold times, inode numbers and the like.
@@ -285,7 +294,8 @@ void add_files() {
       [=](Function call, char* array) { return labelled() < 0 ? -1 : call("data", "user.colour", array, kRoom); });
   add("optional", "listxattr llistxattr",
       [=](Function call, char* array) { return labelled() < 0 ? -1 : call("data", array, kRoom); });
-  add("optional", "fgetxattr", [=](Function call, char* array) { return call(labelled(), "user.colour", array, kRoom); });
+  add("optional", "fgetxattr",
+      [=](Function call, char* array) { return call(labelled(), "user.colour", array, kRoom); });
   add("optional", "flistxattr", [=](Function call, char* array) { return call(labelled(), array, kRoom); });
   add("optional", "process_vm_readv", [](Function call, char* array) {
     std::string bytes = data();
@@ -339,7 +349,8 @@ void add_hard_cases() {
     return static_cast<int>(recv(ends[0], array, kLargeSize, MSG_WAITALL));
   });
   add("", "cancelled", cancel_readers);
-  add("", "syscall", [](Function call, char* array) { return call(long{SYS_read}, long{data_file()}, array + 8192, kRoom); });
+  add("", "syscall",
+      [](Function call, char* array) { return call(long{SYS_read}, long{data_file()}, array + 8192, kRoom); });
   add("refused", "read/closed", [](Function call, char* array) { return call(-1, array, kRoom); });
   add("refused", "readv/wild", [](Function call, char* /*array*/) { return call(data_file(), 8192L, 2); });
   add("refused", "recvmsg/wild", [](Function call, char* /*array*/) { return call(ready_socket(), 8192L, 0); });

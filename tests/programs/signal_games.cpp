@@ -61,7 +61,8 @@ int write_on_new_thread(const pthread_attr_t* attributes) {
   static int result = 0;
   pthread_t thread{};
   cut();
-  pthread_create(&thread, attributes, [](void*) -> void* { return &(result = write_and_unblock()); }, nullptr);
+  pthread_create(
+      &thread, attributes, [](void*) -> void* { return &(result = write_and_unblock()); }, nullptr);
   pthread_join(thread, nullptr);
   return result;
 }
