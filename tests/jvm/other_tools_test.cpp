@@ -20,7 +20,7 @@ TEST_CASE("it records beside JFR, a debugger and a Java agent") {
 
   const Words tools = {"-agentlib:jdwp=transport=dt_socket,server=y,suspend=y,address=127.0.0.1:0",
                        "-XX:StartFlightRecording=settings=profile,filename=" + scratch / "run.jfr"};
-  Process program(jvm.record(reel, {"--interval", "20ms", "--self-check"}, tools + agent));
+  Process program(jvm.record(reel, {"--interval", "500ms", "--self-check"}, tools + agent));
   std::string line;
   while (!contains(line, "Listening for transport")) line = program.read_line();
   run_expecting(0, default_jvm().java({"-XX:TieredStopAtLevel=1", "Debugger", line.substr(line.rfind(' ') + 1)}));
