@@ -19,6 +19,7 @@
 
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <thread>
@@ -97,8 +98,8 @@ std::array<iovec, 4> parts_of(char* array) {
   return {{{array + 9001, 5000}, {outside.data(), outside.size()}, {array, 0}, {array + 100'000, kRoom}}};
 }
 
-void await_blocked_read(pid_t thread) {
-  for (std::string call; call != std::to_string(SYS_recvfrom); std::this_thread::yield()) {
+void await_blocked(pid_t thread, long system_call) {
+  for (std::string call; call != std::to_string(system_call); std::this_thread::yield()) {
     std::ifstream("/proc/self/task/" + std::to_string(thread) + "/syscall") >> call;
   }
 }
@@ -217,7 +218,34 @@ pid_t child_exiting_with(int status) {
   return child;
 }
 
+// A sleep writes the time that is left only if a signal ends it. This one's handler reads into the array too.
+int sleep_until_interrupted(char* array, const std::function<int(const timespec*)>& sleep) {
+  static char* destination = nullptr;
+  static int size_read = 0;
+  destination = array + 100'000;
+  dup2(data_file(), 900);
+  signal(SIGUSR1, [](int) { size_read = static_cast<int>(read(900, destination, kRoom)); });
+  const std::jthread waker([=, id = gettid(), sleeper = pthread_self()] {
+    await_blocked(id, SYS_clock_nanosleep);
+    pthread_kill(sleeper, SIGUSR1);
+  });
+  const timespec hour{3600, 0};
+  return sleep(&hour) == EINTR ? size_read : -1;
+}
+
 void add_waits() {
+  add_call(
+      "nanosleep",
+      [](Function call, char* array) {
+        return sleep_until_interrupted(array, [=](auto time) { return call(time, array + 8192) < 0 ? errno : 0; });
+      },
+      Bytes::kVary);
+  add_call(
+      "clock_nanosleep",
+      [](Function call, char* array) {
+        return sleep_until_interrupted(array, [=](auto time) { return call(CLOCK_MONOTONIC, 0, time, array + 8192); });
+      },
+      Bytes::kVary);
   const auto polled = [](char* array) { return place(array, 0, pollfd{dup2(ready_socket(), 900), POLLIN}); };
   add_call("poll __poll_chk", [=](Function call, char* array) { return call(polled(array), 1L, 0, kRoom); });
   add_call("ppoll __ppoll_chk",
@@ -297,6 +325,14 @@ void add_files() {
   add("optional", "fgetxattr",
       [=](Function call, char* array) { return call(labelled(), "user.colour", array, kRoom); });
   add("optional", "flistxattr", [=](Function call, char* array) { return call(labelled(), array, kRoom); });
+  add("optional", "getgroups", [](Function call, char* array) { return call(1000, array); });
+  add(
+      "optional", "ttyname_r",
+      [](Function call, char* array) {
+        const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+        return unlockpt(terminal) != 0 ? -1 : call(open(ptsname(terminal), O_RDWR | O_NOCTTY), array, kRoom);
+      },
+      Bytes::kVary);
   add("optional", "process_vm_readv", [](Function call, char* array) {
     std::string bytes = data();
     const iovec source{bytes.data(), bytes.size()};
@@ -331,7 +367,7 @@ int cancel_readers(Function /*call*/, char* array) {
     pthread_t thread{};
     pthread_create(&thread, nullptr, receive, &reader);
     while (reader.id == 0) std::this_thread::yield();
-    await_blocked_read(reader.id.exchange(0));
+    await_blocked(reader.id.exchange(0), SYS_recvfrom);
     pthread_cancel(thread);
     pthread_join(thread, nullptr);
   }
@@ -342,7 +378,7 @@ void add_hard_cases() {
   add("", "across-a-cut", [](Function /*call*/, char* array) {
     const auto ends = socket_pair(SOCK_STREAM);
     const std::jthread writer([&, reader = gettid()] {
-      await_blocked_read(reader);
+      await_blocked(reader, SYS_recvfrom);
       cut();
       put(ends[1], data(kLargeSize));
     });

@@ -96,6 +96,11 @@ void add_masks() {
   });
   add_game("sigblock sigsetmask", [](Function call) { return call(~0) + write_and_unblock(); });
   add_game("sighold", [](Function call) { return call(SIGSEGV) + write_and_unblock(); });
+  add_game("sigrelse", [](Function call) {
+    const sigset_t all = all_signals();
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    return call(SIGSEGV) + write_and_unblock();
+  });
   add_game("pthread_create", [](Function /*call*/) {
     const sigset_t all = all_signals();
     pthread_sigmask(SIG_BLOCK, &all, nullptr);
