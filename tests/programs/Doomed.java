@@ -8,9 +8,7 @@ public class Doomed {
   static Object victim;
   static volatile Object sink;
 
-  static final class Ballast {
-    final byte[] bytes = new byte[16 << 10];
-  }
+  static final class Ballast { final byte[] bytes = new byte[16 << 10]; }
 
   static native void segfault();
 

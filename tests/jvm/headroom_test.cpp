@@ -1,0 +1,144 @@
+// Copy-on-write must never take the JVM over a limit on memory.
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "format/memory_headroom.h"
+#include "support/answers.h"
+#include "support/catch.h"
+
+namespace heapreel::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Rig {
+  Scratch scratch;
+  std::string reel = scratch / "run.reel";
+
+  void put(const std::string& path, const std::string& content) const {
+    fs::create_directories(fs::path(scratch / path).parent_path());
+    write_file(scratch / path, content);
+  }
+
+  format::Headroom headroom() const {
+    return format::MemoryHeadroom(scratch.path()).read().value_or(format::Headroom{});
+  }
+};
+
+TEST_CASE_METHOD(Rig, "headroom is what the tightest version 2 cgroup leaves, with file cache as free") {
+  CHECK_FALSE(format::MemoryHeadroom(scratch.path()).read());
+  put("proc/meminfo", "MemTotal:   2000 kB\nMemFree:  1 kB\nMemAvailable:    1000 kB\n");
+  CHECK(headroom().bytes == 1024000);
+  put("proc/self/cgroup", "0::/pod/app\n");
+  put("proc/self/mountinfo", "30 25 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n");
+  put("sys/fs/cgroup/pod/app/memory.max", "max\n");
+  put("sys/fs/cgroup/pod/app/memory.current", "100\n");
+  CHECK(headroom().cgroup.empty());
+  put("sys/fs/cgroup/pod/memory.max", "9000\n");
+  put("sys/fs/cgroup/pod/memory.current", "8000\n");
+  put("sys/fs/cgroup/pod/memory.stat", "file 5000\nshmem 4680\ninactive_file 300\nactive_file 20\n");
+  CHECK(headroom().bytes == 1320);
+  CHECK(headroom().limit == 9000);
+  CHECK(headroom().cgroup == scratch / "sys/fs/cgroup/pod");
+  put("sys/fs/cgroup/pod/app/memory.max", "50\n");
+  CHECK(headroom().bytes == 0);
+  CHECK(headroom().limit == 50);
+}
+
+TEST_CASE_METHOD(Rig, "headroom finds a version 1 cgroup that is mounted as a container's root") {
+  put("proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/docker/abc\n0::/\n");
+  put("proc/self/mountinfo",
+      "31 25 0:27 /other /sys/fs/cgroup/cpu ro - cgroup cgroup rw,cpu,cpuacct\n"
+      "32 25 0:28 /docker/abc /sys/fs/cgroup/memory ro - cgroup cgroup rw,memory\n");
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put("sys/fs/cgroup/memory/memory.usage_in_bytes", "8000\n");
+  put("sys/fs/cgroup/memory/memory.stat", "inactive_file 1\ntotal_inactive_file 300\ntotal_active_file 20\n");
+  CHECK_FALSE(format::MemoryHeadroom(scratch.path()).read());
+  put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9000\n");
+  CHECK(headroom().bytes == 1320);
+}
+
+TEST_CASE_METHOD(Rig, "cuts on the clock are put off while memory is short, and resume afterwards") {
+  const std::string meminfo = scratch / "meminfo";
+  write_file(meminfo, "MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n");
+  // In place, so that the recorder never sees an empty file.
+  const auto set_available = [&](const char* digits) {
+    std::fstream(meminfo) << "MemTotal: 8000000 kB\nMemAvailable: " << digits;
+  };
+  const Words sandbox = {"bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"};
+  if (run(sandbox + Words{"true"}).status != 0) {
+    WARN("skipped: cuts that are put off, since bubblewrap cannot run here");
+    return;
+  }
+  Process puppet(sandbox + Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} +
+                 default_jvm().record(reel, {"--interval", "5ms", "--self-check"}, {"-Xmx64m", "Puppet", "used"}));
+  puppet.read_line();
+  set_available("0001000");
+  CHECK(contains(puppet.read_line(), "the machine leaves 0 MiB"));
+  const int epochs = ask({"info", reel})["epochs"];
+  for (const char* command : {"grow 8", "shrink", "grow 1"})
+    CHECK_FALSE(contains(puppet.converse(command), "heapreel"));
+  CHECK(ask({"info", reel})["epochs"] == epochs);
+  CHECK(puppet.converse("mark held") == "marked");
+  CHECK(ask({"info", reel})["epochs"] == epochs + 1);
+
+  set_available("4000000");
+  while (ask({"epochs", reel}).back()["cause"] != "clock") {
+  }
+  const Outcome outcome = puppet.finish();
+  CHECK(outcome.status == 0);
+  CHECK(outcome.out.empty());
+  CHECK(value_at(reel + "@mark:held", "Puppet.HOARD.size") == 16);
+  CHECK(ask({"verify", reel})["ok"] == true);
+}
+
+// A version 1 memory cgroup inside this process's own. Version 2 gives none to a cgroup that holds processes.
+class ChildCgroup {
+ public:
+  explicit ChildCgroup(uint64_t limit) {
+    const std::string own = read_file("/proc/self/cgroup");
+    const std::string key = ":memory:";
+    if (!contains(own, key)) return;
+    const size_t start = own.find(key) + key.size();
+    const std::string path = fmt::format("/sys/fs/cgroup/memory{}/heapreel-test-{}",
+                                         own.substr(start, own.find('\n', start) - start), getpid());
+    if (std::error_code refused; !fs::create_directory(path, refused)) return;
+    path_ = path;
+    std::ofstream(path_ + "/memory.limit_in_bytes") << limit;
+  }
+  ChildCgroup(const ChildCgroup&) = delete;
+  ~ChildCgroup() { rmdir(path_.c_str()); }
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+TEST_CASE_METHOD(Rig, "a JVM near its cgroup's limit survives rewriting its heap just after a cut") {
+  const ChildCgroup cgroup(320 << 20);
+  if (cgroup.path().empty()) {
+    WARN("skipped: a real memory limit, since no version 1 memory cgroup can be made here");
+    return;
+  }
+  Process puppet(Words{"sh", "-c", R"(echo $$ > "$0/cgroup.procs" && exec "$@")", cgroup.path()} +
+                 default_jvm().record(reel, {"--interval", "0", "--self-check"},
+                                      {"-Xms200m", "-Xmx200m", "-XX:+AlwaysPreTouch", "Puppet"}));
+  for (const char* command : {"grow 150", "mark full"}) puppet.converse(command);
+  // The child is gone already, so nothing is left to be copied.
+  CHECK(ask({"info", reel})["epochs"] == 2);
+  for (const char* command : {"shrink", "grow 150", "shrink"}) puppet.converse(command);
+
+  const Outcome outcome = puppet.finish();
+  CHECK(outcome.status == 0);
+  CHECK(contains(outcome.err, "the cgroup's memory limit leaves"));
+  CHECK(std::count(outcome.err.begin(), outcome.err.end(), '\n') == 1);
+  CHECK(contains(read_file(cgroup.path() + "/memory.oom_control"), "oom_kill 0\n"));
+  CHECK(value_at(reel + "@mark:full", "Puppet.HOARD.size") == 150 * 16);
+  CHECK(ask({"verify", reel})["ok"] == true);
+}
+
+}  // namespace
+}  // namespace heapreel::test
