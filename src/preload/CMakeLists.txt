@@ -21,6 +21,7 @@ add_library(heapreel_preload SHARED
   signal_chain.cpp
   signal_masks.cpp
   sudden_death.cpp
+  vm_log.cpp
   write_logger.cpp
 )
 target_link_libraries(heapreel_preload PRIVATE heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})

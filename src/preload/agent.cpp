@@ -11,6 +11,7 @@
 #include "preload/recorder.h"
 #include "preload/signal_chain.h"
 #include "preload/sudden_death.h"
+#include "preload/vm_log.h"
 
 namespace heapreel::preload {
 namespace {
@@ -210,6 +211,7 @@ class Switchboard {
     if (is_first) {
       jvmtiEnv* const jvmti = connect(java_);
       recorder->connect(jvmti);
+      silence_jvmti_log(env_, symbols_of(java_));
       listen(jvmti);
       for_each_loaded_reel(jvmti, env_, bind);
       watch_for_sudden_death(*recorder, vm_.structs, Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));

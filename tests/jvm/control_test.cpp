@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "support/answers.h"
-#include "support/catch.h"
+#include "support/sandbox.h"
 
 namespace heapreel::test {
 namespace {
@@ -189,10 +189,7 @@ TEST_CASE_METHOD(Rig, "commands reach into other namespaces, for the JVM's user 
   const Words sandbox = as("54321") + Words{"bwrap", "--unshare-all", "--as-pid-1", "--die-with-parent"} +
                         Words{"--ro-bind", "/", "/", "--proc", "/proc", "--bind", scratch.path(), scratch.path()};
   fs::permissions(scratch.path(), fs::perms::all);
-  if (run(sandbox + heapreel({"--version"})).status != 0) {
-    WARN("skipped: commands across namespaces, since bubblewrap cannot run heapreel here");
-    return;
-  }
+  if (!machine_can("run heapreel in new namespaces", sandbox + heapreel({"--version"}))) return;
   Process puppet(sandbox + default_jvm().record(reel, {"--paused", "--interval", "0", "--self-check"},
                                                 {"-Xmx64m", "Puppet", "grow 1"}));
   puppet.read_line();

@@ -83,8 +83,8 @@ TEST_CASE_METHOD(Rig, "a crash inside a collection leaves a state that can be re
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
   CHECK(doom(jvm, {}, "collection", "0").status == kAborted);
-  const std::string crash = read_file(report);
-  CHECK(contains(crash, "VM_Operation"));
+  CHECK_FALSE(contains(read_file(report), "not at safepoint"));
+  CHECK(contains(read_file(report), "at safepoint"));
   check_last_state("crash", "crash", false);
   CHECK(ask({"history", reel, "Doomed.LAST_WORD"}).back()["at_safepoint"] == false);
   CHECK(ask({"histogram", reel, "--all"}).size() > 10);
@@ -110,6 +110,7 @@ TEST_CASE_METHOD(Rig, "after a fatal OutOfMemoryError the last state shows the f
   CHECK(outcome.status == (exits ? 3 : 1));
   CHECK(contains(outcome.out + outcome.err, "OutOfMemoryError"));
   CHECK_FALSE(contains(outcome.err, "heapreel"));
+  if (!exits) CHECK(outcome.out.empty());
   check_last_state("out-of-memory", "out-of-memory", !exits);
   CHECK(reachable_ballast(reel) > kBallastInFullHeap);
 }
@@ -125,6 +126,13 @@ TEST_CASE_METHOD(Rig, "OutOfMemoryErrors that the program survives cause few cut
   CHECK(info["out_of_memory_epoch"] == epochs_of_marks(reel)["oom"]);
   CHECK(reachable_ballast(reel + "@mark:oom") > kBallastInFullHeap);
   CHECK(reachable_ballast(reel) == 0);
+}
+
+TEST_CASE_METHOD(Rig, "watching for OutOfMemoryError adds nothing to the VM's log, and keeps its settings") {
+  const Outcome outcome = doom(default_jvm(), {"-Xlog:gc:stdout:tags", "-Xcheck:jni"}, "oom-local");
+  CHECK(contains(outcome.out, "\n[gc] GC(1) "));
+  CHECK_FALSE(contains(outcome.out, "Exhausted"));
+  CHECK_FALSE(contains(outcome.out, "WARNING"));
 }
 
 TEST_CASE_METHOD(Rig, "info tells a killed JVM from a recorder that gave up") {

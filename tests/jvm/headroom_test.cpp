@@ -6,7 +6,7 @@
 
 #include "format/memory_headroom.h"
 #include "support/answers.h"
-#include "support/catch.h"
+#include "support/sandbox.h"
 
 namespace heapreel::test {
 namespace {
@@ -68,10 +68,7 @@ TEST_CASE_METHOD(Rig, "cuts on the clock are put off while memory is short, and 
     std::fstream(meminfo) << "MemTotal: 8000000 kB\nMemAvailable: " << digits;
   };
   const Words sandbox = {"bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"};
-  if (run(sandbox + Words{"true"}).status != 0) {
-    WARN("skipped: cuts that are put off, since bubblewrap cannot run here");
-    return;
-  }
+  if (!machine_can("mount over /proc/meminfo", sandbox + Words{"true"})) return;
   Process puppet(sandbox + Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} +
                  default_jvm().record(reel, {"--interval", "5ms", "--self-check"}, {"-Xmx64m", "Puppet", "used"}));
   puppet.read_line();
