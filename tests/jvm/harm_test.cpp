@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
+
 struct Rig {
   Scratch scratch;
   std::string reel = scratch / "run.reel";
@@ -37,14 +39,13 @@ TEST_CASE_METHOD(Rig, "10 ms epochs survive deoptimisation, unloading, virtual t
 
 TEST_CASE_METHOD(Rig, "a real crash still writes hs_err, with libjsig on either side or without") {
   const Jvm jvm = default_jvm();
-  const std::string own = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
   const std::string libjsig = jvm.home / "lib/libjsig.so";
-  const std::string preload = Words{own, own + ":" + libjsig, libjsig + ":" + own}.at(GENERATE(0, 1, 2));
+  const std::string preload = Words{kLibrary, kLibrary + ":" + libjsig, libjsig + ":" + kLibrary}.at(GENERATE(0, 1, 2));
   CAPTURE(preload);
   Process puppet(Words{"env", "LD_PRELOAD=" + preload, "HEAPREEL_OPTIONS=interval=0,self-check,output=" + reel} +
                  jvm.java({"-Xmx64m", "-XX:-CreateCoredumpOnCrash", "-XX:ErrorFile=" + scratch / "hs_err", "Puppet"}));
   // A second mark returns only once the first is on disk.
-  if (preload == own) puppet.converse("handler");
+  if (preload == kLibrary) puppet.converse("handler");
   for (const char* command : {"mark one", "fill 1", "overflow", "mark two", "mark three"}) puppet.converse(command);
   puppet.write_line("crash");
   CHECK(puppet.finish().status != 0);
@@ -172,10 +173,9 @@ TEST_CASE_METHOD(Rig, "a program that waits for any child, or ignores them, neve
 TEST_CASE_METHOD(Rig, "no child waits for a lock of jemalloc's or the loader's") {
   const std::string jemalloc = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2";
   if (!fs::exists(jemalloc)) return skip("jemalloc is not installed");
-  const std::string own = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
   const bool is_first = GENERATE(true, false);
   const int marks = is_first ? 1000 : 100;
-  Process program(Words{"env", "LD_PRELOAD=" + (is_first ? own + ":" + jemalloc : jemalloc + ":" + own),
+  Process program(Words{"env", "LD_PRELOAD=" + (is_first ? kLibrary + ":" + jemalloc : jemalloc + ":" + kLibrary),
                         "HEAPREEL_OPTIONS=interval=1ms,self-check,output=" + reel} +
                   default_jvm().java({"-Xmx32m", "Housemate"}));
   program.converse("shrink");
@@ -248,11 +248,9 @@ TEST_CASE_METHOD(Rig, "when the volume fills in the middle of an epoch, the heap
 TEST_CASE_METHOD(Rig, "on a read-only volume the program gets one line and runs") {
   const Words volume = on_own_volume(scratch.path(), "ro");
   if (volume.empty()) return skip("no user and mount namespaces");
-  const Outcome outcome =
-      run_expecting(0, volume +
-                           Words{"env", "-u", "HOME", "LD_PRELOAD=" HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so",
-                                 "HEAPREEL_OPTIONS=output=" + reel} +
-                           default_jvm().java({"-Xmx32m", "Puppet", "mark here", "shrink"}));
+  const Outcome outcome = run_expecting(
+      0, volume + Words{"env", "-u", "HOME", "LD_PRELOAD=" + kLibrary, "HEAPREEL_OPTIONS=output=" + reel} +
+             default_jvm().java({"-Xmx32m", "Puppet", "mark here", "shrink"}));
   CHECK(outcome.out == "marked\nshrunk\n");
   CHECK(outcome.err == "heapreel: not recording: cannot create " + reel + ": Read-only file system\n");
 }

@@ -7,7 +7,10 @@ namespace heapreel::test {
 namespace {
 
 TEST_CASE("it records beside JFR, a debugger and a Java agent") {
-  const Jvm jvm = GENERATE(from_range(each_jdk()));
+  // JFR is slow to start, so only the oldest JDK and the newest.
+  std::vector<Jvm> jdks = each_jdk();
+  if (jdks.size() > 2) jdks.erase(jdks.begin() + 1, jdks.end() - 1);
+  const Jvm jvm = GENERATE_COPY(from_range(jdks));
   CAPTURE(jvm);
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
