@@ -123,7 +123,9 @@ void JNICALL on_exhaustion(jvmtiEnv* jvmti, JNIEnv* env, jint flags, const void*
 
 void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::initializer_list<jvmtiEvent> events) {
   for (const jvmtiEvent event : events) {
-    check_jvmti(jvmti->SetEventNotificationMode(mode, event, nullptr), "SetEventNotificationMode");
+    // A command may arrive as the VM shuts down, when no event will come anyway.
+    const jvmtiError result = jvmti->SetEventNotificationMode(mode, event, nullptr);
+    if (result != JVMTI_ERROR_WRONG_PHASE) check_jvmti(result, "SetEventNotificationMode");
   }
 }
 

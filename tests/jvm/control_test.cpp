@@ -163,7 +163,8 @@ TEST_CASE("commands refuse what is not a recorded JVM, and leave it alone") {
   CHECK(plain.converse("grow 1") == "grown");
   const Outcome outcome = plain.finish();
   CHECK(outcome.status == 0);
-  CHECK(outcome.out + outcome.err == "");
+  CHECK(outcome.out.empty());
+  CHECK(outcome.err.empty());
   CHECK(contains(refusal({"start", "2000000000"}), "there is no process 2000000000"));
   for (const char* bad : {"0", "java", "12x", "99999999999"}) CHECK(contains(refusal({"start", bad}), "bad PID"));
 }
