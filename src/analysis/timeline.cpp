@@ -26,7 +26,10 @@ uint64_t Timeline::last_epoch() const {
 
 std::shared_ptr<const hotspot::ClassTable> Timeline::classes(uint64_t epoch) {
   uint64_t start = epoch;
-  while (!class_tables_.contains(start) && !recording_.entry(start).has(format::IndexEntry::kBase)) --start;
+  const auto has_all_classes = [](const format::IndexEntry& entry) {
+    return entry.has(format::IndexEntry::kBase) || entry.has(format::IndexEntry::kAllClasses);
+  };
+  while (!class_tables_.contains(start) && !has_all_classes(recording_.entry(start))) --start;
   std::shared_ptr<const hotspot::ClassTable> table;
   if (const auto known = class_tables_.find(start); known != class_tables_.end()) {
     table = known->second;

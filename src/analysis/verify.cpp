@@ -5,6 +5,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "format/covering.h"
 #include "format/hash.h"
 
 namespace heapreel::analysis {
@@ -20,6 +21,7 @@ class PageHashTable {
  public:
   struct Page {
     uint64_t hash = 0;
+    uint64_t epoch = 0;       // The one that stored it.
     uint64_t next_state = 0;  // One more than the last state in which the page was known.
   };
 
@@ -40,6 +42,7 @@ class Verifier {
   void check(const IndexEntry& entry) {
     hash_stored_pages(entry.epoch);
     check_state(entry);
+    if (entry.has(Stream::kDirectory)) check_directory(entry.epoch);
     for (const Stream stream :
          {Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses, Stream::kRoots}) {
       format::for_each_record(recording_.stream(entry.epoch, stream), [](const format::AnyRecord&) {});
@@ -57,7 +60,8 @@ class Verifier {
         throw DamageError(fmt::format("epoch {} lists more pages than it holds", epoch));
       }
       for (uint64_t offset = 0; offset < run.range.size(); offset += kPageSize) {
-        pages_[run.range.begin + offset] = {format::hash_page(block.data() + run.offset_in_block + offset), epoch + 1};
+        pages_[run.range.begin + offset] = {format::hash_page(block.data() + run.offset_in_block + offset), epoch,
+                                            epoch + 1};
       }
     }
   }
@@ -93,6 +97,18 @@ class Verifier {
     if (!differing.empty()) {
       verdict_.problems.push_back(fmt::format("epoch {}: page {} differs from its self-check hash ({} of {} pages do)",
                                               entry.epoch, to_string(differing.front()), differing.size(), used_pages));
+    }
+  }
+
+  void check_directory(uint64_t epoch) {
+    const std::vector<format::SourceRun> directory = recording_.directory(epoch);
+    for (const AddressRange run : recording_.layout(epoch).used_runs()) {
+      for (Address page = run.begin; page < run.end; page += kPageSize) {
+        const format::SourceRun* source = covering(directory, page);
+        if (source == nullptr || source->epoch != pages_[page].epoch) {
+          throw DamageError(fmt::format("epoch {}: its directory misplaces page {}", epoch, to_string(page)));
+        }
+      }
     }
   }
 

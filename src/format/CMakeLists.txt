@@ -5,9 +5,11 @@ add_library(heapreel_format STATIC
   files.cpp
   hash.cpp
   memory_headroom.cpp
+  page_filter.cpp
   recorder_options.cpp
   recording.cpp
   recording_directory.cpp
+  ring.cpp
   used_pages.cpp
 )
 target_include_directories(heapreel_format SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})

@@ -6,6 +6,8 @@
 
 #include <cerrno>
 
+#include "format/page_filter.h"
+
 namespace heapreel::format {
 namespace {
 
@@ -23,7 +25,7 @@ constexpr size_t kUsualWriteSize = 256 << 10;
 }  // namespace
 
 size_t EpochWriter::workspace_size() {
-  return kCompressorSize + kOutputSize + 3 * kMaxBlockSize + kChunkSize;
+  return kCompressorSize + kOutputSize + 3 * kMaxBlockSize + kChunkSize + sizeof origins_;
 }
 
 EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std::span<char> workspace)
@@ -36,7 +38,7 @@ EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std:
       contents_(take_workspace(kMaxBlockSize)),
       stream_records_(take_workspace(kMaxBlockSize)),
       chunk_records_(take_workspace(kMaxBlockSize)),
-      chunk_pages_(take_workspace(kChunkSize)),
+      chunk_pages_(take_workspace(kChunkSize + sizeof origins_)),
       last_run_end_(heap_start) {
   const off_t end = lseek(data_file, 0, SEEK_END);
   if (end < 0) error_ = errno;
@@ -55,7 +57,9 @@ void EpochWriter::add_page(Address address, const void* content) {
     run_.begin = address;
   }
   run_.end = address + kPageSize;
-  std::memcpy(chunk_pages_.reserve(kPageSize), content, kPageSize);
+  uint32_t& origin = origins_[chunk_pages_.bytes().size() / kPageSize];
+  origin = filter_origin(address, reference_base_, reference_shift_);
+  filter_page(content, chunk_pages_.reserve(kPageSize), origin, reference_shift_);
   ++written_.stored_pages;
   if (chunk_pages_.bytes().size() == kChunkSize) write_chunk();
 }
@@ -70,7 +74,9 @@ void EpochWriter::end_page_run() {
 void EpochWriter::write_chunk() {
   if (chunk_pages_.bytes().empty()) return;
   end_page_run();
-  const uint64_t offset = write_block(chunk_pages_.bytes(), kPageLevel);
+  const Bytes origins = format::as_bytes(std::span(origins_).first(chunk_pages_.bytes().size() / kPageSize));
+  origins.copy(chunk_pages_.reserve(origins.size()), origins.size());
+  const uint64_t offset = write_block(chunk_pages_.bytes(), Content::kPages);
   chunk_records_.put(PageChunk{offset, {run_bytes_.data(), runs_.size()}});
   if (chunk_records_.bytes().size() >= kUsualBlockSize) write_stream_block(Stream::kPages, chunk_records_);
   chunk_pages_.clear();
@@ -104,16 +110,21 @@ void EpochWriter::add_mark(Bytes name) {
 
 void EpochWriter::write_stream_block(Stream stream, BufferSink& records) {
   if (records.bytes().empty()) return;
-  if (!contents_.put(BlockRef{stream, write_block(records.bytes(), kRecordLevel)})) error_ = EFBIG;
+  if (!contents_.put(BlockRef{stream, write_block(records.bytes(), Content::kRecords)})) error_ = EFBIG;
   written_.streams |= 1U << static_cast<unsigned>(stream);
   records.clear();
 }
 
-uint64_t EpochWriter::write_block(Bytes content, int level) {
+uint64_t EpochWriter::write_block(Bytes content, Content kind) {
   if (failed()) return 0;
   char* const block = output_.data() + output_size_;
   char* const stored = block + sizeof(BlockHeader);
   BlockHeader header{.codec = Codec::kZstd, .size = static_cast<uint32_t>(content.size())};
+  if (kind == Content::kPages) {
+    header.filtered = 1;
+    header.filter_shift = reference_shift_;
+  }
+  const int level = kind == Content::kPages ? kPageLevel : kRecordLevel;
   size_t stored_size = ZSTD_compressCCtx(compressor_, stored, content.size(), content.data(), content.size(), level);
   if (ZSTD_isError(stored_size) != 0) {
     header.codec = Codec::kNone;
@@ -132,6 +143,7 @@ uint64_t EpochWriter::write_block(Bytes content, int level) {
 }
 
 void EpochWriter::flush_output() {
+  if (!failed() && ring_ != nullptr) error_ = ring_->make_room(output_size_);
   if (!failed() && !write_fully(data_file_, {output_.data(), output_size_})) error_ = errno;
   output_size_ = 0;
 }
@@ -140,7 +152,7 @@ int EpochWriter::commit(IndexEntry entry) {
   write_chunk();
   write_stream_block(Stream::kPages, chunk_records_);
   write_stream_block(stream_, stream_records_);
-  entry.contents_offset = write_block(contents_.bytes(), kRecordLevel);
+  entry.contents_offset = write_block(contents_.bytes(), Content::kRecords);
   flush_output();
 
   entry.begin_offset = begin_offset_;
@@ -150,6 +162,8 @@ int EpochWriter::commit(IndexEntry entry) {
   entry.flags |= written_.flags;
   entry.checksum = entry.compute_checksum();
   if (!failed() && !write_fully(index_file_, format::as_bytes(std::span(&entry, 1)))) error_ = errno;
+  // The next epoch needs the room that this one took.
+  if (error_ == Ring::kNoRoom && ftruncate(data_file_, static_cast<off_t>(begin_offset_)) != 0) error_ = errno;
   return error_;
 }
 

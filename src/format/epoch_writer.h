@@ -3,6 +3,7 @@
 // Appends one epoch to a recording. Runs in the forked child: allocates nothing and throws nothing.
 
 #include "format/files.h"
+#include "format/ring.h"
 
 struct ZSTD_CCtx_s;
 
@@ -15,6 +16,15 @@ class EpochWriter final : public RecordSink {
 
   // Both descriptors are open for appending. `workspace` is page aligned.
   EpochWriter(int data_file, int index_file, Address heap_start, std::span<char> workspace);
+
+  // From now on the ring is asked before each write.
+  void stay_within(Ring& ring) { ring_ = &ring; }
+
+  // How the heap's references are encoded. This only helps compression. Call it before adding pages.
+  void expect_references(Address base, uint32_t shift) {
+    reference_base_ = base;
+    reference_shift_ = shift;
+  }
 
   // Pages come in address order.
   void add_page(Address address, const void* content);
@@ -33,7 +43,8 @@ class EpochWriter final : public RecordSink {
   bool failed() const { return error_ != 0; }
 
  private:
-  uint64_t write_block(Bytes content, int level);
+  enum class Content { kRecords, kPages };
+  uint64_t write_block(Bytes content, Content kind);
   void write_stream_block(Stream stream, BufferSink& records);
   void end_page_run();
   void write_chunk();
@@ -42,6 +53,7 @@ class EpochWriter final : public RecordSink {
   int data_file_;
   int index_file_;
   Address heap_start_;
+  Ring* ring_ = nullptr;
   int error_ = 0;
   uint64_t begin_offset_ = 0;
   uint64_t offset_ = 0;
@@ -59,6 +71,9 @@ class EpochWriter final : public RecordSink {
 
   BufferSink chunk_records_;
   BufferSink chunk_pages_;
+  std::array<uint32_t, kMaxPagesPerChunk> origins_{};
+  Address reference_base_;
+  uint32_t reference_shift_ = 0;
   std::array<char, kMaxPagesPerChunk * 2 * kMaxVarintSize> run_bytes_{};
   Encoder runs_{run_bytes_.data()};
   AddressRange run_;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <charconv>
 
 #include "format/hash.h"
 
@@ -16,8 +17,9 @@ uint64_t block_checksum(Bytes block, uint64_t offset) {
   return hash(block.substr(sizeof BlockHeader::checksum), offset);
 }
 
-std::string data_file_name(uint32_t segment) {
-  return kDataFilePrefix + std::to_string(segment);
+DataFileName::DataFileName(uint32_t segment) {
+  const size_t prefix = Bytes(kDataFilePrefix).copy(name_.data(), name_.size());
+  std::to_chars(&name_[prefix], &name_.back(), segment);
 }
 
 std::string encode_header_file(const Run& run, const ObjectLayout& layout) {

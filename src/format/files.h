@@ -11,6 +11,7 @@ inline constexpr Bytes kMagic = "HEAPREEL";
 
 inline constexpr const char* kHeaderFile = "header";
 inline constexpr const char* kIndexFile = "index";
+inline constexpr const char* kNextIndexFile = "index.next";
 // Followed by IndexEntry::segment in decimal.
 inline constexpr const char* kDataFilePrefix = "data.";
 inline constexpr const char* kFirstDataFile = "data.0";
@@ -20,6 +21,10 @@ inline constexpr uint64_t kMaxHeaderSize = 1 << 20;
 inline constexpr uint64_t kMaxBlockSize = 4 << 20;
 inline constexpr uint64_t kMaxHeapSize = uint64_t{1} << 40;
 inline constexpr uint64_t kMaxPagesPerChunk = 32;
+inline constexpr uint64_t kMaxEpoch = uint64_t{1} << 62;
+// A stream may be this much larger than its whole epoch is on disk, plus the allowance.
+inline constexpr uint64_t kMaxStreamExpansion = 1000;
+inline constexpr uint64_t kStreamAllowance = 256 << 20;
 
 // Starts the header file, and is followed by `size` bytes of records: a Run and an ObjectLayout.
 struct FileHeader {
@@ -37,7 +42,9 @@ struct BlockHeader {
   Codec codec{};
   uint32_t stored_size = 0;
   uint32_t size = 0;
-  uint32_t reserved = 0;
+  uint8_t filtered = 0;  // If 1, the content is pages that went through filter_page(), then the origin of each.
+  uint8_t filter_shift = 0;
+  uint16_t reserved = 0;
 };
 
 // Why a state was cut.
@@ -56,10 +63,11 @@ enum class Cause : uint8_t {
 // One finished epoch. Appending its entry to the index is what commits it.
 struct IndexEntry {
   enum Flag : uint8_t {
-    kBase = 1,        // Holds every used page and every class, so it needs no earlier epoch.
-    kCoarsened = 2,   // Some first touches went unlogged, to keep within a budget.
-    kExactRoots = 4,  // The VM itself listed the roots.
-    kMarked = 8,      // Its table of contents holds a Mark.
+    kBase = 1,         // Holds every used page and every class, so it needs no earlier epoch.
+    kCoarsened = 2,    // Some first touches went unlogged, to keep within a budget.
+    kExactRoots = 4,   // The VM itself listed the roots.
+    kMarked = 8,       // Its table of contents holds a Mark.
+    kAllClasses = 16,  // Restates every class.
   };
 
   uint64_t checksum = 0;  // Of the rest of this entry.
@@ -100,7 +108,19 @@ static_assert(std::has_unique_object_representations_v<IndexEntry>, "padding wou
 // `block` is a BlockHeader followed by its stored bytes.
 uint64_t block_checksum(Bytes block, uint64_t offset);
 
-std::string data_file_name(uint32_t segment);
+// Allocates nothing.
+class DataFileName {
+ public:
+  explicit DataFileName(uint32_t segment);
+  const char* c_str() const { return name_.data(); }
+
+ private:
+  std::array<char, 16> name_{};
+};
+
+inline std::string data_file_name(uint32_t segment) {
+  return DataFileName(segment).c_str();
+}
 std::string encode_header_file(const Run& run, const ObjectLayout& layout);
 
 // Writes all of `bytes`, or returns false with errno set. Safe in the child.

@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "format/hash.h"
+#include "format/page_filter.h"
 #include "format/used_pages.h"
 
 namespace heapreel::format {
@@ -19,6 +20,19 @@ bool read_fully(const Descriptor& file, uint64_t offset, void* out, size_t size)
     if (got == 0 || (got < 0 && errno != EINTR)) return false;
     if (got > 0) done += got;
   }
+  return true;
+}
+
+bool undo_filter(std::string& content, uint32_t shift) {
+  constexpr size_t kSizeWithOrigin = kPageSize + sizeof(uint32_t);
+  if (content.size() % kSizeWithOrigin != 0 || shift > kMaxReferenceShift) return false;
+  const size_t pages = content.size() / kSizeWithOrigin;
+  const Bytes origins = Bytes(content).substr(pages * kPageSize);
+  for (size_t index = 0; index < pages; ++index) {
+    char* const page = content.data() + index * kPageSize;
+    filter_page(page, page, item_at<uint32_t>(origins, index), shift);
+  }
+  content.resize(pages * kPageSize);
   return true;
 }
 
@@ -54,7 +68,7 @@ Recording::Recording(std::string path) : path_(std::move(path)), decompressor_(Z
   if (stat(path_.c_str(), &status) != 0) throw Error("cannot open " + path_ + ": " + std::strerror(errno));
   if (!S_ISDIR(status.st_mode)) throw Error(path_ + " is not a heapreel recording: a recording is a directory");
   read_header();
-  read_index();
+  read_current_index();
 }
 
 Recording::~Recording() = default;
@@ -114,10 +128,28 @@ const Recording::File& Recording::open_data_file(uint32_t segment) {
   return data_files_.emplace(segment, std::move(file)).first->second;
 }
 
-void Recording::read_index() {
-  // The index's size is taken before any data file's, so a recording that grows meanwhile stays consistent.
-  const File file = open_file(kIndexFile);
-  if (!file.descriptor) damaged(kIndexFile, "the file is missing");
+void Recording::read_current_index() {
+  for (const uint64_t header_size = stored_bytes_;; stored_bytes_ = header_size) {
+    // The index's size is taken before any data file's, so a recording that grows meanwhile stays consistent.
+    const File file = open_file(kIndexFile);
+    if (!file.descriptor) damaged(kIndexFile, "the file is missing");
+    try {
+      return read_index(file);
+    } catch (const DamageError&) {
+      // A running ring may just have replaced this index, and deleted its oldest data file.
+      struct stat opened {};
+      struct stat current {};
+      if (fstat(file.descriptor.get(), &opened) != 0 || stat((path_ + "/" + kIndexFile).c_str(), &current) != 0 ||
+          opened.st_ino == current.st_ino) {
+        throw;
+      }
+    }
+    epochs_.clear();
+    data_files_.clear();
+  }
+}
+
+void Recording::read_index(const File& file) {
   stored_bytes_ += file.size;
   unfinished_tail_ = file.size % sizeof(IndexEntry) != 0;
 
@@ -135,6 +167,7 @@ void Recording::read_index() {
     const IndexEntry& entry = batch[position % kBatchSize];
     const auto bad_entry = [&](const char* what) { damaged(kIndexFile, "entry " + std::to_string(position) + what); };
     if (entry.checksum != entry.compute_checksum()) bad_entry(": checksum mismatch");
+    if (entry.epoch > kMaxEpoch || entry.begin_offset > entry.end_offset) bad_entry(" holds an impossible number");
     if (epochs_.empty() && !entry.has(IndexEntry::kBase)) bad_entry(" is first, but is not a full state");
     if (!epochs_.empty() && entry.epoch != epochs_.back().epoch + 1) bad_entry(" is out of sequence");
     if (entry.end_offset > open_data_file(entry.segment).size) {
@@ -180,13 +213,14 @@ void Recording::read_block(uint64_t epoch, uint64_t offset, std::string& content
   const Bytes stored = Bytes(stored_block_).substr(sizeof header);
   if (header.codec == Codec::kNone) {
     content = stored;
-    return;
+  } else {
+    content.resize(header.size);
+    if (header.codec != Codec::kZstd || ZSTD_decompressDCtx(decompressor_.get(), content.data(), content.size(),
+                                                            stored.data(), stored.size()) != content.size()) {
+      bad_block("it does not decompress");
+    }
   }
-  content.resize(header.size);
-  if (header.codec != Codec::kZstd || ZSTD_decompressDCtx(decompressor_.get(), content.data(), content.size(),
-                                                          stored.data(), stored.size()) != content.size()) {
-    bad_block("it does not decompress");
-  }
+  if (header.filtered != 0 && !undo_filter(content, header.filter_shift)) bad_block("it does not hold whole pages");
 }
 
 std::vector<std::string> Recording::marks(uint64_t epoch) const {
@@ -210,6 +244,9 @@ std::string Recording::stream(uint64_t epoch, Stream stream) const {
     if (reference.offset < earliest) throw DamageError("epoch " + std::to_string(epoch) + " lists a block twice");
     earliest = reference.offset + 1;
     read_block(epoch, reference.offset, block);
+    if (records.size() + block.size() > kStreamAllowance + kMaxStreamExpansion * entry(epoch).stored_bytes()) {
+      damaged(data_file_name(entry(epoch).segment), "epoch " + std::to_string(epoch) + " expands over 1,000 times");
+    }
     records += block;
   });
   return records;
@@ -235,6 +272,26 @@ std::vector<StoredRun> Recording::stored_runs(uint64_t epoch) const {
       }
       runs.push_back({{begin, position}, chunk.offset, pages * kPageSize});
       pages += held;
+    }
+  });
+  return runs;
+}
+
+std::vector<SourceRun> Recording::directory(uint64_t epoch) const {
+  std::vector<SourceRun> runs;
+  Address position = run_.heap.begin;
+  for_each<PageSources>(stream(epoch, Stream::kDirectory), [&](const PageSources& sources) {
+    for (Decoder decoder(sources.runs); !decoder.done();) {
+      const uint64_t room = (run_.heap.end - position) / kPageSize;
+      const uint64_t skipped = decoder.varint();
+      const uint64_t held = decoder.varint();
+      const uint64_t age = decoder.varint();
+      if (skipped > room || held == 0 || held > room - skipped || age > epoch - epochs_.front().epoch) {
+        throw DamageError("epoch " + std::to_string(epoch) + " has a directory that leads outside the recording");
+      }
+      const Address begin = position + skipped * kPageSize;
+      position = begin + held * kPageSize;
+      runs.push_back({{begin, position}, epoch - age});
     }
   });
   return runs;

@@ -28,6 +28,12 @@ struct StoredRun {
   uint64_t offset_in_block = 0;
 };
 
+// Adjacent pages whose newest version is in one epoch.
+struct SourceRun {
+  AddressRange range;
+  uint64_t epoch = 0;
+};
+
 // Reads a recording as it stood when it was opened. Every byte is checked against its checksum as it is read, so any
 // method may throw DamageError. Not for use by two threads at once.
 class Recording {
@@ -60,6 +66,8 @@ class Recording {
   HeapLayout layout(uint64_t epoch) const;
   // In address order.
   std::vector<StoredRun> stored_runs(uint64_t epoch) const;
+  // In address order. Only some epochs have Stream::kDirectory.
+  std::vector<SourceRun> directory(uint64_t epoch) const;
   // Replaces `content` with that of one of the epoch's blocks.
   void read_block(uint64_t epoch, uint64_t offset, std::string& content) const;
 
@@ -72,7 +80,8 @@ class Recording {
   // Gives no descriptor if the recording has no regular file of that name.
   File open_file(const std::string& name) const;
   void read_header();
-  void read_index();
+  void read_current_index();
+  void read_index(const File& file);
   const File& open_data_file(uint32_t segment);
   [[noreturn]] void damaged(const std::string& file, const std::string& what) const;
 

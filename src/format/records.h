@@ -41,6 +41,7 @@ enum class Tag : uint8_t {
   kThread = 21,
   kRoot = 22,
   kScalarObject = 23,
+  kPageSources = 24,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
@@ -53,6 +54,7 @@ enum class Stream : uint8_t {
   kMoves = 6,        // Moves
   kClasses = 7,      // ClassReset, Class, ClassAnchors, ClassGone
   kRoots = 8,        // Frame, Thread, Root, ScalarObject
+  kDirectory = 9,    // PageSources
 };
 
 // ---- The header file
@@ -129,13 +131,19 @@ struct Gap {
   HEAPREEL_RECORD(kGap, self.range)
 };
 
-// ---- Stream::kPages and Stream::kSelfCheck
+// ---- Stream::kPages, Stream::kDirectory and Stream::kSelfCheck
 
 // One block of saved pages. Chunks come in address order.
 struct PageChunk {
   uint64_t offset = 0;  // Of the block, in the data file.
   Bytes runs;           // Varint pairs: pages skipped (from the heap's start, then from the last run), pages held.
   HEAPREEL_RECORD(kPageChunk, self.offset, self.runs)
+};
+
+// Which epoch stored the newest version of each used page, continued from record to record.
+struct PageSources {
+  Bytes runs;  // Varint triples: pages skipped (from the heap's start, then from the last run), pages held, epochs ago.
+  HEAPREEL_RECORD(kPageSources, self.runs)
 };
 
 // Hashes of the state's used pages in address order, continued from record to record.

@@ -6,18 +6,34 @@
 
 namespace heapreel::memory {
 
-const std::vector<format::StoredRun>& PageStore::stored_runs(uint64_t epoch) {
+std::optional<PageStore::Version> PageStore::stored_in(Address page, uint64_t epoch) {
   auto known = runs_by_epoch_.find(epoch);
   if (known == runs_by_epoch_.end()) known = runs_by_epoch_.emplace(epoch, recording_.stored_runs(epoch)).first;
-  return known->second;
+  const format::StoredRun* run = covering(known->second, page);
+  if (run == nullptr) return std::nullopt;
+  return Version{epoch, run->block_offset, run->offset_in_block + (page - run->range.begin)};
+}
+
+const format::SourceRun* PageStore::look_up(Address page, uint64_t epoch) {
+  auto known = directories_.find(epoch);
+  if (known == directories_.end()) {
+    // A question is about one or two states at a time, and a directory can be large.
+    constexpr size_t kDirectoriesKept = 4;
+    if (directories_.size() == kDirectoriesKept) directories_.clear();
+    known = directories_.emplace(epoch, recording_.directory(epoch)).first;
+  }
+  return covering(known->second, page);
 }
 
 std::optional<PageStore::Version> PageStore::find(Address page, uint64_t epoch) {
   for (;; --epoch) {
-    if (const format::StoredRun* run = covering(stored_runs(epoch), page)) {
-      return Version{epoch, run->block_offset, run->offset_in_block + (page - run->range.begin)};
+    if (const auto version = stored_in(page, epoch)) return version;
+    const format::IndexEntry& entry = recording_.entry(epoch);
+    if (entry.has(format::IndexEntry::kBase)) return std::nullopt;
+    if (entry.has(format::Stream::kDirectory)) {
+      const format::SourceRun* source = look_up(page, epoch);
+      return source == nullptr ? std::nullopt : stored_in(page, source->epoch);
     }
-    if (recording_.entry(epoch).has(format::IndexEntry::kBase)) return std::nullopt;
   }
 }
 

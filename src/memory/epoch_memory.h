@@ -38,12 +38,14 @@ class PageStore {
     std::shared_ptr<const std::string> content;
   };
 
-  const std::vector<format::StoredRun>& stored_runs(uint64_t epoch);
+  std::optional<Version> stored_in(Address page, uint64_t epoch);
+  const format::SourceRun* look_up(Address page, uint64_t epoch);
 
   const format::Recording& recording_;
   size_t cache_bytes_;
   size_t cached_bytes_ = 0;
   std::unordered_map<uint64_t, std::vector<format::StoredRun>> runs_by_epoch_;
+  std::map<uint64_t, std::vector<format::SourceRun>> directories_;
   std::list<CachedBlock> blocks_;  // Most recently used first.
   std::unordered_map<uint64_t, std::list<CachedBlock>::iterator> block_by_key_;
 };

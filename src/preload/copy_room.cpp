@@ -17,13 +17,7 @@ std::string mebibytes(uint64_t bytes) {
 
 }  // namespace
 
-bool CopyRoom::suffices(const PageGuard& guard) {
-  uint64_t pages = carried_pages_;
-  guard.used().for_each_run([&](size_t index) { return guard.used()(index) & ~guard.unchanged()(index); }, guard.heap(),
-                            [&](AddressRange run) { pages += run.size() / kPageSize; });
-  forked_pages_ = carried_pages_ == 0 ? pages : std::min(pages, guard.used().count());
-
-  const uint64_t bytes = forked_pages_ * kPageSize;
+bool CopyRoom::suffices(uint64_t bytes) {
   const uint64_t needed = bytes + bytes / kMarginDivisor + kFixedMargin;
   const std::optional<format::Headroom> headroom = headroom_.read(needed);
   if (!headroom || headroom->bytes >= needed) return true;

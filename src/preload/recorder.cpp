@@ -63,7 +63,8 @@ Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options
       writes_(options.exact ? 4 * kUsualLogSize + vm.heap.reserved().size() / 2 : kUsualLogSize),
       collections_(kUsualLogSize),
       moves_(kUsualLogSize + vm.heap.reserved().size() / 16),
-      snapshotter_(vm, ending_.create_in(create_recording(options, describe_run(vm, options, jdk), vm.layout))) {
+      snapshotter_(vm, ending_.create_in(create_recording(options, describe_run(vm, options, jdk), vm.layout)),
+                   options.max_size) {
   faults_.install();
 }
 
@@ -83,13 +84,11 @@ bool Recorder::collect_child(Wait wait) {
   if (outcome == Outcome::kCommitted) {
     for (RecordLog* log : {&writes_, &collections_, &moves_}) log->drop_committed();
     uncommitted_ = {};
-    if (is_requested(last_cause_)) requested_epoch_ = committed_epochs_;
-    ++committed_epochs_;
-    copy_room_.note_child_ended(true);
+    if (is_requested(last_cause_)) requested_epoch_ = snapshotter_.epochs() - 1;
   }
   if (outcome == Outcome::kLost) {
     last_cause_ = Cause::kClock;
-    copy_room_.note_child_ended(false);
+
     if (!lost_mark_notice_.empty()) complain({lost_mark_notice_});
   }
   return outcome != Outcome::kBusy;
@@ -130,7 +129,8 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   const uint64_t now = now_ns();
   survey();
   // A program that is held writes nothing, so nothing is copied. One that is dying must not run on.
-  const bool hold = request.outside_safepoint || !copy_room_.suffices(guard_);
+  const uint64_t pages = snapshotter_.choose_pages(guard_.used(), guard_.unchanged());
+  const bool hold = request.outside_safepoint || !copy_room_.suffices(pages * kPageSize);
   if (hold && wait == Wait::kNo) {
     clock_.note_other_cut(now);
     return false;

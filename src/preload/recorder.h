@@ -110,7 +110,7 @@ class Recorder {
   format::IndexEntry uncommitted_;  // The counts since the last committed epoch.
   std::string lost_mark_notice_;
   CopyRoom copy_room_;
-  uint64_t committed_epochs_ = 0;
+
   format::Cause last_cause_{};               // Of the last cut, or kClock if that was lost. Zero before the first.
   std::optional<uint64_t> requested_epoch_;  // Of the last start, stop or mark, once it is on disk.
   std::atomic<bool> waiting_for_child_ = false;

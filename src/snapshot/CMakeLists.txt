@@ -1,6 +1,7 @@
 add_library(heapreel_snapshot STATIC
   child.cpp
   class_deltas.cpp
+  epoch_plan.cpp
   loaded_libraries.cpp
   mapping.cpp
   snapshotter.cpp

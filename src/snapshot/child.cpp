@@ -15,6 +15,7 @@
 #include "hotspot/thread_records.h"
 #include "memory/live_memory.h"
 #include "snapshot/clock.h"
+#include "snapshot/epoch_plan.h"
 #include "snapshot/loaded_libraries.h"
 
 // glibc's own sigaction, past our interposer and libjsig, both of which take locks.
@@ -83,15 +84,15 @@ void volunteer_for_oom_killer() {
   close(file);
 }
 
-int open_for_appending(const char* name) {
-  const int file = openat(0, name, O_WRONLY | O_APPEND);
+int open_for_appending(const char* name, int flags) {
+  const int file = openat(0, name, O_WRONLY | O_APPEND | flags, 0600);
   if (file < 0) _exit(errno);
   return file;
 }
 
 void save_pages(const ChildSetup& setup, const Deadline& deadline, format::EpochWriter& writer) {
   const Address heap_start = setup.vm.heap.reserved().begin;
-  const std::span<uint64_t> hashes = setup.shared.page_hashes.as<uint64_t>();
+  const std::span<SavedPage> pages = setup.shared.pages.as<SavedPage>();
   PageBitmap& saved = setup.shared.saved;
   saved.assign([&](size_t index) { return saved(index) & setup.job.used->word(index); });
 
@@ -99,9 +100,11 @@ void save_pages(const ChildSetup& setup, const Deadline& deadline, format::Epoch
   setup.candidates.for_each_run([&](AddressRange run) {
     for (Address page = run.begin; page < run.end && !writer.failed(); page += kPageSize) {
       const uint64_t hash = format::hash_page(memory::as_pointer(page));
-      uint64_t& known = hashes[(page - heap_start) / kPageSize];
-      if (!saved.test_and_set(page) || known != hash) writer.add_page(page, memory::as_pointer(page));
-      known = hash;
+      SavedPage& known = pages[(page - heap_start) / kPageSize];
+      if (!saved.test_and_set(page) || known.hash != hash) {
+        writer.add_page(page, memory::as_pointer(page));
+        known = {hash, setup.job.entry.epoch};
+      }
       // Once the child lets go of a page, the parent writes to it without copying it.
       if (page - released < kReleaseSize) continue;
       munmap(memory::as_pointer(released), page - released);
@@ -110,6 +113,27 @@ void save_pages(const ChildSetup& setup, const Deadline& deadline, format::Epoch
     }
   });
   munmap(memory::as_pointer(released), setup.vm.heap.reserved().end - released);
+}
+
+void save_directory(const ChildSetup& setup, format::EpochWriter& writer) {
+  const Address heap_start = setup.vm.heap.reserved().begin;
+  const auto source_of = [&, pages = setup.shared.pages.as<SavedPage>()](Address page) {
+    return pages[(page - heap_start) / kPageSize].epoch;
+  };
+  writer.select(Stream::kDirectory);
+  std::array<char, 4096> buffer;
+  format::Encoder runs(buffer.data());
+  Address position = heap_start;
+  setup.job.used->for_each_run([&](AddressRange used) {
+    for (Address begin = used.begin, end = begin; begin < used.end; position = begin = end) {
+      while (end < used.end && source_of(end) == source_of(begin)) end += kPageSize;
+      runs((begin - position) / kPageSize, (end - begin) / kPageSize, setup.job.entry.epoch - source_of(begin));
+      if (runs.size() + 3 * format::kMaxVarintSize <= buffer.size()) continue;
+      writer.put(format::PageSources{{buffer.data(), runs.size()}});
+      runs = format::Encoder(buffer.data());
+    }
+  });
+  writer.put(format::PageSources{{buffer.data(), runs.size()}});
 }
 
 void save_layout(const Job& job, format::EpochWriter& writer) {
@@ -155,7 +179,7 @@ uint64_t measure_pause(const ChildSetup& setup) {
 
 SharedState::SharedState(AddressRange heap)
     : saved(heap, Mapping::Sharing::kWithChildren),
-      page_hashes(heap.size() / kPageSize * sizeof(uint64_t), Mapping::Sharing::kWithChildren),
+      pages(heap.size() / kPageSize * sizeof(SavedPage), Mapping::Sharing::kWithChildren),
       pause_end(sizeof(uint64_t), Mapping::Sharing::kWithChildren) {}
 
 size_t child_workspace_size() {
@@ -169,17 +193,24 @@ void run_child(const ChildSetup& setup) {
   prctl(PR_SET_NAME, "heapreel-save");
   volunteer_for_oom_killer();
 
-  format::EpochWriter writer(open_for_appending(format::kFirstDataFile), open_for_appending(format::kIndexFile),
-                             setup.vm.heap.reserved().begin, setup.workspace);
+  format::IndexEntry entry = setup.job.entry;
+  const bool is_base = entry.has(format::IndexEntry::kBase);
+  const int index = open_for_appending(format::kIndexFile, 0);
+  const int data = open_for_appending(format::DataFileName(entry.segment).c_str(), is_base ? O_CREAT | O_TRUNC : 0);
+  format::EpochWriter writer(data, index, setup.vm.heap.reserved().begin, setup.workspace);
+  writer.expect_references(setup.vm.layout.oop_base, setup.vm.layout.oop_shift);
+  std::optional<format::Ring> ring;
+  if (setup.max_size != 0) writer.stay_within(ring.emplace(0, index, entry.segment, setup.max_size));
+
   save_pages(setup, deadline, writer);
+  if (!is_base && EpochPlan::has_directory(entry.epoch)) save_directory(setup, writer);
   save_layout(setup.job, writer);
   save_logs(setup.job, deadline, writer);
   writer.select(Stream::kClasses);
-  setup.shared.classes.write(setup.vm.classes, setup.restate_classes, writer);
+  setup.shared.classes.write(setup.vm.classes, entry.has(format::IndexEntry::kAllClasses), writer);
   save_roots(setup, writer);
   if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
 
-  format::IndexEntry entry = setup.job.entry;
   entry.used_pages = setup.job.used->count();
   entry.dirty_pages = setup.candidates.count();
   entry.pause_ns = measure_pause(setup);

@@ -10,7 +10,12 @@
 
 namespace heapreel::snapshot {
 
-// What one child leaves for the next. A page's hash counts only while its bit in `saved` is set, and the parent clears
+struct SavedPage {
+  uint64_t hash;
+  uint64_t epoch;
+};
+
+// What one child leaves for the next. A SavedPage counts only while its bit in `saved` is set, and the parent clears
 // the bits of a child that did not commit.
 struct SharedState {
   explicit SharedState(AddressRange heap);
@@ -19,7 +24,7 @@ struct SharedState {
   std::atomic_ref<uint64_t> pause_end_ns() const { return std::atomic_ref(pause_end.as<uint64_t>()[0]); }
 
   PageBitmap saved;
-  Mapping page_hashes;
+  Mapping pages;  // A SavedPage for each page of the heap.
   Mapping pause_end;
   ClassDeltas classes;
 };
@@ -31,7 +36,7 @@ struct ChildSetup {
   SharedState& shared;
   int directory;
   std::span<char> workspace;
-  bool restate_classes;
+  uint64_t max_size;  // 0 for no limit.
 };
 
 size_t child_workspace_size();

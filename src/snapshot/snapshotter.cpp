@@ -1,5 +1,6 @@
 #include "snapshot/snapshotter.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -32,7 +33,8 @@ pid_t fork_unnoticed() {
 
 }  // namespace
 
-Snapshotter::Snapshotter(const hotspot::Vm& vm, Descriptor directory) : vm_(vm), directory_(std::move(directory)) {
+Snapshotter::Snapshotter(const hotspot::Vm& vm, Descriptor directory, uint64_t max_size)
+    : vm_(vm), directory_(std::move(directory)), plan_(max_size) {
   const AddressRange cards = vm.heap.card_table();
   cards_ = {cards.begin.page_ceiling(), cards.end.page_floor()};
   fstat(directory_.get(), &directory_status_);
@@ -56,20 +58,25 @@ void Snapshotter::withhold_unneeded_memory() const {
   advise(cards_, MADV_DONTFORK);
 }
 
+uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unchanged) {
+  candidates_.assign([&](size_t index) { return used(index) & ~(unchanged(index) & shared_.saved(index)); });
+  if (plan_.needs_base(candidates_.count())) {
+    shared_.saved.clear(heap_);
+    candidates_.assign(used);
+  }
+  return candidates_.count();
+}
+
 bool Snapshotter::fork_child(Job job) {
   check_directory();
-  job.entry.epoch = epochs_;
-  job.entry.lost_cuts = lost_cuts_;
-  if (epochs_ == 0) job.entry.flags |= format::IndexEntry::kBase;
-  candidates_.assign(
-      [&](size_t index) { return job.used->word(index) & ~(job.unchanged->word(index) & shared_.saved(index)); });
+  choose_pages(*job.used, *job.unchanged);
+  plan_.plan(job.entry);
   shared_.pause_end_ns() = 0;
 
   withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
-    run_child(
-        {vm_, job, candidates_, shared_, directory_.get(), workspace_.as<char>(), epochs_ == 0 || lost_cuts_ > 0});
+    run_child({vm_, job, candidates_, shared_, directory_.get(), workspace_.as<char>(), plan_.max_size()});
   }
   const int fork_error = errno;
   advise(heap_, MADV_DOFORK);
@@ -86,7 +93,20 @@ void Snapshotter::note_pause_end() {
 
 void Snapshotter::lose_cut(const std::string& why) {
   shared_.saved.assign([&](size_t index) { return shared_.saved(index) & ~candidates_(index); });
-  if (++lost_cuts_ == kMaxLostCutsInARow) throw Error(why + ", ten times in a row");
+  plan_.note_lost();
+  if (plan_.lost_cuts() == kMaxLostCutsInARow) throw Error(why + ", ten times in a row");
+}
+
+std::optional<format::IndexEntry> Snapshotter::last_entry() const {
+  check_directory();
+  const Descriptor index(openat(directory_.get(), format::kIndexFile, O_RDONLY | O_CLOEXEC));
+  if (!index && errno == ENOENT) throw Error("the recording was deleted");
+  if (!index) throw Error(std::string("cannot open the recording's index: ") + std::strerror(errno));
+  format::IndexEntry entry;
+  if (lseek(index.get(), -static_cast<off_t>(sizeof entry), SEEK_END) < 0) return std::nullopt;
+  const bool whole =
+      read(index.get(), &entry, sizeof entry) == sizeof entry && entry.checksum == entry.compute_checksum();
+  return whole ? std::optional(entry) : std::nullopt;
 }
 
 Snapshotter::Outcome Snapshotter::collect(Wait wait) {
@@ -98,21 +118,24 @@ Snapshotter::Outcome Snapshotter::collect(Wait wait) {
   } while (ended < 0 && errno == EINTR);
   if (ended == 0) return Outcome::kBusy;
   child_ = 0;
+  if (WIFEXITED(status) && WEXITSTATUS(status) == format::Ring::kNoRoom) {
+    plan_.start_new_segment();
+    lose_cut("a state needs more than half of max-size");
+    return Outcome::kLost;
+  }
   if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
     throw Error(std::string("cannot write the recording: ") + std::strerror(WEXITSTATUS(status)));
   }
 
   // The index decides, not the status: a child can be killed just after its commit.
-  check_directory();
-  struct stat index {};
-  if (fstatat(directory_.get(), format::kIndexFile, &index, 0) != 0) throw Error("the recording was deleted");
-  const auto size = static_cast<uint64_t>(index.st_size);
-  if (size == epochs_ * sizeof(format::IndexEntry)) {
+  const auto last = last_entry();
+  const uint64_t epochs = last ? last->epoch + 1 : 0;
+  if (epochs == plan_.next_epoch()) {
     lose_cut("the process that saves a snapshot was killed");
     return Outcome::kLost;
   }
-  if (size != ++epochs_ * sizeof(format::IndexEntry)) throw Error("something else changed the recording's index");
-  lost_cuts_ = 0;
+  if (!last || last->epoch != plan_.next_epoch()) throw Error("something else changed the recording's index");
+  plan_.note_committed(*last);
   return Outcome::kCommitted;
 }
 

@@ -4,6 +4,7 @@
 
 #include "format/descriptor.h"
 #include "snapshot/child.h"
+#include "snapshot/epoch_plan.h"
 
 namespace heapreel::snapshot {
 
@@ -11,7 +12,8 @@ namespace heapreel::snapshot {
 // For one thread at a time.
 class Snapshotter {
  public:
-  Snapshotter(const hotspot::Vm& vm, Descriptor directory);
+  // A `max_size` of 0 is no limit.
+  Snapshotter(const hotspot::Vm& vm, Descriptor directory, uint64_t max_size);
 
   enum class Wait { kNo, kUntilDone };
   enum class Outcome {
@@ -25,12 +27,18 @@ class Snapshotter {
   Outcome collect(Wait wait);
   bool has_child() const { return child_ != 0; }
 
+  uint64_t epochs() const { return plan_.next_epoch(); }
+
+  // Works out which pages the next child gets, and returns their number. There must be no child.
+  uint64_t choose_pages(const PageBitmap& used, const PageBitmap& unchanged);
+
   // There must be no child. Returns false if the fork failed, which loses the cut. Throws Error like collect().
   bool fork_child(Job job);
   void note_pause_end();
 
  private:
   void check_directory() const;
+  std::optional<format::IndexEntry> last_entry() const;
   void withhold_unneeded_memory() const;
   void lose_cut(const std::string& why);
 
@@ -43,8 +51,7 @@ class Snapshotter {
   PageBitmap candidates_{heap_};
   Mapping workspace_{child_workspace_size()};
   pid_t child_ = 0;
-  uint64_t epochs_ = 0;
-  uint32_t lost_cuts_ = 0;
+  EpochPlan plan_;
 };
 
 }  // namespace heapreel::snapshot

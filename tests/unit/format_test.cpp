@@ -8,6 +8,7 @@
 
 #include "format/epoch_writer.h"
 #include "format/moves.h"
+#include "format/page_filter.h"
 #include "format/recorder_options.h"
 #include "memory/epoch_memory.h"
 #include "support/catch.h"
@@ -98,6 +99,26 @@ TEST_CASE("any history of pages reads back at every epoch, and unused pages read
     const bool same = found == states[epoch + 1];
     CHECK(same);
   }
+}
+
+TEST_CASE("the page filter undoes itself wherever the page lies, and makes near references repeat") {
+  std::mt19937_64 random(5);
+  using Page = std::array<uint32_t, kPageSize / 4>;
+  const auto filtered = [](Page page, Address address, uint32_t shift) {
+    filter_page(page.data(), page.data(), filter_origin(address, Address(), shift), shift);
+    return page;
+  };
+  const uint32_t rare = filtered({0x80000000}, Address(0x80000000), 0)[0];
+  for (int round = 0; round < 300; ++round) {
+    const uint32_t shift = random() % 5;
+    const uint64_t place = round % 2 == 0 ? rare - 20'000 + random() % 40'000 : static_cast<uint32_t>(random());
+    const Address address = Address(place << shift).page_floor();
+    Page page{};
+    for (uint32_t& word : page) word = (random() % 2 == 0 ? place : rare) - 10'000 + random() % 20'000;
+    const bool same = filtered(filtered(page, address, shift), address, shift) == page;
+    REQUIRE(same);
+  }
+  CHECK(filtered({0x90000010}, Address(0x90000000), 0)[0] == filtered({0xa0000010}, Address(0xa0000000), 0)[0]);
 }
 
 TEST_CASE("a record decodes to what was encoded, and damaged bytes never read out of bounds") {
