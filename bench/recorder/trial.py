@@ -43,6 +43,8 @@ class Runner:
                 trial = self._measure(process, program, variant, scratch, sample_memory)
                 if variant.cuts_epochs:
                     self._read_recordings(process, scratch, variant, trial)
+                elif variant.record_options is not None and not any(scratch.glob("*.reel")):
+                    raise process.failure("left no recording")
             return trial
 
     def _start(self, program: Program, variant: Variant, scratch: Path) -> Process:

@@ -13,7 +13,7 @@ class Variant:
 
     @property
     def cuts_epochs(self) -> bool:
-        return self.record_options is not None
+        return self.record_options is not None and "--paused" not in self.record_options
 
 
 PLAIN = Variant("plain", "nothing added; always run, as the base of every ratio")
@@ -30,6 +30,7 @@ VARIANTS = [
     PLAIN,
     RECORD,
     Variant("record-100ms", "heapreel record --interval 100ms", ("--interval", "100ms")),
+    Variant("paused", "heapreel record --paused, never started", ("--paused",)),
     HEAP_DUMP,
     Variant("jfr", "Flight Recorder, at its defaults", jvm_option="-XX:StartFlightRecording=filename={scratch}"),
 ]

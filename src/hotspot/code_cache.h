@@ -44,6 +44,8 @@ class CodeCache {
   // The rest is for blobs that are methods or native wrappers.
   Address method(const Blob& blob) const { return memory_.pointer(blob.address + method_); }
   format::Tier tier(const Blob& blob) const;
+  // Never used twice, unlike an address.
+  uint32_t compile_id(const Blob& blob) const { return memory_.load_or_zero<uint32_t>(blob.address + compile_id_); }
 
   // `pc` itself, unless deoptimisation has redirected the return to this frame.
   Address original_pc(const Blob& blob, Address pc, Address sp) const;
@@ -83,6 +85,7 @@ class CodeCache {
   uint64_t code_offset_ = vm_.get_or_zero("CodeBlob::_code_offset");
   uint64_t method_ = vm_.get("nmethod::_method|CompiledMethod::_method");
   uint64_t level_ = vm_.get("nmethod::_comp_level");
+  uint64_t compile_id_ = vm_.get("nmethod::_compile_id");
   uint64_t stubs_ = vm_.get("nmethod::_stub_offset");
   uint64_t original_pc_ = vm_.get("nmethod::_orig_pc_offset");
   uint64_t points_ = vm_.get("nmethod::_scopes_pcs_offset");

@@ -141,6 +141,27 @@ void HeapSurvey::spaces(std::vector<format::Space>& spaces) const {
   std::sort(spaces.begin(), spaces.end(), by_address<format::Space, format::Space>);
 }
 
+uint64_t HeapSurvey::eden_capacity() const {
+  if (collector_ != Collector::kG1) {
+    const Address eden = memory_.pointer(space_pointers_.front().field);
+    const auto end = vm_.find(collector_ == Collector::kSerial ? "ContiguousSpace::_end|Space::_end"
+                                                               : "MutableSpace::_end|ImmutableSpace::_end");
+    return end ? memory_.pointer(eden + *end) - memory_.pointer(eden + bottom_) : 0;
+  }
+  const auto monitor = vm_.find("G1CollectedHeap::_monitoring_support|G1CollectedHeap::_g1mm");
+  const auto committed = vm_.find("G1MonitoringSupport::_eden_space_committed|G1MonitoringSupport::_eden_committed");
+  return monitor && committed ? memory_.load_or_zero<uint64_t>(memory_.pointer(heap_ + *monitor) + *committed) : 0;
+}
+
+double HeapSurvey::eden_fill() const {
+  std::vector<format::Space> all;
+  spaces(all);
+  uint64_t used = 0;
+  for (const format::Space& space : all) used += space.kind == SpaceKind::kEden ? space.range.size() : 0;
+  const uint64_t capacity = eden_capacity();
+  return capacity == 0 ? 0 : static_cast<double>(used) / static_cast<double>(capacity);
+}
+
 void HeapSurvey::gaps(std::span<const format::Space> spaces, std::vector<format::Gap>& gaps) const {
   gaps.clear();
   threads_.for_each([&](Address thread) {

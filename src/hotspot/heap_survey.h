@@ -21,6 +21,9 @@ class HeapSurvey {
   uint32_t collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_); }
   uint32_t full_collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_ + 4); }
 
+  // How full eden is, from 0 to about 1; 0 if the VM does not tell. Good enough outside a safepoint.
+  double eden_fill() const;
+
   // Both replace the vector's contents, in address order. Empty spaces are left out.
   void spaces(std::vector<format::Space>& spaces) const;
   void gaps(std::span<const format::Space> spaces, std::vector<format::Gap>& gaps) const;
@@ -45,6 +48,7 @@ class HeapSurvey {
   void find_regions();
   void add_regions(std::vector<format::Space>& spaces) const;
   AddressRange used_range(Address space) const;
+  uint64_t eden_capacity() const;
 
   const VmStructs& vm_;
   const memory::Memory& memory_;

@@ -5,10 +5,6 @@
 namespace heapreel::hotspot {
 namespace {
 
-uint64_t array_header_size(int32_t layout_helper) {
-  return layout_helper >> 16 & 0xff;
-}
-
 size_t encode_utf8(char32_t code, char* out) {
   const size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
   for (size_t index = size - 1; index > 0; --index, code >>= 6) out[index] = static_cast<char>(0x80 | (code & 0x3f));
@@ -32,13 +28,6 @@ size_t to_utf8(uint32_t length, FunctionRef<char16_t(uint32_t)> unit, std::span<
 
 LiveObjects::LiveObjects(const Vm& vm) : vm_(vm) {}
 
-Address LiveObjects::klass_of(Address object) const {
-  const auto word = memory_.load_or_zero<uint64_t>(object + (layout_.compact_klass_shift != 0 ? 0 : kWordSize));
-  if (!layout_.compressed_klass) return Address(word);
-  const auto narrow = static_cast<uint32_t>(word >> layout_.compact_klass_shift);
-  return narrow == 0 ? Address() : layout_.klass_base + (uint64_t{narrow} << layout_.klass_shift);
-}
-
 Address LiveObjects::reference_at(Address slot) const {
   if (!layout_.compressed_oops) return memory_.pointer(slot);
   const uint64_t narrow = memory_.load_or_zero<uint32_t>(slot);
@@ -46,17 +35,16 @@ Address LiveObjects::reference_at(Address slot) const {
 }
 
 uint64_t LiveObjects::size_of(Address object, Shape shape) const {
+  if (shape.layout_helper < 0) return array_size(shape, length_of(object));
   uint64_t size = shape.layout_helper & ~1;
-  if (shape.layout_helper < 0) {
-    size = array_header_size(shape.layout_helper) + (uint64_t{length_of(object)} << (shape.layout_helper & 3));
-  } else if (shape.klass == mirror_klass_) {
+  if (shape.klass == mirror_klass_) {
     size = memory_.load_or_zero<uint32_t>(object + layout_.mirror_size_offset) * kWordSize;
   } else if (shape.klass == chunk_klass_ && chunk_klass_) {
     // The stack is followed by a bitmap with a bit for each slot that could hold a reference.
     const uint64_t words = memory_.load_or_zero<uint32_t>(object + layout_.chunk_size_offset);
     size += (words + (words * (layout_.compressed_oops ? 2 : 1) + 63) / 64) * kWordSize;
   }
-  return (size + layout_.alignment - 1) & ~uint64_t{layout_.alignment - 1};
+  return aligned(size);
 }
 
 format::Bytes LiveObjects::thread_name(Address thread, std::span<char> buffer) const {

@@ -131,13 +131,15 @@ bool StackWalker::visit_scopes(const Cursor& cursor, const Blob& blob, Visitor v
   return true;
 }
 
-StackWalker::Step StackWalker::step(Cursor& cursor, Visitor visit) const {
+StackWalker::Step StackWalker::step(Cursor& cursor, Visitor visit, Shortcut is_known) const {
   if (cursor.pc == entry_return_) return step_entry(cursor);
   if (code_.in_interpreter(cursor.pc)) return step_interpreted(cursor, visit);
   const auto blob = code_.find(cursor.pc);
   if (!blob || blob->frame_size == 0) return Step::kStopped;
   const bool is_java = blob->kind == Blob::Kind::kMethod || blob->kind == Blob::Kind::kNativeWrapper;
-  if (is_java && !visit_scopes(cursor, *blob, visit)) return Step::kStopped;
+  const bool skip =
+      blob->kind == Blob::Kind::kMethod && cursor.position == Position::kAfterCall && is_known(cursor.pc, *blob);
+  if (is_java && !skip && !visit_scopes(cursor, *blob, visit)) return Step::kStopped;
 
   const Address end = cursor.sp + blob->frame_size;
   cursor = {memory_.pointer(end - kWordSize), end, memory_.pointer(end - 2 * kWordSize)};
@@ -145,20 +147,28 @@ StackWalker::Step StackWalker::step(Cursor& cursor, Visitor visit) const {
   return Step::kNext;
 }
 
-StackStatus StackWalker::walk(Address thread, const Interrupted* interrupted, Visitor visit) const {
+StackStatus StackWalker::walk(Address thread, const Interrupted* interrupted, Visitor visit, Shortcut is_known) const {
   // Outside Java code the anchor says it all, and a thread without one has no Java frames.
   if (interrupted != nullptr && !threads_.runs_java(thread) && !code_.contains(interrupted->pc)) interrupted = nullptr;
   std::optional<Cursor> cursor = innermost(thread, interrupted);
-  if (!cursor) return interrupted == nullptr ? StackStatus::kComplete : StackStatus::kFailed;
+  if (!cursor)
+    return interrupted == nullptr && !threads_.runs_java(thread) ? StackStatus::kComplete : StackStatus::kFailed;
 
   bool visited = false;
   const AddressRange stack = threads_.stack(thread);
   for (int frames = 0; frames < kMaxFrames && stack.contains(cursor->sp); ++frames) {
     const Address sp = cursor->sp;
-    const Step outcome = step(*cursor, [&](const JavaFrame& frame) {
-      visited = true;
-      return visit(frame);
-    });
+    const Step outcome = step(
+        *cursor,
+        [&](const JavaFrame& frame) {
+          visited = true;
+          return visit(frame);
+        },
+        [&](Address pc, const Blob& blob) {
+          const bool known = is_known(pc, blob);
+          visited |= known;
+          return known;
+        });
     if (outcome == Step::kDone) return StackStatus::kComplete;
     if (outcome == Step::kStopped || cursor->sp <= sp) break;
   }

@@ -38,8 +38,14 @@ class StackWalker {
   StackWalker(const VmStructs& vm, const Metadata& metadata, const CodeCache& code, const ThreadList& threads)
       : vm_(vm), memory_(vm.memory()), metadata_(metadata), code_(code), threads_(threads) {}
 
+  // Asked before each compiled frame that waits in a call. True means that its methods need not be visited.
+  using Shortcut = FunctionRef<bool(Address return_pc, const Blob&)>;
+
   // `interrupted` may be null for a thread that is stopped at a safepoint.
-  format::StackStatus walk(Address thread, const Interrupted* interrupted, Visitor visit) const;
+  format::StackStatus walk(Address thread, const Interrupted* interrupted, Visitor visit, Shortcut is_known) const;
+  format::StackStatus walk(Address thread, const Interrupted* interrupted, Visitor visit) const {
+    return walk(thread, interrupted, visit, [](Address, const Blob&) { return false; });
+  }
 
   format::CodeKind code_kind(Address pc) const;
 
@@ -67,7 +73,7 @@ class StackWalker {
   std::optional<Cursor> innermost(Address thread, const Interrupted* interrupted) const;
   std::optional<Cursor> leaf_caller(const Cursor& leaf, AddressRange stack) const;
   bool follows_leaf_call(Address return_pc, Address callee_pc) const;
-  Step step(Cursor& cursor, Visitor visit) const;
+  Step step(Cursor& cursor, Visitor visit, Shortcut is_known) const;
   Step step_entry(Cursor& cursor) const;
   Step step_interpreted(Cursor& cursor, Visitor visit) const;
   bool visit_scopes(const Cursor& cursor, const Blob& blob, Visitor visit) const;

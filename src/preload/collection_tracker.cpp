@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "format/covering.h"
+#include "memory/live_memory.h"
 
 namespace heapreel::preload {
 namespace {
@@ -81,6 +82,12 @@ bool CollectionTracker::add_move(format::Move move) {
   return true;
 }
 
+inline hotspot::LiveObjects::Shape CollectionTracker::shape_of(Address klass) {
+  hotspot::LiveObjects::Shape& shape = shapes_[(klass.value >> 3 ^ klass.value >> 11) % shapes_.size()];
+  if (shape.klass != klass) shape = objects_.shape_of(klass);
+  return shape;
+}
+
 // An object that was not forwarded "moves" to where it is. Nothing if there is no object.
 inline std::optional<format::Move> CollectionTracker::whereabouts(Address object) {
   const auto mark = vm_.structs.memory().load_or_zero<uint64_t>(object);
@@ -89,17 +96,40 @@ inline std::optional<format::Move> CollectionTracker::whereabouts(Address object
 
   // Only the copy is whole: the collector reuses an old array's length, and a compact header holds the class.
   const Address klass = objects_.klass_of(vm_.layout.compact_klass_shift != 0 ? copy : object);
-  hotspot::LiveObjects::Shape& shape = shapes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
-  if (shape.klass != klass) shape = objects_.shape_of(klass);
-  const uint64_t size = objects_.size_of(copy, shape);
+  const uint64_t size = objects_.size_of(copy, shape_of(klass));
   return size == 0 ? std::nullopt : std::optional(format::Move{{object, object + size}, copy});
 }
 
+// 0 if it takes whereabouts() to tell.
+inline uint64_t CollectionTracker::plain_size(const char* object, bool forwarded) {
+  if (forwarded && vm_.layout.compact_klass_shift != 0) return 0;
+  const hotspot::LiveObjects::Shape shape = shape_of(objects_.klass_at(object));
+  return forwarded && shape.is_reference_array() ? 0 : objects_.size_at(object, shape);
+}
+
 bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
+  constexpr uint64_t kPrefetchDistance = 2048;
+  // The collector may have uncommitted the range, so each page is tried with a guarded read first.
+  Address readable_end;
   for (Address object = range.begin; object < range.end;) {
-    const auto move = whereabouts(object);
-    if (!move || move->from.end > range.end || (move->to != object && !add_move(*move))) return false;
-    object = move->from.end;
+    const Address header_end = object + hotspot::LiveObjects::kHeaderSize;
+    if (header_end > readable_end && vm_.structs.memory().load<uint64_t>(object) &&
+        vm_.structs.memory().load<char>(header_end - 1)) {
+      readable_end = header_end.page_ceiling();
+    }
+    format::Move move{{object, object}, object};
+    if (header_end <= readable_end) {
+      const auto* const bytes = static_cast<const char*>(memory::as_pointer(object));
+      __builtin_prefetch(memory::as_pointer(object + kPrefetchDistance));
+      const auto mark = format::item_at<uint64_t>({bytes, kWordSize}, 0);
+      const bool forwarded = (mark & kForwardedTag) == kForwardedTag;
+      if (forwarded) move.to = Address(mark - kForwardedTag);
+      move.from.end += plain_size(bytes, forwarded);
+    }
+    if (move.from.empty()) move = whereabouts(object).value_or(move);
+    if (move.from.empty() || move.from.end > range.end) return false;
+    if (move.to != object && !(vm_.heap.reserved().contains(move.to) && add_move(move))) return false;
+    object = move.from.end;
   }
   return true;
 }

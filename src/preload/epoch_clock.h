@@ -6,46 +6,57 @@
 
 namespace heapreel::preload {
 
-// When to cut. Epochs last `interval` on average, but a cut moves by up to half of that to follow a collection: eden is
-// empty then, and the VM is stopped anyway. The VM thread writes; any thread may read.
+// When to cut. A cut that follows a collection is far the cheapest: eden is empty, and the VM is stopped anyway. So an
+// epoch may last from a quarter of `interval` to twice it, and the schedule keeps the mean. Any thread may call in.
 class EpochClock {
  public:
   static constexpr uint64_t kNever = UINT64_MAX;
 
   explicit EpochClock(uint64_t interval_ns) : interval_(interval_ns) {}
 
-  bool is_due_after_collection(uint64_t now) const { return due_ != kNever && now + interval_ / 2 >= due_; }
-
-  // When to stop waiting for a collection.
-  uint64_t deadline() const {
-    if (due_ == kNever) return kNever;
-    const uint64_t latest = due_ + interval_ / 2;
-    const uint64_t expected = last_collection_ + collection_period_;
-    // One that is a whole period late is no longer expected.
-    return expected <= latest && expected + collection_period_ >= due_ ? latest : due_.load();
+  bool is_due_after_collection(uint64_t now) const {
+    return due_ != kNever && now >= earliest_ && now + interval_ / 2 >= due_;
   }
 
-  void note_collection(uint64_t now) {
-    if (last_collection_ != 0) collection_period_ = now - last_collection_;
-    last_collection_ = now;
+  // When to ask awaits_collection(), and to cut if it says no.
+  uint64_t deadline() const { return std::max({due_.load(), earliest_.load(), next_look_.load()}); }
+
+  // Whether eden will be full soon enough, at the rate at which it has filled. If so the deadline moves on a little.
+  bool awaits_collection(uint64_t now, double eden_fill) {
+    const uint64_t latest = std::min(due_ + interval_ * 3 / 2, last_cut_ + 2 * interval_);
+    const uint64_t since = std::min(last_collection_.load(), now);
+    if (now >= latest || static_cast<double>(latest - since) * eden_fill < static_cast<double>(now - since))
+      return false;
+    next_look_ = std::min(latest, now + interval_ / 8);
+    return true;
   }
 
-  // The schedule absorbs early and late cuts, and so keeps the mean. It does not catch up after a long delay.
-  void note_scheduled_cut(uint64_t now) { due_ = std::max(due_ + interval_, now + interval_ / 2); }
-  void note_other_cut(uint64_t now) { due_ = interval_ == 0 ? kNever : now + interval_; }
+  void note_collection(uint64_t now) { last_collection_ = now; }
 
-  // No cut is due before `time`. Any thread may call this.
+  // The schedule makes up for early and late cuts, but not for a long delay.
+  void note_scheduled_cut(uint64_t now) { schedule(now, std::max(due_ + interval_ * 3 / 2, now) - interval_ / 2); }
+  void note_other_cut(uint64_t now) { schedule(now, interval_ == 0 ? kNever : now + interval_); }
+
+  // No cut is due before `time`.
   void hold_until(uint64_t time) {
-    const uint64_t wanted = time + interval_ / 2;
-    for (uint64_t due = due_; due < wanted && !due_.compare_exchange_weak(due, wanted);) {
+    for (uint64_t earliest = earliest_; earliest < time && !earliest_.compare_exchange_weak(earliest, time);) {
     }
   }
 
  private:
+  void schedule(uint64_t now, uint64_t due) {
+    due_ = due;
+    last_cut_ = now;
+    next_look_ = 0;
+    hold_until(now + interval_ / 4);
+  }
+
   const uint64_t interval_;
   std::atomic<uint64_t> due_ = kNever;
+  std::atomic<uint64_t> earliest_ = 0;
+  std::atomic<uint64_t> next_look_ = 0;
+  std::atomic<uint64_t> last_cut_ = 0;
   std::atomic<uint64_t> last_collection_ = 0;
-  std::atomic<uint64_t> collection_period_ = 0;
 };
 
 }  // namespace heapreel::preload

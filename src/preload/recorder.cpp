@@ -65,6 +65,7 @@ Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options
       moves_(kUsualLogSize + vm.heap.reserved().size() / 16),
       snapshotter_(vm, ending_.create_in(create_recording(options, describe_run(vm, options, jdk), vm.layout)),
                    options.max_size) {
+  clock_.note_collection(start_ns_);
   faults_.install();
 }
 
@@ -323,7 +324,7 @@ void Recorder::finish_outside_safepoint(Ending ending) {
 void Recorder::cut_on_clock(JNIEnv* env) {
   const std::lock_guard request(request_mutex_);
   const uint64_t asked = now_ns();
-  if (!is_recording() || asked < clock_.deadline()) return;
+  if (!is_recording() || asked < clock_.deadline() || clock_.awaits_collection(asked, vm_.heap.eden_fill())) return;
   safepoint_->run(env, [&] {
     // A collection may have come first, and brought its own cut.
     if (clock_.is_due_after_collection(now_ns())) attempt([&] { cut({Cause::kClock, asked}, Wait::kNo); });

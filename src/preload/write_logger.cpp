@@ -53,6 +53,34 @@ format::Bytes WriteLogger::native_stack(Address thread, Address sp) const {
   return {static_cast<const char*>(memory::as_pointer(sp)), end - sp};
 }
 
+void WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
+                       format::Write& write) {
+  size_t depth = 0;
+  Address call_pc;
+  uint64_t call = 0;
+  size_t call_depth = 0;
+  const auto recall = [&](Address pc, const hotspot::Blob& blob) {
+    const std::array<uint64_t, 2> identity = {pc.value, vm_.code.compile_id(blob)};
+    call_pc = pc;
+    call = format::hash(format::as_bytes(std::span(identity)), generation_);
+    call_depth = depth;
+    depth += calls_.recall(call, keys.subspan(depth));
+    return depth != call_depth;
+  };
+  const auto visit = [&](const hotspot::JavaFrame& frame) {
+    const uint64_t key = depth < keys.size() ? frames_.key_for(frame, generation_, log_) : 0;
+    if (key == 0) return false;
+    keys[depth++] = key;
+    // A deoptimised frame returns to a handler that all calls of its method share, and so is not at its point.
+    if (frame.at_safepoint && frame.scope.caller == 0 && vm_.code.is_at(frame.blob, frame.point, call_pc)) {
+      calls_.remember(call, keys.subspan(call_depth, depth - call_depth));
+    }
+    return true;
+  };
+  write.stack_status = vm_.stacks.walk(thread, &interrupted, visit, recall);
+  write.frames = format::as_bytes(keys.first(depth));
+}
+
 bool WriteLogger::log_write(format::Write write, ucontext_t& context, bool objects_are_moving,
                             FunctionRef<bool()> open_page) {
   const Address thread = current_thread();
@@ -68,15 +96,7 @@ bool WriteLogger::log_write(format::Write write, ucontext_t& context, bool objec
   }
 
   std::array<uint64_t, kMaxFrames> keys;
-  size_t depth = 0;
-  if (thread) {
-    write.stack_status = vm_.stacks.walk(thread, &interrupted, [&](const hotspot::JavaFrame& frame) {
-      const uint64_t key = depth < keys.size() ? frames_.key_for(frame, generation_, log_) : 0;
-      if (key != 0) keys[depth++] = key;
-      return key != 0;
-    });
-  }
-  write.frames = format::as_bytes(std::span(keys).first(depth));
+  if (thread) walk(thread, interrupted, keys, write);
 
   Instruction instruction(context);
   std::array<char, 64> vector;

@@ -7,6 +7,7 @@
 
 #include "hotspot/frame_catalog.h"
 #include "hotspot/live_objects.h"
+#include "preload/frame_memo.h"
 #include "preload/record_log.h"
 
 namespace heapreel::preload {
@@ -32,13 +33,16 @@ class WriteLogger {
   Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   format::Bytes native_stack(Address thread, Address sp) const;
+  // Sets the frames of `write`, which it keeps in `keys`.
+  void walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys, format::Write& write);
 
   const hotspot::Vm& vm_;
   const hotspot::LiveObjects& objects_;
   RecordLog& log_;
   pthread_key_t thread_key_ = 0;
   std::vector<Address> java_thread_types_;  // The vtables of JavaThread and its subclasses.
-  snapshot::Mapping seen_frames_{(1 << 15) * sizeof(uint64_t)};
+  FrameMemo calls_;
+  snapshot::Mapping seen_frames_{(1 << 15) * sizeof(uint64_t), snapshot::Mapping::Sharing::kBlankInChildren};
   hotspot::FrameCatalog frames_{vm_.metadata, seen_frames_.as<uint64_t>()};
   uint64_t generation_ = 0;
 };

@@ -7,7 +7,11 @@ namespace heapreel::snapshot {
 // Zeroed anonymous memory, which costs nothing until it is touched.
 class Mapping {
  public:
-  enum class Sharing { kPrivate, kWithChildren };
+  enum class Sharing {
+    kPrivate,
+    kWithChildren,
+    kBlankInChildren,  // Spares the parent copy-on-write, where the kernel can.
+  };
 
   // Throws Error.
   explicit Mapping(size_t size, Sharing sharing = Sharing::kPrivate);

@@ -47,15 +47,25 @@ TEST_CASE("epochs keep their mean length, and follow collections that come often
   clock.note_other_cut(0);
   uint64_t after_collection = 0;
   uint64_t on_clock = 0;
+  uint64_t last_cut = 0;
+  uint64_t eden_saved = 0;
   for (uint64_t now = 1; now <= kDuration; ++now) {
     const bool collected = now % period == 0;
+    const double eden_fill = static_cast<double>(now % period) / static_cast<double>(period);
     if (collected) clock.note_collection(now);
-    if (collected ? !clock.is_due_after_collection(now) : now < clock.deadline()) continue;
+    if (collected ? !clock.is_due_after_collection(now)
+                  : now < clock.deadline() || clock.awaits_collection(now, eden_fill))
+      continue;
+    REQUIRE(now - last_cut >= kInterval / 4);
+    REQUIRE(now - last_cut <= 2 * kInterval);
     ++(collected ? after_collection : on_clock);
+    eden_saved += std::min(now % period, now - last_cut);
+    last_cut = now;
     clock.note_scheduled_cut(now);
   }
   CHECK(after_collection + on_clock == Approx(200).margin(2));
   if (period < kInterval) CHECK(on_clock <= 2);
+  if (period < 2 * kInterval) CHECK(eden_saved < kDuration / 5);
 }
 
 }  // namespace
