@@ -32,7 +32,7 @@ Operand open_operand(const std::string& text, const Operand& other, const OpenOp
   const auto [path, time] = StateOperand::split(text);
   const auto timeline = other.state ? other.state->timeline() : nullptr;
   if (!timeline || !same_file(path, timeline->recording().path())) return {.state = open_state(text, options)};
-  return {.state = std::make_unique<State>(timeline, resolve_time(timeline->recording(), time), options.progress)};
+  return {.state = open_state(timeline, time, options)};
 }
 
 // Returns whether a JVM may be there, read or not.

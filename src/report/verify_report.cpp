@@ -58,7 +58,7 @@ void print_verdict(const analysis::Verdict& verdict, Style style) {
                        : fmt::print(" (record with --self-check to compare them with the live heap as well)\n");
   if (verdict.heap_checked) fmt::print("Every reachable object's header and references are sound.\n");
   if (!verdict.complete) {
-    fmt::print("The recording does not reach the JVM's exit{}.\n",
+    fmt::print("The recording does not end with the JVM's normal exit{}.\n",
                verdict.unfinished_tail ? "; an unfinished epoch at its end was left out" : "");
   }
 }

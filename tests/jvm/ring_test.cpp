@@ -25,12 +25,12 @@ std::string fill_and_mark(Process& puppet, int round) {
 }
 
 TEST_CASE("a ring stays under its size, reads while it turns, and every kept epoch is whole") {
-  constexpr uint64_t kLimit = 6 << 20;
+  constexpr uint64_t kLimit = 12 << 20;
   constexpr int kRounds = 150;
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
-  Process puppet(default_jvm().record(reel, {"--self-check", "--interval", "0", "--max-size", "6M"},
-                                      {"-Xmx64m", "Puppet", "shrink"}));
+  Process puppet(default_jvm().record(reel, {"--self-check", "--interval", "0", "--max-size", "12M"},
+                                      {"-Xmx64m", "-Xmn3m", "Puppet", "shrink"}));
   puppet.read_line();
   std::map<int, std::pair<std::string, std::string>> truth;
   for (int round = 0; round < kRounds; ++round) {
