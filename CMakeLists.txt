@@ -17,6 +17,7 @@ add_compile_definitions(HEAPREEL_VERSION="${PROJECT_VERSION}")
 include_directories(src)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 
 # The build tree has the shape of an installed one, so the tool finds its library the same way in both.
 set(HEAPREEL_BIN_DIR bin)

@@ -30,6 +30,9 @@ target_compile_options(test_counter PRIVATE -O0)
 target_link_options(test_counter PRIVATE -Wl,--build-id=sha1)
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp jvm/*.cpp)
+if(HEAPREEL_SANITIZE)
+  list(FILTER sources EXCLUDE REGEX "/jvm/[^/]*$")
+endif()
 add_executable(heapreel_tests ${sources})
 target_include_directories(heapreel_tests PRIVATE .)
 target_link_libraries(heapreel_tests PRIVATE heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
@@ -43,8 +46,14 @@ target_compile_definitions(heapreel_tests PRIVATE
 # This test unwinds and names its own stack.
 set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
   COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
-add_dependencies(heapreel_tests heapreel heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
-add_dependencies(heapreel_tests test_counter)
+add_dependencies(heapreel_tests heapreel test_counter)
+add_subdirectory(fuzz)
+if(HEAPREEL_SANITIZE)
+  catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
+  # What follows is for the tests that run a JVM.
+  return()
+endif()
+add_dependencies(heapreel_tests heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
 add_dependencies(heapreel_tests test_scenarios test_hurry test_deaf_host)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
 

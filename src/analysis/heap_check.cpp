@@ -113,12 +113,16 @@ void add_stores(const std::shared_ptr<Timeline>& timeline, HeapDamage& damage) {
 
 }  // namespace
 
+std::optional<HeapDamage> check_heap(const State& state) {
+  return Checker(state).run();
+}
+
 std::optional<HeapDamage> check_heap(const std::shared_ptr<Timeline>& timeline, const Progress& progress) {
   const auto epochs = timeline->recording().epochs();
   for (const format::IndexEntry& entry : epochs) {
     if (progress) progress("checking objects", entry.epoch - epochs.front().epoch, epochs.size());
     const State state(timeline, entry.epoch);
-    if (auto damage = Checker(state).run()) {
+    if (auto damage = check_heap(state)) {
       add_stores(timeline, *damage);
       return damage;
     }

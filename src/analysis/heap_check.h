@@ -1,7 +1,6 @@
 #pragma once
 
-#include "analysis/progress.h"
-#include "analysis/timeline.h"
+#include "analysis/state.h"
 #include "analysis/write_log.h"
 
 namespace heapreel::analysis {
@@ -21,8 +20,11 @@ struct HeapDamage {
   std::vector<LoggedWrite> stores;    // Those logged on the damaged page in that epoch.
 };
 
-// The lowest damage in the first state that has any. Only objects that are surely reachable count, since dead ones
-// are broken in a healthy heap too.
+// The lowest damage, without its stores. Only objects that are surely reachable count, since dead ones are broken in a
+// healthy heap too.
+std::optional<HeapDamage> check_heap(const State& state);
+
+// The same in the first state that has any, with its stores.
 std::optional<HeapDamage> check_heap(const std::shared_ptr<Timeline>& timeline, const Progress& progress);
 
 }  // namespace heapreel::analysis

@@ -3,9 +3,19 @@
 #include "hotspot/objects/java_text.h"
 
 namespace heapreel::analysis {
+namespace {
+
+// The most that the recorder writes, and the VM's own limit.
+constexpr size_t kMaxFrames = 16'384;
+constexpr size_t kMaxNameSize = 65'535;
+
+}  // namespace
 
 FrameTable::FrameTable(format::Bytes records) {
   format::for_each<format::Frame>(records, [&](const format::Frame& record) {
+    for (const format::Bytes name : {record.class_name, record.method, record.signature, record.source_file}) {
+      if (name.size() > kMaxNameSize) throw DamageError("a frame has a name of more than 65,535 bytes");
+    }
     StackFrame frame{.class_name = hotspot::class_display_name(record.class_name),
                      .method = std::string(record.method),
                      .signature = std::string(record.signature),
@@ -22,6 +32,7 @@ FrameTable::FrameTable(format::Bytes records) {
 }
 
 std::vector<StackFrame> FrameTable::resolve(format::Bytes keys) const {
+  if (keys.size() / sizeof(uint64_t) > kMaxFrames) throw DamageError("a stack has more than 16,384 frames");
   std::vector<StackFrame> stack;
   for (size_t index = 0; index < keys.size() / sizeof(uint64_t); ++index) {
     const auto known = frames_.find(format::item_at<uint64_t>(keys, index));

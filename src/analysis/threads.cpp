@@ -45,7 +45,13 @@ class ScalarObjects {
     });
   }
 
-  ValueView view(const ScalarObject& object, int nesting = 0) const {
+  ValueView view(const ScalarObject& object) {
+    opened_ = {object.id};
+    return view(object, 0);
+  }
+
+ private:
+  ValueView view(const ScalarObject& object, int nesting) {
     const auto mirror = state_.objects().object_at(object.mirror);
     const auto* type = mirror ? state_.objects().mirrored_class(*mirror) : nullptr;
     if (type == nullptr) return {.kind = ValueView::Kind::kUnknown};
@@ -68,8 +74,7 @@ class ScalarObjects {
     return result;
   }
 
- private:
-  ValueView view(const ScalarObject& holder, ScalarValue value, hotspot::Type type, int nesting) const {
+  ValueView view(const ScalarObject& holder, ScalarValue value, hotspot::Type type, int nesting) {
     const bool reference = type == hotspot::Type::kReference;
     if (value.kind == (reference ? ScalarValue::Kind::kReference : ScalarValue::Kind::kBits)) {
       const uint32_t unused_bits = reference ? 0 : 64 - 8 * state_.objects().size_of(type);
@@ -77,13 +82,15 @@ class ScalarObjects {
     }
     const auto inner = by_place_.find({holder.thread, holder.depth, static_cast<uint32_t>(value.value)});
     if (value.kind == ScalarValue::Kind::kScalarObject && inner != by_place_.end() && nesting < kMaxScalarNesting) {
-      return view(inner->second, nesting + 1);
+      if (opened_.insert(inner->second.id).second) return view(inner->second, nesting + 1);
     }
     return {.kind = ValueView::Kind::kUnknown, .type = name_of(type)};
   }
 
   const State& state_;
   std::map<std::tuple<Address, int32_t, uint32_t>, ScalarObject> by_place_;
+  // Objects may hold each other, so each is opened once.
+  std::set<uint32_t> opened_;
 };
 
 // What a virtual thread's frozen frames hold. False if it has none.
@@ -168,7 +175,7 @@ std::vector<ThreadView> threads_of(const State& state) {
         .push_back(
             {root.slot, brief_view(state, Value::of(root.object)), root.kind == format::RootKind::kConservative});
   });
-  const ScalarObjects scalars(state);
+  ScalarObjects scalars(state);
   format::for_each<ScalarObject>(records, [&](const ScalarObject& object) {
     const auto index = index_of.find(object.thread);
     if (index == index_of.end() || object.slot < 0) return;

@@ -60,6 +60,7 @@ CoreFile::CoreFile(std::string path) : path_(std::move(path)), content_(open_cor
   if (count > kMaxSegments) throw Error(path_ + " has more than the limit of 16,777,216 segments");
 
   uint64_t full_size = 0;
+  uint64_t loaded_size = 0;
   uint64_t notes_size = 0;
   bool notes_cut = false;
   for (uint64_t index = 0; index < count; ++index) {
@@ -77,6 +78,9 @@ CoreFile::CoreFile(std::string path) : path_(std::move(path)), content_(open_cor
                            .offset = entry.p_offset,
                            .dumped = std::min(entry.p_filesz, entry.p_memsz),
                            .available = std::min(available, entry.p_memsz)});
+      // Else a small file could stand for any amount of memory to read.
+      loaded_size += segments_.back().available;
+      if (loaded_size > size) damaged("its segments share bytes");
       continue;
     }
 

@@ -14,7 +14,7 @@ using analysis::ValueView;
 using hotspot::Type;
 using Kind = ValueView::Kind;
 
-std::string quoted(std::string_view text, char quote) {
+std::string in_quotes(std::string_view text, char quote) {
   std::string escaped;
   for (const char each : text) {
     if (each == quote || each == '\\') escaped += '\\';
@@ -25,7 +25,7 @@ std::string quoted(std::string_view text, char quote) {
 
 std::string primitive_text(hotspot::Value value) {
   if (value.type == Type::kBoolean) return value.bits != 0 ? "true" : "false";
-  if (value.type == Type::kChar) return quoted(hotspot::utf8_from_utf16(std::u16string(1, value.bits)), '\'');
+  if (value.type == Type::kChar) return in_quotes(hotspot::utf8_from_utf16(std::u16string(1, value.bits)), '\'');
   if (!value.is_floating()) return fmt::to_string(value.integer());
   const double number = value.floating();
   if (std::isnan(number)) return "NaN";
@@ -44,7 +44,7 @@ std::string brief_text(const ValueView& view) {
     case Kind::kPrimitive:
       return primitive_text(view.primitive);
     case Kind::kString:
-      return quoted(view.text, '"') + (view.truncated ? "..." : "");
+      return in_quotes(view.text, '"') + (view.truncated ? "..." : "");
     case Kind::kName:
       return printable(view.text);
     case Kind::kBroken:

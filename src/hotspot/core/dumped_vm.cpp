@@ -13,6 +13,24 @@ namespace {
 using memory::CoreMemory;
 using Extents = std::set<const CoreMemory::Extent*>;
 
+// Corrupt structures can name the same bytes again and again.
+constexpr size_t kMaxRecordsSize = 1 << 30;
+
+class LimitedSink final : public format::RecordSink {
+ public:
+  explicit LimitedSink(std::string what) : what_(std::move(what)) {}
+  const std::string& bytes() const { return records_.bytes(); }
+
+  char* reserve(size_t size) override {
+    if (bytes().size() + size > kMaxRecordsSize) throw Error("the JVM's " + what_ + " exceed the limit of 1 GiB");
+    return records_.reserve(size);
+  }
+
+ private:
+  std::string what_;
+  format::StringSink records_;
+};
+
 std::string describe(const CoreMemory& core, const Extents& missing) {
   constexpr size_t kMaxNamed = 3;
   std::string text;
@@ -58,7 +76,7 @@ const memory::LoadedImage* find_libjvm(const CoreMemory& core) {
 }
 
 std::string read_classes(const Vm& vm) {
-  format::StringSink records;
+  LimitedSink records("classes");
   std::vector<char> scratch(ClassReader::kScratchSize);
   // Half-linked or corrupt lists can lead to a class again and again.
   std::unordered_set<Address> seen;
@@ -77,7 +95,7 @@ Interrupted interrupted_at(const user_regs_struct& at) {
 }
 
 std::string read_roots(const CoreMemory& core, const Vm& vm, std::span<const format::Space> spaces) {
-  format::StringSink records;
+  LimitedSink records("stacks and roots");
   const auto add_handle = [&](format::RootKind kind, Address object, Address thread) {
     if (object.value % kWordSize == 0 && vm.heap.reserved().contains(object)) {
       records.put(format::Root{kind, object, thread});

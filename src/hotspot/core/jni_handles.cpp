@@ -28,12 +28,13 @@ void visit_blocks(const VmStructs& vm, Address block, FunctionRef<void(Address)>
 // pointer shows which word it is.
 void visit_storage(const memory::Memory& memory, Address storage, FunctionRef<void(Address)> visit) {
   constexpr uint64_t kMask = kSlotsPerStorageBlock * kWordSize;
+  std::unordered_set<Address> seen;
   for (uint64_t word = 0; word < 4; ++word) {
     const Address array = memory.pointer(storage + word * kWordSize);
     const uint64_t count = std::min(memory.load_or_zero<uint64_t>(array + kWordSize), kMaxStorageBlocks);
     for (uint64_t index = 0; index < count; ++index) {
       const Address block = memory.pointer(array + (3 + index) * kWordSize);
-      if (memory.pointer(block + kMask + kWordSize) != storage) break;
+      if (memory.pointer(block + kMask + kWordSize) != storage || !seen.insert(block).second) break;
       const auto in_use = memory.load_or_zero<uint64_t>(block + kMask);
       for (uint64_t slot = 0; slot < kSlotsPerStorageBlock; ++slot) {
         if ((in_use >> slot & 1) != 0) visit(memory.pointer(block + slot * kWordSize));

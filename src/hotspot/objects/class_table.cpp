@@ -7,8 +7,11 @@
 namespace heapreel::hotspot {
 namespace {
 
-// Bounds the work on a corrupt table. Real hierarchies are a few dozen deep.
+// These bound the work on a corrupt table. Real hierarchies are a few dozen deep, and a class declares at most 65,535
+// fields.
 constexpr size_t kMaxDepth = 1000;
+constexpr int32_t kMaxInstanceSize = 64 << 20;
+constexpr uint64_t kMaxFields = 1 << 26;
 
 void classify(ClassInfo& info) {
   static const std::unordered_map<std::string_view, ClassKind> kKinds = {
@@ -19,7 +22,7 @@ void classify(ClassInfo& info) {
       {"java.lang.Long", ClassKind::kBox},           {"java.lang.Float", ClassKind::kBox},
       {"java.lang.Double", ClassKind::kBox},         {"java.lang.Enum", ClassKind::kEnum},
       {"java.lang.ClassLoader", ClassKind::kLoader}, {"java.lang.ref.Reference", ClassKind::kReference}};
-  if (info.super) {
+  if (info.super && !info.super->is_array()) {
     info.kind = info.super->kind;
     info.referent_strength = info.super->referent_strength;
   }
@@ -66,7 +69,8 @@ std::shared_ptr<const ClassInfo> build(const format::Class& record, std::shared_
   if (record.layout_helper < 0) {
     set_array_shape(*info, record.layout_helper);
   } else {
-    info->base_size = record.layout_helper & ~7;
+    const int32_t size = record.layout_helper & ~7;
+    info->base_size = size <= kMaxInstanceSize ? size : 0;
     classify(*info);
     add_fields(*info, record.field_records);
   }
@@ -77,6 +81,20 @@ size_t depth_of(const ClassInfo* info) {
   size_t depth = 0;
   for (; info != nullptr; info = info->super.get()) ++depth;
   return depth;
+}
+
+// Each class lists its inherited fields too, so a few bytes of records can stand for very many.
+void check_field_count(std::span<const format::Class> superclasses_first, const ClassTable& table) {
+  std::unordered_map<Address, uint64_t> counts;
+  uint64_t total = 0;
+  for (const format::Class& record : superclasses_first) {
+    const ClassTable::Entry* built = table.find(record.super);
+    uint64_t count = built != nullptr && built->info ? built->info->instance_fields.size() : counts[record.super];
+    format::for_each<format::Field>(record.field_records,
+                                    [&](const format::Field& field) { count += field.is_static() ? 0 : 1; });
+    total += counts[record.klass] = count;
+    if (total > kMaxFields) throw DamageError("the class table has more than the limit of 67,108,864 fields");
+  }
 }
 
 }  // namespace
@@ -126,19 +144,22 @@ void ClassTable::apply(format::Bytes records) {
     }
   });
 
+  std::vector<format::Class> superclasses_first;
   while (!unbuilt.empty()) {
     std::vector<format::Class> lineage;
     for (auto next = unbuilt.begin(); next != unbuilt.end(); next = unbuilt.find(lineage.back().super)) {
       lineage.push_back(next->second);
       unbuilt.erase(next);
     }
-    for (auto record = lineage.rbegin(); record != lineage.rend(); ++record) {
-      const Entry* super = find(record->super);
-      if (super != nullptr && depth_of(super->info.get()) >= kMaxDepth) {
-        throw DamageError("the class table has a hierarchy over 1000 classes deep");
-      }
-      entries_[record->klass].info = build(*record, super != nullptr ? super->info : nullptr);
+    superclasses_first.insert(superclasses_first.end(), lineage.rbegin(), lineage.rend());
+  }
+  check_field_count(superclasses_first, *this);
+  for (const format::Class& record : superclasses_first) {
+    const Entry* super = find(record.super);
+    if (super != nullptr && depth_of(super->info.get()) >= kMaxDepth) {
+      throw DamageError("the class table has a hierarchy over 1000 classes deep");
     }
+    entries_[record.klass].info = build(record, super != nullptr ? super->info : nullptr);
   }
 }
 

@@ -9,6 +9,8 @@ namespace heapreel::hotspot {
 namespace {
 
 constexpr int64_t kChunkHasBitmap = 1 << 4;
+// With five levels of page tables. Staying below it keeps sums of addresses and sizes from wrapping.
+constexpr Address kAddressSpaceEnd(uint64_t{1} << 56);
 
 uint64_t raw_at(const char* bytes, uint32_t size) {
   return size == 4 ? format::item_at<uint32_t>({bytes, 4}, 0) : format::item_at<uint64_t>({bytes, 8}, 0);
@@ -29,6 +31,9 @@ ObjectReader::ObjectReader(const memory::Memory& memory, const format::ObjectLay
       std::max({layout.oop_shift, layout.klass_shift, layout.compact_klass_shift, layout.hash_shift});
   if (layout.alignment < kWordSize || !std::has_single_bit(layout.alignment) || widest_shift >= 64) {
     throw DamageError("the object layout has an impossible alignment or shift");
+  }
+  if (!heap.spaces.empty() && heap.spaces.back().range.end > kAddressSpaceEnd) {
+    throw DamageError("the heap lies outside a process's address space");
   }
 }
 
@@ -238,11 +243,21 @@ std::optional<std::u16string> ObjectReader::string_units(const Object& string, s
   const size_t length = std::min<size_t>(wide && !chars ? array->length / 2 : array->length, max_length);
   const Address data = element(*array, 0).address;
 
-  std::u16string units(length, 0);
-  if (wide) return memory_.read(data, units.data(), length * 2) ? std::optional(units) : std::nullopt;
-  std::vector<uint8_t> latin1(length);
-  if (!memory_.read(data, latin1.data(), length)) return std::nullopt;
-  std::copy(latin1.begin(), latin1.end(), units.begin());
+  // A piece at a time, as the length is only a claim until the bytes have been found.
+  constexpr size_t kUnitsPerRead = 1 << 16;
+  std::u16string units;
+  std::vector<uint8_t> latin1;
+  for (size_t done = 0; done < length; done = units.size()) {
+    const size_t count = std::min(length - done, kUnitsPerRead);
+    units.resize(done + count);
+    if (wide) {
+      if (!memory_.read(data + done * 2, &units[done], count * 2)) return std::nullopt;
+    } else {
+      latin1.resize(count);
+      if (!memory_.read(data + done, latin1.data(), count)) return std::nullopt;
+      std::copy(latin1.begin(), latin1.end(), &units[done]);
+    }
+  }
   return units;
 }
 

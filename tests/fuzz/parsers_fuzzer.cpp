@@ -1,0 +1,38 @@
+// What a user types: PATHs, comparisons, numbers and the recorder's options.
+
+#include "analysis/operands.h"
+#include "analysis/path_syntax.h"
+#include "format/recorder_options.h"
+#include "fuzz/target.h"
+#include "report/text.h"
+
+namespace heapreel::fuzz {
+namespace {
+
+void require(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+}  // namespace
+
+void test_one(std::string_view input) {
+  analysis::Path path;
+  if (attempt([&] { path = analysis::Path::parse(input); })) {
+    require(analysis::Path::parse(path.text).steps.size() == path.steps.size(), "a path's text is another path");
+    for (size_t step = 1; step < path.steps.size(); ++step) analysis::Path::parse(path.before(step));
+  }
+  attempt([&] { analysis::Comparison::parse(input); });
+  attempt([&] { analysis::parse_number(input, "number"); });
+
+  format::RecorderOptions options;
+  if (attempt([&] { options = format::RecorderOptions::parse(input); })) {
+    require(format::RecorderOptions::parse(options.to_string()) == options, "options changed in the environment");
+    options.output_for(1);
+  }
+
+  for (const char byte : report::printable(input)) {
+    require(static_cast<uint8_t>(byte) >= ' ' && byte != '\x7f', "a control character would reach the terminal");
+  }
+}
+
+}  // namespace heapreel::fuzz

@@ -1,0 +1,298 @@
+#include <map>
+#include <utility>
+
+#include "format/moves.h"
+#include "fuzz/items.h"
+#include "fuzz/samples.h"
+
+namespace heapreel::fuzz {
+namespace {
+
+using namespace format;
+
+constexpr uint64_t kMirrorSize = 96;
+constexpr uint32_t kFirstStatic = 48;
+
+// Lays out classes and objects as HotSpot does, except that every field takes a word.
+class HeapBuilder {
+ public:
+  using Values = std::map<std::string, uint64_t>;
+
+  explicit HeapBuilder(Headers headers) : headers_(headers) {
+    out.put(ObjectLayout{.jdk_major = 21,
+                         .compressed_oops = headers != Headers::kWide,
+                         .compressed_klass = headers != Headers::kWide,
+                         .compact_klass_shift = headers == Headers::kCompact ? 42U : 0,
+                         .mirror_klass_offset = 16,
+                         .mirror_size_offset = 24,
+                         .chunk_size_offset = 16});
+  }
+
+  // A field is its signature's first letter and its name. It is static if the name starts with a capital.
+  void define(const std::string& name, const std::string& super, const std::vector<std::string>& fields) {
+    Type type = super.empty() ? Type{} : types_.at(super);
+    const Address super_klass = std::exchange(type.klass, next_klass());
+    StringSink records;
+    uint32_t next_static = kFirstStatic;
+    for (const std::string& field : fields) {
+      const bool is_static = std::isupper(field[1]) != 0;
+      uint32_t& offset = is_static ? next_static : type.size;
+      records.put(Field{Bytes(field).substr(1), Bytes(field).substr(0, 1), offset, is_static ? 8U : 0});
+      type.offsets[field.substr(1)] = std::exchange(offset, offset + kWordSize);
+    }
+    out.put(Class{type.klass, name, super_klass, static_cast<int32_t>(type.size), 1, {}, {}, records.bytes()});
+    types_[name] = type;
+  }
+
+  void define_array(const std::string& name, uint32_t basic_type) {
+    const Type type{next_klass(), headers_ == Headers::kWide ? 24U : 16U};
+    const auto layout_helper = static_cast<int32_t>(0x8000'0000 | type.size << 16 | basic_type << 8);
+    out.put(Class{type.klass, name, types_.at("java/lang/Object").klass, layout_helper});
+    types_[name] = type;
+  }
+
+  uint64_t object(const std::string& name, const Values& values, const std::string& tail = {}) {
+    std::string bytes = header(name) + tail;
+    for (const auto& [field, value] : values) std::memcpy(&bytes[types_.at(name).offsets.at(field)], &value, 8);
+    return place(bytes);
+  }
+
+  uint64_t array(const std::string& name, uint32_t length, const std::string& content) {
+    std::string bytes = header(name) + content;
+    std::memcpy(&bytes[headers_ == Headers::kWide ? 16 : headers_ == Headers::kCompact ? 8 : 12], &length, 4);
+    return place(bytes);
+  }
+
+  uint64_t references(const std::vector<uint64_t>& elements) {
+    std::string content;
+    for (const uint64_t& each : elements) {
+      content += format::as_bytes(std::span(&each, 1)).substr(0, headers_ == Headers::kWide ? 8 : 4);
+    }
+    return array("[Ljava/lang/Object;", elements.size(), content);
+  }
+
+  uint64_t string(const std::string& text, uint64_t coder = 0) {
+    return object("java/lang/String", {{"value", array("[B", text.size(), text)}, {"coder", coder}});
+  }
+
+  uint64_t mirror(const std::string& name, const std::vector<uint64_t>& statics, uint64_t loader = 0) {
+    std::string tail(format::as_bytes(std::span(statics)));
+    tail.resize(kMirrorSize - kFirstStatic);
+    const Address klass = types_.at(name).klass;
+    const uint64_t mirror = object(
+        "java/lang/Class", {{"klass", klass.value}, {"size", kMirrorSize / kWordSize}, {"classLoader", loader}}, tail);
+    out.put(ClassAnchors{klass, Address(mirror)});
+    return mirror;
+  }
+
+  void store(uint64_t address, uint32_t value) {
+    out.put(HeapBytes{Address(address) - kHeapStart, format::as_bytes(std::span(&value, 1))});
+  }
+
+  Address top() const { return top_; }
+  void skip_to(Address address) { top_ = address; }
+
+  StringSink out;
+
+ private:
+  struct Type {
+    Address klass;
+    uint32_t size = 16;
+    std::map<std::string, uint32_t> offsets;
+  };
+
+  Address next_klass() const { return Address(0x1000 + types_.size() * 0x100); }
+
+  std::string header(const std::string& name) const {
+    const uint64_t klass = types_.at(name).klass.value;
+    const bool compact = headers_ == Headers::kCompact;
+    const std::array<uint64_t, 2> words = {compact ? klass << 42 | 1 : 1, compact ? 0 : klass};
+    std::string bytes(format::as_bytes(std::span(words)));
+    bytes.resize(types_.at(name).size);
+    return bytes;
+  }
+
+  uint64_t place(const std::string& bytes) {
+    out.put(HeapBytes{top_ - kHeapStart, bytes});
+    return std::exchange(top_, top_ + (bytes.size() + 7) / 8 * 8).value;
+  }
+
+  Headers headers_;
+  std::map<std::string, Type> types_;
+  Address top_ = kHeapStart;
+};
+
+void define_classes(HeapBuilder& heap) {
+  const std::string object = "java/lang/Object";
+  heap.out.put(ClassReset{});
+  heap.define(object, "", {});
+  heap.define("java/lang/Class", object, {"Jklass", "Isize", "LclassLoader", "Lname"});
+  heap.define("java/lang/ClassLoader", object, {"Lparent"});
+  heap.define("java/lang/String", object, {"[value", "Bcoder", "Ihash"});
+  heap.define("java/lang/Integer", object, {"Ivalue"});
+  heap.define("java/lang/Enum", object, {"Lname"});
+  heap.define("java/lang/Thread", object, {"Lname", "Jtid"});
+  heap.define("java/lang/VirtualThread", "java/lang/Thread", {"Lcont"});
+  heap.define("jdk/internal/vm/Continuation", object, {"Ltail", "Zdone"});
+  heap.define("jdk/internal/vm/StackChunk", object, {"Isize", "Isp", "Bflags", "Lparent"});
+  heap.define("java/lang/ref/Reference", object, {"Lreferent", "Ldiscovered"});
+  heap.define("java/util/ArrayList", object, {"[elementData", "Isize"});
+  heap.define("java/util/HashMap", object, {"[table", "Isize"});
+  heap.define("java/util/LinkedHashMap", "java/util/HashMap", {"Lhead"});
+  heap.define("java/util/concurrent/ConcurrentHashMap", object, {"[table", "JbaseCount", "[counterCells"});
+  heap.define("java/util/Node", object, {"Ihash", "Lkey", "Lvalue", "Lval", "Lnext", "Lafter", "Lfirst", "[nextTable"});
+  heap.define("app/Order", object, {"Lnext", "Icents", "Dratio", "Fshare", "Cletter", "Zpaid"});
+  heap.define("app/Shop", object, {"LLIST", "LMAP", "LALL", "LORDER", "JTOTAL"});
+  heap.define_array("[B", 8);
+  heap.define_array("[Ljava/lang/Object;", 12);
+}
+
+struct Landmarks {
+  uint64_t shop = 0;   // The mirror of app.Shop.
+  uint64_t order = 0;  // The last object, alone in eden.
+  uint64_t thread = 0;
+  Address old_top;
+};
+
+constexpr uint64_t kOrderSize = 64;
+constexpr uint64_t kCents = 24;
+constexpr uint64_t kStaticOrder = kFirstStatic + 3 * kWordSize;
+constexpr std::array<uint64_t, 2> kStack = {1, 1};
+
+Landmarks add_objects(HeapBuilder& heap) {
+  const uint64_t order = (kHeapStart + 2 * kPageSize).value;
+  const uint64_t name = heap.string("a");
+  const uint64_t box = heap.object("java/lang/Integer", {{"value", 7}});
+  const auto node = [&](uint64_t key, uint64_t next) {
+    return heap.object("java/util/Node",
+                       {{"key", key}, {"value", box}, {"val", name}, {"next", next}, {"after", next}});
+  };
+  const uint64_t chain = node(name, node(box, 0));
+  const uint64_t table = heap.references({chain, chain});
+  const uint64_t tree = heap.object("java/util/Node", {{"hash", -2ULL}, {"first", chain}});
+  const uint64_t forward = heap.object("java/util/Node", {{"hash", -1ULL}, {"nextTable", heap.references({tree, 0})}});
+  const std::array<uint64_t, 3> stack = {name, box, 1};
+  const auto chunk = [&](uint64_t flags, uint64_t parent) {
+    return heap.object("jdk/internal/vm/StackChunk", {{"size", 2}, {"flags", flags}, {"parent", parent}},
+                       std::string(format::as_bytes(std::span(stack))));
+  };
+  const uint64_t all = heap.references({
+      heap.object("java/util/LinkedHashMap", {{"table", table}, {"size", 2}, {"head", chain}}),
+      heap.object("java/util/concurrent/ConcurrentHashMap",
+                  {{"table", heap.references({forward})}, {"counterCells", heap.references({box})}}),
+      heap.object("java/lang/ref/Reference", {{"referent", heap.string("\x3d\xd8\x01\xde", 1)}}),
+      heap.object("java/lang/Enum", {{"name", name}}),
+      heap.object("java/lang/VirtualThread",
+                  {{"cont", heap.object("jdk/internal/vm/Continuation", {{"tail", chunk(0, chunk(16, 0))}})}}),
+  });
+  const uint64_t list = heap.object("java/util/ArrayList", {{"elementData", heap.references({name, 0})}, {"size", 1}});
+  const uint64_t map = heap.object("java/util/HashMap", {{"table", table}, {"size", 2}});
+  const uint64_t shop = heap.mirror("app/Shop", {list, map, all, order, 5});
+  const uint64_t order_class = heap.mirror("app/Order", {}, heap.object("java/lang/ClassLoader", {}));
+  heap.mirror("java/lang/Object", {});
+  const Address thread(heap.object("java/lang/Thread", {{"name", heap.string("main")}}));
+  const Address old_top = heap.top();
+  heap.skip_to(Address(order));
+  heap.object("app/Order", {{"next", box}, {"cents", 100}, {"ratio", 0x3ff8ULL << 48}, {"letter", 'x'}});
+
+  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, Tier::kC2, Address(0x2000), kCents});
+  heap.out.put(Thread{thread, 77, {}, StackStatus::kComplete, format::as_bytes(std::span(kStack))});
+  heap.out.put(Root{RootKind::kThread, thread, thread});
+  heap.out.put(Root{RootKind::kStackLocal, Address(list), thread, 0, 1});
+  heap.out.put(Root{RootKind::kConservative, Address(name), thread});
+  heap.out.put(Root{RootKind::kJniGlobal, Address(box)});
+  std::array<ScalarValue, 6> values = {{{ScalarValue::Kind::kScalarObject, 1}, {ScalarValue::Kind::kBits, 3}}};
+  heap.out.put(ScalarObject{thread, 0, 2, 1, Address(order_class), format::as_bytes(std::span(values))});
+  return {shop, order, thread.value, old_top};
+}
+
+void add_layout(StringSink& out, const Landmarks& marks) {
+  out.put(Space{{kHeapStart, marks.old_top}, SpaceKind::kOld});
+  out.put(Space{{Address(marks.order), Address(marks.order + 2 * kOrderSize)}, SpaceKind::kEden});
+  out.put(Gap{{Address(marks.order + kOrderSize), Address(marks.order + 2 * kOrderSize)}});
+}
+
+// mov [rax], ecx
+void add_store(HeapBuilder& heap, uint64_t address, uint32_t value, CodeKind code, uint32_t collections) {
+  heap.store(address, value);
+  Registers registers{};
+  registers[kRax] = address;
+  registers[kRcx] = value;
+  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, Tier::kC2, Address(0x2000), kCents});
+  heap.out.put(Write{.time_ns = 1'500'000,
+                     .address = Address(address),
+                     .collections = collections,
+                     .thread_id = 77,
+                     .thread_name = "main",
+                     .pc = Address(0x7000'0010),
+                     .code = code,
+                     .instruction = "\x89\x08",
+                     .registers = format::as_bytes(std::span(registers)),
+                     .old_bytes = Bytes("d\0\0\0\0\0\0\0", 8),
+                     .frames = format::as_bytes(std::span(kStack)),
+                     .native_stack = format::as_bytes(std::span(kStack))});
+}
+
+// Moves the order to the next free place in eden.
+void add_collection(HeapBuilder& heap, Landmarks& marks, uint32_t number, CollectionKind kind) {
+  const AddressRange from{Address(marks.order), Address(marks.order + kOrderSize)};
+  heap.skip_to(from.end + kOrderSize);
+  marks.order = heap.object("app/Order", {{"cents", 101}});
+  heap.store(marks.shop + kStaticOrder, marks.order);
+  std::array<char, 128> buffer{};
+  MoveEncoder moves(buffer);
+  moves.add({from, Address(marks.order)});
+  heap.out.put(Collection{number, kind, 2'000'000, 2'100'000});
+  heap.out.put(Vacated{number, from, Tracking::kExact});
+  heap.out.put(Moves{number, moves.take()});
+  heap.out.put(CollectorWrite{2'050'000, from.begin, number, 78, Address(0x7000'0020), from});
+}
+
+}  // namespace
+
+std::string sample_heap(Headers headers, const std::string& question) {
+  HeapBuilder heap(headers);
+  define_classes(heap);
+  const Landmarks marks = add_objects(heap);
+  add_layout(heap.out, marks);
+  heap.store(marks.order + kCents, 101);
+  heap.store(marks.order + 16, marks.thread);
+  heap.store(marks.shop + kFirstStatic, 0);
+  heap.store(marks.shop + kStaticOrder + kWordSize, 6);
+  return heap.out.bytes() + framed({kQuestionTag, "Shop"}) + framed({kQuestionTag, question});
+}
+
+std::string sample_recording(Headers headers, const std::string& question, const std::string& time) {
+  HeapBuilder heap(headers);
+  StringSink& out = heap.out;
+  out.put(Run{.command = Bytes("java\0Shop\0", 10), .jdk = "21", .collector = Collector::kG1, .heap = kHeap});
+  define_classes(heap);
+  Landmarks marks = add_objects(heap);
+  const auto end_epoch = [&](uint64_t epoch, Cause cause, uint32_t collections) {
+    add_layout(out, marks);
+    out.put(EpochEnd{epoch, epoch == 0 ? IndexEntry::kBase : IndexEntry::kExactRoots, cause, epoch * 1'000'000, collections});
+  };
+  end_epoch(0, Cause::kStart, 0);
+
+  add_store(heap, marks.order + kCents, 101, CodeKind::kCompiled, 0);
+  add_store(heap, marks.shop + kStaticOrder + kWordSize, 6, CodeKind::kNative, 0);
+  out.put(Library{"libsample.so", "id", Address(0x7000'0000), {Address(0x7000'0000), Address(0x7000'1000)}});
+  out.put(Mark{"paid"});
+  end_epoch(1, Cause::kMark, 0);
+
+  add_collection(heap, marks, 1, CollectionKind::kYoung);
+  add_store(heap, marks.order + kCents, 102, CodeKind::kInterpreter, 1);
+  out.put(ClassGone{Address(0x1200)});
+  end_epoch(2, Cause::kAfterGc, 1);
+
+  add_collection(heap, marks, 2, CollectionKind::kFull);
+  out.put(PageHashes{format::as_bytes(std::span(kStack))});
+  end_epoch(3, Cause::kExit, 2);
+
+  // These change nothing until they are mutated.
+  for (uint64_t block = 0; block < 24; block += 2) out.put(FilePatch{false, block, 0, "checksum"});
+  for (uint64_t entry = 0; entry < 4; ++entry) out.put(FilePatch{true, entry, 0, "checksum"});
+  return out.bytes() + framed({kQuestionTag, time}) + framed({kQuestionTag, question});
+}
+
+}  // namespace heapreel::fuzz
