@@ -43,9 +43,9 @@ target_compile_definitions(heapreel_tests PRIVATE
   HEAPREEL_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
   HEAPREEL_BUILD_DIR="${PROJECT_BINARY_DIR}"
   HEAPREEL_BUILD_JDK="${HEAPREEL_BUILD_JDK}")
-# This test unwinds and names its own stack.
+# This test copies, unwinds and names its own stack.
 set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
-  COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(heapreel_tests heapreel test_counter)
 add_subdirectory(fuzz)
 if(HEAPREEL_SANITIZE)

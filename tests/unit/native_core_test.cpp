@@ -150,7 +150,9 @@ TEST_CASE("a core cut anywhere shows no change, and a corrupt one never crashes 
     try {
       const memory::CoreMemory corrupt(scratch / "corrupt");
       analysis::diff_pages(original, corrupt, 10, {});
-      CHECK_FALSE(hotspot::read_dumped_vm(corrupt));
+      // Outside the check, which would take a refusal for a failure.
+      const bool is_jvm = hotspot::read_dumped_vm(corrupt).has_value();
+      CHECK_FALSE(is_jvm);
       ++opened;
     } catch (const Error&) {
       continue;
