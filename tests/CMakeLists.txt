@@ -68,3 +68,6 @@ add_dependencies(heapreel_tests heapreel_manual)
 target_sources(test_natives PRIVATE programs/doomed_natives.cpp)
 add_library(test_crash_in_cut SHARED programs/crash_in_cut.cpp)
 add_dependencies(heapreel_tests test_crash_in_cut)
+
+add_library(test_drop_killer SHARED programs/drop_killer.cpp)
+add_dependencies(heapreel_tests test_drop_killer)
