@@ -45,7 +45,7 @@ target_compile_definitions(heapreel_tests PRIVATE
   HEAPREEL_BUILD_JDK="${HEAPREEL_BUILD_JDK}")
 # This test copies, unwinds and names its own stack.
 set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
-  COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer;-fno-sanitize=all" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer;-fno-sanitize=address" SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(heapreel_tests heapreel test_counter)
 add_subdirectory(fuzz)
 if(HEAPREEL_SANITIZE)
