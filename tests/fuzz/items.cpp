@@ -27,6 +27,8 @@ bool belongs_in(Stream stream, uint64_t tag) {
       return among(Tag::kClassReset, Tag::kClassGone);
     case Stream::kRoots:
       return among(Tag::kThread, Tag::kScalarObject) || among(Tag::kFrame, Tag::kFrame);
+    case Stream::kDirectory:
+      return among(Tag::kPageSources, Tag::kPageSources);
     default:
       return false;
   }

@@ -39,7 +39,7 @@ void write_epochs(std::span<const Item> items) {
       writer.add_page(kHeapStart + page, &image[page]);
     }
     for (const Stream stream : {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections,
-                                Stream::kMoves, Stream::kClasses, Stream::kRoots}) {
+                                Stream::kMoves, Stream::kClasses, Stream::kRoots, Stream::kDirectory}) {
       writer.select(stream);
       writer.append(stream_of(epoch, stream));
     }

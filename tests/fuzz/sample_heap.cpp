@@ -270,7 +270,8 @@ std::string sample_recording(Headers headers, const std::string& question, const
   Landmarks marks = add_objects(heap);
   const auto end_epoch = [&](uint64_t epoch, Cause cause, uint32_t collections) {
     add_layout(out, marks);
-    out.put(EpochEnd{epoch, epoch == 0 ? IndexEntry::kBase : IndexEntry::kExactRoots, cause, epoch * 1'000'000, collections});
+    out.put(EpochEnd{epoch, epoch == 0 ? IndexEntry::kBase : IndexEntry::kExactRoots, cause, epoch * 1'000'000,
+                     collections});
   };
   end_epoch(0, Cause::kStart, 0);
 
@@ -283,6 +284,8 @@ std::string sample_recording(Headers headers, const std::string& question, const
   add_collection(heap, marks, 1, CollectionKind::kYoung);
   add_store(heap, marks.order + kCents, 102, CodeKind::kInterpreter, 1);
   out.put(ClassGone{Address(0x1200)});
+  // Pages 0 and 2 were both stored in this epoch.
+  out.put(PageSources{Bytes("\0\1\0\1\1\0", 6)});
   end_epoch(2, Cause::kAfterGc, 1);
 
   add_collection(heap, marks, 2, CollectionKind::kFull);

@@ -121,8 +121,10 @@ TEST_CASE("a saved stack unwinds through libc to the program's entry", "[decoder
   CHECK(frames[0].symbol == kInnermost);
   CHECK(frames[0].library == "exe");
   CHECK(frames[1].library == "libc.so.6");
-  const auto caller =
-      std::find_if(frames.begin() + 1, frames.end(), [](auto& frame) { return frame.library == "exe"; });
+  // ASan puts a qsort of its own in the program.
+  const auto caller = std::find_if(frames.begin() + 1, frames.end(), [](auto& frame) {
+    return frame.library == "exe" && frame.symbol.find("qsort") == std::string::npos;
+  });
   REQUIRE(caller != frames.end());
   CHECK(caller->symbol == "native_stacks_test::sort_through_libc()");
   CHECK(caller->file.ends_with("native_stacks_test.cpp"));
