@@ -66,7 +66,9 @@ class Ticker {
     const Outcome outcome = process_.finish();
     INFO(outcome.err);
     REQUIRE(outcome.status == 128 + SIGKILL);
-    CHECK(outcome.err.empty());
+    // The recorder may say that a mark died with its child, and nothing else.
+    const bool one_line = std::count(outcome.err.begin(), outcome.err.end(), '\n') == 1;
+    CHECK((outcome.err.empty() || (one_line && outcome.err.ends_with("' was lost\n"))));
     while (waitpid(-1, nullptr, __WALL) > 0) {
     }
     std::istringstream rest(outcome.out);
