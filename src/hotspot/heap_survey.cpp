@@ -107,6 +107,28 @@ AddressRange HeapSurvey::card_table() const {
   return {cards, cards + memory_.load_or_zero<uint64_t>(table + vm_.get("CardTable::_byte_map_size"))};
 }
 
+std::vector<AddressRange> HeapSurvey::side_tables() const {
+  const AddressRange cards = card_table();
+  std::vector<AddressRange> tables = {{cards.begin.page_ceiling(), cards.end.page_floor()}};
+  if (collector_ != Collector::kG1) return tables;
+
+  // G1's region manager points to a mapper for each table. None is exported, but the sizes give them away.
+  constexpr uint64_t kMapperBounds = 2 * kWordSize;
+  constexpr uint64_t kBytesPerCard = 512;
+  constexpr uint64_t kBytesPerBitmapByte = 64;
+  const Address manager = heap_ + vm_.get("G1CollectedHeap::_hrm");
+  for (uint64_t offset = 0; offset < vm_.get_or_zero("G1HeapRegionManager|HeapRegionManager"); offset += kWordSize) {
+    const auto table = memory_.load_or_zero<AddressRange>(memory_.pointer(manager + offset) + kMapperBounds);
+    const bool fits =
+        table.size() == reserved_.size() / kBytesPerCard || table.size() == reserved_.size() / kBytesPerBitmapByte;
+    if (fits && table.begin && table.begin.page_offset() == 0 && table.end.page_offset() == 0 &&
+        !table.overlaps(reserved_) && !table.overlaps(cards)) {
+      tables.push_back(table);
+    }
+  }
+  return tables;
+}
+
 AddressRange HeapSurvey::used_range(Address space) const {
   const AddressRange range{memory_.pointer(space + bottom_), memory_.pointer(space + top_)};
   return reserved_.begin <= range.begin && range.end <= reserved_.end ? range : AddressRange{};

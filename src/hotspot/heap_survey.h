@@ -15,7 +15,8 @@ class HeapSurvey {
 
   format::Collector collector() const { return collector_; }
   AddressRange reserved() const { return reserved_; }
-  AddressRange card_table() const;
+  // The collector's own tables about the heap, as far as they can be found. Page aligned.
+  std::vector<AddressRange> side_tables() const;
 
   // The VM's own counts. One pause may hold several collections, or none.
   uint32_t collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_); }
@@ -48,6 +49,7 @@ class HeapSurvey {
   void find_regions();
   void add_regions(std::vector<format::Space>& spaces) const;
   AddressRange used_range(Address space) const;
+  AddressRange card_table() const;
   uint64_t eden_capacity() const;
 
   const VmStructs& vm_;

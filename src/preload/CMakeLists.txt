@@ -16,6 +16,7 @@ add_library(heapreel_preload SHARED
   output_directory.cpp
   output_interposers.cpp
   page_guard.cpp
+  page_reclaimer.cpp
   recorder.cpp
   safepoint.cpp
   signal_chain.cpp

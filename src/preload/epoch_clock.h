@@ -7,7 +7,8 @@
 namespace heapreel::preload {
 
 // When to cut. A cut that follows a collection is far the cheapest: eden is empty, and the VM is stopped anyway. So an
-// epoch may last from a quarter of `interval` to twice it, and the schedule keeps the mean. Any thread may call in.
+// epoch may last from a quarter of `interval` to three times it, and the schedule keeps the mean. Any thread may call
+// in.
 class EpochClock {
  public:
   static constexpr uint64_t kNever = UINT64_MAX;
@@ -23,7 +24,9 @@ class EpochClock {
 
   // Whether eden will be full soon enough, at the rate at which it has filled. If so the deadline moves on a little.
   bool awaits_collection(uint64_t now, double eden_fill) {
-    const uint64_t latest = std::min(due_ + interval_ * 3 / 2, last_cut_ + 2 * interval_);
+    // To give up on a collection that is a little late would mean saving the whole of eden.
+    const uint64_t grace = next_look_ == 0 ? 0 : interval_;
+    const uint64_t latest = std::min(due_ + interval_ * 3 / 2, last_cut_ + 2 * interval_) + grace;
     const uint64_t since = std::min(last_collection_.load(), now);
     if (now >= latest || static_cast<double>(latest - since) * eden_fill < static_cast<double>(now - since))
       return false;
@@ -34,7 +37,7 @@ class EpochClock {
   void note_collection(uint64_t now) { last_collection_ = now; }
 
   // The schedule makes up for early and late cuts, but not for a long delay.
-  void note_scheduled_cut(uint64_t now) { schedule(now, std::max(due_ + interval_ * 3 / 2, now) - interval_ / 2); }
+  void note_scheduled_cut(uint64_t now) { schedule(now, std::max(due_ + interval_ * 5 / 2, now) - interval_ * 3 / 2); }
   void note_other_cut(uint64_t now) { schedule(now, interval_ == 0 ? kNever : now + interval_); }
 
   // No cut is due before `time`.

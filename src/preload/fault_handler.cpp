@@ -10,8 +10,10 @@ namespace {
 
 using snapshot::now_ns;
 
-// The program's faults may take this share of an epoch before windows widen.
-constexpr uint64_t kBudgetDivisor = 10;
+// The program's faults may take a share of the interval at once, as most come early in an epoch, and another of the
+// time since the cut. Past that, windows widen.
+constexpr uint64_t kBurstDivisor = 10;
+constexpr uint64_t kRateDivisor = 6;
 // The kernel's part of a fault, which the handler cannot time.
 constexpr uint64_t kDeliveryNs = 2'000;
 // A fault that takes longer was preempted, and that time went to other threads.
@@ -92,7 +94,7 @@ bool FaultHandler::handle_collector_fault(Address address, const ucontext_t& con
 uint64_t FaultHandler::program_window_pages(uint64_t now) const {
   if (exact_) return 1;
   if (guard_.is_short_of_mappings()) return guard_.safe_window_pages();
-  const uint64_t budget = std::max(interval_ns_, now - epoch_start_ns_) / kBudgetDivisor;
+  const uint64_t budget = interval_ns_ / kBurstDivisor + (now - epoch_start_ns_) / kRateDivisor;
   const uint64_t spent = program_ns_ + program_faults_ * kDeliveryNs;
   return spent <= budget ? 1 : spent <= budget + budget / 4 ? kNarrowWindowPages : kWideWindowPages;
 }

@@ -99,6 +99,7 @@ void Recorder::survey() {
   vm_.heap.spaces(spaces_);
   vm_.heap.gaps(spaces_, gaps_);
   guard_.set_used(spaces_, gaps_);
+  reclaimer_.note_used(guard_.used());
 }
 
 void Recorder::hash_used_pages() {
@@ -175,6 +176,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   if (is_requested(request.cause)) requested_epoch_.reset();
   if (!forked && !lost_mark_notice_.empty()) complain({lost_mark_notice_, ": cannot fork"});
   guard_.begin_epoch();
+  reclaimer_.note_forked(snapshotter_.forked());
   snapshotter_.note_pause_end();
   if (hold) collect_child(Wait::kUntilDone);
   follow_cut(request, now);
@@ -350,6 +352,7 @@ void Recorder::keep_time(JNIEnv* env) {
     }
     if (faults_.wants_reprotection()) reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
+    if (idle && reclaimer_.reclaim_some()) return;
     sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
   });
 }
@@ -392,6 +395,7 @@ void Recorder::end_pause() {
     survey();
     if (!guard_.protect_untouched()) fail_to_protect();
     tracking_ns_ += now_ns() - tracked;
+    sem_post(&wake_);
   });
 }
 

@@ -7,6 +7,7 @@
 #include "preload/epoch_clock.h"
 #include "preload/fault_handler.h"
 #include "preload/out_of_memory.h"
+#include "preload/page_reclaimer.h"
 #include "preload/safepoint.h"
 #include "snapshot/snapshotter.h"
 
@@ -96,6 +97,7 @@ class Recorder {
   RecordLog collections_;
   RecordLog moves_;
   PageGuard guard_{vm_.heap.reserved()};
+  PageReclaimer reclaimer_{vm_.heap.reserved()};
   WriteLogger logger_{vm_, objects_, writes_};
   FaultHandler faults_{options_, guard_, logger_, start_ns_, wake_, ending_};
   CollectionTracker tracker_{vm_, objects_, collections_, moves_};

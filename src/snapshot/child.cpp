@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <new>
+#include <utility>
 
 #include "format/hash.h"
 #include "hotspot/thread_records.h"
@@ -29,6 +30,7 @@ using format::Stream;
 constexpr uint64_t kDeadlineNs = 30'000'000'000;
 constexpr uint64_t kReleaseSize = 2 << 20;
 constexpr size_t kHashesPerRecord = 8192;
+constexpr size_t kCopiesSize = 24 << 20;
 
 // Kills the child once it has made no progress for a while, even if it is stopped or its parent is gone.
 class Deadline {
@@ -96,13 +98,16 @@ void save_pages(const ChildSetup& setup, const Deadline& deadline, format::Epoch
   PageBitmap& saved = setup.shared.saved;
   saved.assign([&](size_t index) { return saved(index) & setup.job.used->word(index); });
 
+  const char* next_copy = setup.shared.copies.as<char>().data();
   Address released = heap_start;
   setup.candidates.for_each_run([&](AddressRange run) {
     for (Address page = run.begin; page < run.end && !writer.failed(); page += kPageSize) {
-      const uint64_t hash = format::hash_page(memory::as_pointer(page));
+      const void* content =
+          setup.forked.test(page) ? memory::as_pointer(page) : std::exchange(next_copy, next_copy + kPageSize);
+      const uint64_t hash = format::hash_page(content);
       SavedPage& known = pages[(page - heap_start) / kPageSize];
       if (!saved.test_and_set(page) || known.hash != hash) {
-        writer.add_page(page, memory::as_pointer(page));
+        writer.add_page(page, content);
         known = {hash, setup.job.entry.epoch};
       }
       // Once the child lets go of a page, the parent writes to it without copying it.
@@ -180,6 +185,7 @@ uint64_t measure_pause(const ChildSetup& setup) {
 SharedState::SharedState(AddressRange heap)
     : saved(heap, Mapping::Sharing::kWithChildren),
       pages(heap.size() / kPageSize * sizeof(SavedPage), Mapping::Sharing::kWithChildren),
+      copies(kCopiesSize, Mapping::Sharing::kWithChildren),
       pause_end(sizeof(uint64_t), Mapping::Sharing::kWithChildren) {}
 
 size_t child_workspace_size() {

@@ -24,7 +24,8 @@ struct SharedState {
   std::atomic_ref<uint64_t> pause_end_ns() const { return std::atomic_ref(pause_end.as<uint64_t>()[0]); }
 
   PageBitmap saved;
-  Mapping pages;  // A SavedPage for each page of the heap.
+  Mapping pages;   // A SavedPage for each page of the heap.
+  Mapping copies;  // Of the candidates that are left out of the fork, in address order.
   Mapping pause_end;
   ClassDeltas classes;
 };
@@ -33,6 +34,7 @@ struct ChildSetup {
   const hotspot::Vm& vm;
   const Job& job;
   const PageBitmap& candidates;  // Used pages that may differ from the recording's.
+  const PageBitmap& forked;      // Those of them that the child can read in place.
   SharedState& shared;
   int directory;
   std::span<char> workspace;

@@ -37,7 +37,8 @@ class PageBitmap {
   // Not atomic. Words that stay the same are not written, which after a fork would fault.
   void assign(const auto& word_at) {
     for (size_t index = 0; index < words_.size(); ++index) {
-      if (const uint64_t value = word_at(index); value != words_[index]) words_[index] = value;
+      if (const uint64_t value = word_at(index); value != word(index))
+        atomic(index).store(value, std::memory_order_relaxed);
     }
   }
 
@@ -63,11 +64,12 @@ class PageBitmap {
     return runs;
   }
 
-  uint64_t count() const {
+  uint64_t count(AddressRange within) const {
     uint64_t pages = 0;
-    for_each_run([&](AddressRange run) { pages += run.size() / kPageSize; });
+    for_each_run(*this, within, [&](AddressRange run) { pages += run.size() / kPageSize; });
     return pages;
   }
+  uint64_t count() const { return count(heap_); }
 
  private:
   size_t word_index(Address address) const { return (address - heap_.begin) / kPageSize / 64; }

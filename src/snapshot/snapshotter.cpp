@@ -35,8 +35,6 @@ pid_t fork_unnoticed() {
 
 Snapshotter::Snapshotter(const hotspot::Vm& vm, Descriptor directory, uint64_t max_size)
     : vm_(vm), directory_(std::move(directory)), plan_(max_size) {
-  const AddressRange cards = vm.heap.card_table();
-  cards_ = {cards.begin.page_ceiling(), cards.end.page_floor()};
   fstat(directory_.get(), &directory_status_);
 }
 
@@ -48,14 +46,32 @@ void Snapshotter::check_directory() const {
   }
 }
 
+// A fork pays for every page in a page table's span, and makes the next write to each of them fault.
+void Snapshotter::copy_scattered_pages() {
+  constexpr uint64_t kSpan = 2 << 20;
+  constexpr uint64_t kMostPagesInSpan = 128;
+  forked_.assign(candidates_);
+  std::span<char> room = shared_.copies.as<char>();
+  for (Address begin = heap_.begin; begin < heap_.end; begin += kSpan) {
+    const AddressRange span{begin, std::min(begin + kSpan, heap_.end)};
+    const uint64_t pages = candidates_.count(span);
+    if (pages == 0 || pages > kMostPagesInSpan || pages * kPageSize > room.size()) continue;
+    candidates_.for_each_run(candidates_, span, [&](AddressRange run) {
+      std::memcpy(room.data(), memory::as_pointer(run.begin), run.size());
+      room = room.subspan(run.size());
+    });
+    forked_.clear(span);
+  }
+}
+
 void Snapshotter::withhold_unneeded_memory() const {
   // Copying a short stretch of page table is cheaper than two more mappings, and those are limited.
   const uint64_t shortest = std::max<uint64_t>(1 << 20, heap_.size() / 2048);
-  candidates_.for_each_run([&](size_t index) { return ~candidates_(index); }, heap_,
-                           [&](AddressRange unneeded) {
-                             if (unneeded.size() >= shortest) advise(unneeded, MADV_DONTFORK);
-                           });
-  advise(cards_, MADV_DONTFORK);
+  forked_.for_each_run([&](size_t index) { return ~forked_(index); }, heap_,
+                       [&](AddressRange unneeded) {
+                         if (unneeded.size() >= shortest) advise(unneeded, MADV_DONTFORK);
+                       });
+  for (const AddressRange table : side_tables_) advise(table, MADV_DONTFORK);
 }
 
 uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unchanged) {
@@ -73,14 +89,15 @@ bool Snapshotter::fork_child(Job job) {
   plan_.plan(job.entry);
   shared_.pause_end_ns() = 0;
 
+  copy_scattered_pages();
   withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
-    run_child({vm_, job, candidates_, shared_, directory_.get(), workspace_.as<char>(), plan_.max_size()});
+    run_child({vm_, job, candidates_, forked_, shared_, directory_.get(), workspace_.as<char>(), plan_.max_size()});
   }
   const int fork_error = errno;
   advise(heap_, MADV_DOFORK);
-  advise(cards_, MADV_DOFORK);
+  for (const AddressRange table : side_tables_) advise(table, MADV_DOFORK);
 
   child_ = std::max(child, 0);
   if (child < 0) lose_cut(std::string("cannot fork: ") + std::strerror(fork_error));

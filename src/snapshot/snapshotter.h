@@ -36,19 +36,24 @@ class Snapshotter {
   bool fork_child(Job job);
   void note_pause_end();
 
+  const PageBitmap& forked() const { return forked_; }
+
  private:
   void check_directory() const;
   std::optional<format::IndexEntry> last_entry() const;
+  void copy_scattered_pages();
   void withhold_unneeded_memory() const;
   void lose_cut(const std::string& why);
 
   const hotspot::Vm& vm_;
   AddressRange heap_ = vm_.heap.reserved();
-  AddressRange cards_;
+  std::vector<AddressRange> side_tables_ = vm_.heap.side_tables();
   Descriptor directory_;
   struct stat directory_status_ {};
   SharedState shared_{heap_};
+
   PageBitmap candidates_{heap_};
+  PageBitmap forked_{heap_};  // The candidates that were not copied.
   Mapping workspace_{child_workspace_size()};
   pid_t child_ = 0;
   EpochPlan plan_;

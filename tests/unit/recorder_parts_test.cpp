@@ -57,7 +57,7 @@ TEST_CASE("epochs keep their mean length, and follow collections that come often
                   : now < clock.deadline() || clock.awaits_collection(now, eden_fill))
       continue;
     REQUIRE(now - last_cut >= kInterval / 4);
-    REQUIRE(now - last_cut <= 2 * kInterval);
+    REQUIRE(now - last_cut <= 3 * kInterval);
     ++(collected ? after_collection : on_clock);
     eden_saved += std::min(now % period, now - last_cut);
     last_cut = now;

@@ -1,0 +1,43 @@
+#include "preload/page_reclaimer.h"
+
+#include <sys/mman.h>
+
+#include "memory/live_memory.h"
+
+namespace heapreel::preload {
+namespace {
+
+// Linux 5.14's MADV_POPULATE_WRITE. It changes no byte, and fails harmlessly on older kernels and protected pages.
+constexpr int kPopulateWrite = 23;
+// The fault handler's mprotect waits for each call.
+constexpr uint64_t kCallSize = 128 << 10;
+constexpr uint64_t kBatchSize = 8 << 20;
+
+}  // namespace
+
+void PageReclaimer::note_forked(const snapshot::PageBitmap& forked) {
+  lent_.assign([&](size_t index) { return lent_(index) | forked(index); });
+}
+
+void PageReclaimer::note_used(const snapshot::PageBitmap& used) {
+  freed_.assign([&](size_t index) { return (freed_(index) | lent_(index)) & ~used(index); });
+  lent_.assign([&](size_t index) { return lent_(index) & used(index); });
+  has_work_ = true;
+}
+
+bool PageReclaimer::reclaim_some() {
+  if (!has_work_.exchange(false)) return false;
+  uint64_t left = kBatchSize;
+  freed_.for_each_run([&](AddressRange run) {
+    for (Address begin = run.begin; begin < run.end && left > 0; begin += kCallSize) {
+      const AddressRange part{begin, std::min(begin + kCallSize, run.end)};
+      madvise(memory::as_pointer(part.begin), part.size(), kPopulateWrite);
+      freed_.clear(part);
+      left -= kCallSize;
+    }
+  });
+  if (left == 0) has_work_ = true;
+  return left == 0;
+}
+
+}  // namespace heapreel::preload

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "snapshot/page_bitmap.h"
+
+namespace heapreel::preload {
+
+// The first write to a page after a fork faults, even once the child is gone. For eden that is every page that the
+// program allocates in. This takes those faults in bulk, at half the price and on the recorder's thread.
+class PageReclaimer {
+ public:
+  explicit PageReclaimer(AddressRange heap) : heap_(heap) {}
+
+  // Both on the VM thread.
+  void note_forked(const snapshot::PageBitmap& forked);
+  void note_used(const snapshot::PageBitmap& used);
+
+  // There must be no child, or this would copy its pages. Does a millisecond's work, and returns whether it found any.
+  bool reclaim_some();
+
+ private:
+  AddressRange heap_;
+  snapshot::PageBitmap lent_{heap_};  // Forked, and in use ever since.
+  snapshot::PageBitmap freed_{heap_};
+  std::atomic<bool> has_work_ = false;
+};
+
+}  // namespace heapreel::preload
