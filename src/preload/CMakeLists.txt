@@ -18,6 +18,7 @@ add_library(heapreel_preload SHARED
   page_guard.cpp
   page_reclaimer.cpp
   recorder.cpp
+  reel_binding.cpp
   safepoint.cpp
   signal_chain.cpp
   signal_masks.cpp

@@ -1,4 +1,4 @@
-// Connects the recorder to the VM: JVMTI's events, the recorder's own thread with its commands, and heapreel.Reel.
+// Connects the recorder to the VM: JVMTI's events, and the recorder's own thread with its commands.
 
 #include "preload/agent.h"
 
@@ -9,6 +9,7 @@
 #include "preload/control_server.h"
 #include "preload/interpose.h"
 #include "preload/recorder.h"
+#include "preload/reel_binding.h"
 #include "preload/signal_chain.h"
 #include "preload/sudden_death.h"
 #include "preload/vm_log.h"
@@ -18,8 +19,6 @@ namespace {
 
 using format::ControlVerb;
 using Wait = Recorder::Wait;
-
-constexpr jsize kMaxMarkLength = 1024;
 
 // Never destroyed: threads keep faulting while the process exits.
 Recorder* recorder = nullptr;
@@ -69,51 +68,6 @@ std::string java_version(JNIEnv* env) {
   return text;
 }
 
-void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
-  std::u16string units(std::min(env->GetStringLength(name), kMaxMarkLength), u'\0');
-  env->GetStringRegion(name, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
-  std::string text(units.size() * 3 + 4, '\0');
-  text.resize(hotspot::to_utf8(
-      units.size(), [&](uint32_t index) { return units[index]; }, text));
-  recorder->mark(text, Wait::kNo);
-}
-
-bool is_reel(jvmtiEnv* jvmti, jclass type) {
-  char* signature = nullptr;
-  if (jvmti->GetClassSignature(type, &signature, nullptr) != JVMTI_ERROR_NONE) return false;
-  const bool matches = std::string_view(signature) == "Lheapreel/Reel;";
-  jvmti->Deallocate(reinterpret_cast<unsigned char*>(signature));
-  return matches;
-}
-
-// Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
-void bind(JNIEnv* env, jclass reel) {
-  const JNINativeMethod cut{const_cast<char*>("cut"), const_cast<char*>("(Ljava/lang/String;)V"),
-                            reinterpret_cast<void*>(&on_mark)};
-  if (env->RegisterNatives(reel, &cut, 1) != JNI_OK) env->ExceptionClear();
-}
-
-// A Reel that was used before it was bound has concluded that there is no recorder.
-void revive(JNIEnv* env, jclass reel) {
-  jfieldID absent = env->GetStaticFieldID(reel, "recorderAbsent", "Z");
-  absent != nullptr ? env->SetStaticBooleanField(reel, absent, JNI_FALSE) : env->ExceptionClear();
-}
-
-// It may have been loaded by a Java agent, or while the recorder was paused.
-void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, jclass)) {
-  jint count = 0;
-  jclass* classes = nullptr;
-  if (env->PushLocalFrame(16) != JNI_OK) return env->ExceptionClear();
-  if (jvmti->GetLoadedClasses(&count, &classes) == JVMTI_ERROR_NONE) {
-    if (env->EnsureLocalCapacity(count) != JNI_OK) env->ExceptionClear();
-    for (jclass loaded : std::span(classes, count)) {
-      if (is_reel(jvmti, loaded)) visit(env, loaded);
-    }
-    jvmti->Deallocate(reinterpret_cast<unsigned char*>(classes));
-  }
-  env->PopLocalFrame(nullptr);
-}
-
 void JNICALL on_exhaustion(jvmtiEnv* jvmti, JNIEnv* env, jint flags, const void* /*reserved*/, const char* /*text*/) {
   // A thread that fails to allocate its own Thread object cannot ask for a safepoint.
   jthread self = nullptr;
@@ -132,7 +86,7 @@ void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::initializer_list<jvmt
 void listen(jvmtiEnv* jvmti) {
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassPrepare = [](jvmtiEnv* own, JNIEnv* env, jthread, jclass prepared) {
-    if (is_reel(own, prepared)) bind(env, prepared);
+    bind_if_reel(own, env, prepared);
   };
   callbacks.GarbageCollectionStart = [](jvmtiEnv*) { recorder->begin_pause(); };
   callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { recorder->end_pause(); };
@@ -214,15 +168,16 @@ class Switchboard {
       jvmtiEnv* const jvmti = connect(java_);
       recorder->connect(jvmti);
       silence_jvmti_log(env_, symbols_of(java_));
+      send_marks_to(*recorder);
       listen(jvmti);
-      for_each_loaded_reel(jvmti, env_, bind);
+      bind_loaded_reels(jvmti, env_);
       watch_for_sudden_death(*recorder, vm_.structs, Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
       jvmti_ = jvmti;
     }
     follow_collections(jvmti_, JVMTI_ENABLE);
     const std::optional<uint64_t> epoch = recorder->start(env_, wait);
     // Only now, so that a call that failed just before the binding has had time to say so.
-    if (is_first) for_each_loaded_reel(jvmti_, env_, revive);
+    if (is_first) revive_loaded_reels(jvmti_, env_);
     return epoch;
   }
 

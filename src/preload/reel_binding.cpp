@@ -1,0 +1,71 @@
+#include "preload/reel_binding.h"
+
+namespace heapreel::preload {
+namespace {
+
+constexpr jsize kMaxMarkLength = 1024;
+
+Recorder* recorder = nullptr;
+
+void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
+  std::u16string units(std::min(env->GetStringLength(name), kMaxMarkLength), u'\0');
+  env->GetStringRegion(name, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
+  std::string text(units.size() * 3 + 4, '\0');
+  text.resize(hotspot::to_utf8(
+      units.size(), [&](uint32_t index) { return units[index]; }, text));
+  recorder->mark(text, Recorder::Wait::kNo);
+}
+
+bool is_reel(jvmtiEnv* jvmti, jclass type) {
+  char* signature = nullptr;
+  if (jvmti->GetClassSignature(type, &signature, nullptr) != JVMTI_ERROR_NONE) return false;
+  const bool matches = std::string_view(signature) == "Lheapreel/Reel;";
+  jvmti->Deallocate(reinterpret_cast<unsigned char*>(signature));
+  return matches;
+}
+
+// Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
+void bind(JNIEnv* env, jclass reel) {
+  const JNINativeMethod cut{const_cast<char*>("cut"), const_cast<char*>("(Ljava/lang/String;)V"),
+                            reinterpret_cast<void*>(&on_mark)};
+  if (env->RegisterNatives(reel, &cut, 1) != JNI_OK) env->ExceptionClear();
+}
+
+void revive(JNIEnv* env, jclass reel) {
+  jfieldID absent = env->GetStaticFieldID(reel, "recorderAbsent", "Z");
+  absent != nullptr ? env->SetStaticBooleanField(reel, absent, JNI_FALSE) : env->ExceptionClear();
+}
+
+void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, jclass)) {
+  jint count = 0;
+  jclass* classes = nullptr;
+  if (env->PushLocalFrame(16) != JNI_OK) return env->ExceptionClear();
+  if (jvmti->GetLoadedClasses(&count, &classes) == JVMTI_ERROR_NONE) {
+    if (env->EnsureLocalCapacity(count) != JNI_OK) env->ExceptionClear();
+    for (jclass loaded : std::span(classes, count)) {
+      if (is_reel(jvmti, loaded)) visit(env, loaded);
+    }
+    jvmti->Deallocate(reinterpret_cast<unsigned char*>(classes));
+  }
+  env->PopLocalFrame(nullptr);
+}
+
+}  // namespace
+
+void send_marks_to(Recorder& target) {
+  recorder = &target;
+}
+
+void bind_if_reel(jvmtiEnv* jvmti, JNIEnv* env, jclass type) {
+  if (is_reel(jvmti, type)) bind(env, type);
+}
+
+void bind_loaded_reels(jvmtiEnv* jvmti, JNIEnv* env) {
+  for_each_loaded_reel(jvmti, env, bind);
+}
+
+void revive_loaded_reels(jvmtiEnv* jvmti, JNIEnv* env) {
+  for_each_loaded_reel(jvmti, env, revive);
+}
+
+}  // namespace heapreel::preload

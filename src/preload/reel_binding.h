@@ -1,0 +1,18 @@
+#pragma once
+
+// Connects the native method of heapreel.Reel to the recorder.
+
+#include "preload/recorder.h"
+
+namespace heapreel::preload {
+
+// Must come before any binding.
+void send_marks_to(Recorder& target);
+
+void bind_if_reel(jvmtiEnv* jvmti, JNIEnv* env, jclass type);
+// The class may have been loaded by a Java agent, or while the recorder was paused.
+void bind_loaded_reels(jvmtiEnv* jvmti, JNIEnv* env);
+// A Reel that was used before it was bound has concluded that there is no recorder.
+void revive_loaded_reels(jvmtiEnv* jvmti, JNIEnv* env);
+
+}  // namespace heapreel::preload
