@@ -83,9 +83,9 @@ def print_summary(summary: Summary) -> None:
         lambda row: _against_dump(row, summary.figures),
     )
     table(
-        "Where the extra CPU goes, in mean ms a run. The remainder is not measured: it is what is left of the total,\n"
-        "and holds copy-on-write, the kernel's share of each fault, and noise.",
-        ["total", "faults", "stack walks", "pause", "GC tracking", "child", "remainder", "extra minor faults"],
+        "Where the extra CPU goes, in mean ms a run. Copy-on-write is the extra minor faults at the cost of one here.\n"
+        "The remainder is what is left of the total: the kernel's share of each trap, cache misses, and noise.",
+        ["total", "faults", "stack walks", "pause", "GC tracking", "child", "copy-on-write", "remainder", "extra faults"],
         _breakdown,
     )
     table("CPU in the steady phase", ["share of a core", "beyond plain", "ms an epoch beyond plain"], _steady)

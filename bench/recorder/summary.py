@@ -6,6 +6,7 @@ from statistics import geometric_mean, mean, median
 
 from common.heapreel import Epoch
 from common.stats import Spread, percentile
+from recorder.fault_cost import write_after_fork_ms
 from recorder.schedule import Series
 from recorder.trial import Trial
 from recorder.variants import PLAIN, VARIANTS, Variant
@@ -44,7 +45,8 @@ class Breakdown:
     pause_ms: float
     collection_tracking_ms: float
     child_ms: float
-    remainder_ms: float  # Not measured: copy-on-write, the kernel's share of faults, cache misses, and noise.
+    copy_on_write_ms: float  # Estimated from the extra minor faults.
+    remainder_ms: float  # Not measured: the kernel's share of faults, cache misses, and noise.
     extra_minor_faults: float
 
 
@@ -109,6 +111,8 @@ def _breakdown(pairs: Sequence[Pair]) -> Breakdown:
         return sum(figure(epoch) for trial, _ in pairs for epoch in trial.epochs) / len(pairs)
 
     extra_cpu_ms = 1000 * mean(trial.cpu_s - plain.cpu_s for trial, plain in pairs)
+    extra_minor_faults = mean(trial.minor_faults - plain.minor_faults for trial, plain in pairs)
+    copy_on_write_ms = max(extra_minor_faults, 0) * write_after_fork_ms()
     return Breakdown(
         extra_cpu_ms=extra_cpu_ms,
         faults_ms=per_run(lambda epoch: epoch.fault_ms - epoch.walk_ms),
@@ -116,9 +120,11 @@ def _breakdown(pairs: Sequence[Pair]) -> Breakdown:
         pause_ms=per_run(lambda epoch: epoch.pause_ms),
         collection_tracking_ms=per_run(lambda epoch: epoch.tracking_ms),
         child_ms=per_run(lambda epoch: epoch.child_cpu_ms),
+        copy_on_write_ms=copy_on_write_ms,
         remainder_ms=extra_cpu_ms
+        - copy_on_write_ms
         - per_run(lambda epoch: epoch.fault_ms + epoch.pause_ms + epoch.tracking_ms + epoch.child_cpu_ms),
-        extra_minor_faults=mean(trial.minor_faults - plain.minor_faults for trial, plain in pairs),
+        extra_minor_faults=extra_minor_faults,
     )
 
 
