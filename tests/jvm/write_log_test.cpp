@@ -26,10 +26,12 @@ TEST_CASE("with --exact each of 40,000 alternate pages has exactly one record, a
   CAPTURE(jvm);
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
+  // The array must be the first old object, or a death below it would move it. Shared objects would come before it.
   std::istringstream printed(
-      run_expecting(0, jvm.record(reel, {"--exact", "--interval", "0"},
-                                  {"-Xmx700m", "-Xmn16m", "-Xbatch", "-XX:CompileCommand=quiet",
-                                   "-XX:CompileCommand=exclude,AlternatePages::interpreted", "AlternatePages"}))
+      run_expecting(0,
+                    jvm.record(reel, {"--exact", "--interval", "0"},
+                               {"-Xms700m", "-Xmx700m", "-Xmn16m", "-Xshare:off", "-Xbatch", "-XX:CompileCommand=quiet",
+                                "-XX:CompileCommand=exclude,AlternatePages::interpreted", "AlternatePages"}))
           .out);
   for (const std::string method : {"interpreted", "compiled"}) {
     CAPTURE(method);
