@@ -10,7 +10,7 @@ namespace heapreel::analysis {
 namespace {
 
 using hotspot::Object;
-using Kind = HeapDamage::Kind;
+using DamageKind = HeapDamage::Kind;
 
 bool is_sound_mark(const format::ObjectLayout& layout, uint64_t mark) {
   constexpr uint64_t kForwarded = 0b11;
@@ -54,14 +54,14 @@ class Checker {
   }
 
  private:
-  void found(Kind kind, Address object, Address address, std::string description) {
+  void found(DamageKind kind, Address object, Address address, std::string description) {
     if (damage_ && damage_->address <= address) return;
     damage_ = {kind, state_.epoch(), address, std::move(description)};
     damaged_object_ = object;
   }
 
   void bad_header(Address object, const std::string& what) {
-    found(Kind::kHeader, object, object, fmt::format("the header at {} {}", to_string(object), what));
+    found(DamageKind::kHeader, object, object, fmt::format("the header at {} {}", to_string(object), what));
   }
 
   // Going by the object before it, whatever its own header says.
@@ -85,7 +85,7 @@ class Checker {
       if (reader_.is_used(reference.target) && !finder_.covering(reference.target)) {
         return bad_header(reference.target, "names no class");
       }
-      found(Kind::kReference, object.address, reference.slot.address,
+      found(DamageKind::kReference, object.address, reference.slot.address,
             fmt::format("{} of the {} at {} holds {}, where no object starts", slot_name(object, reference.slot),
                         owner_name(object, reference.slot), to_string(object.address), to_string(reference.target)));
     });

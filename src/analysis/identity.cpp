@@ -5,7 +5,7 @@
 namespace heapreel::analysis {
 namespace {
 
-using Kind = Whereabouts::Kind;
+using Fate = Whereabouts::Kind;
 
 bool same_run(const State& one, const State& other) {
   if (!one.timeline() || !other.timeline()) return false;
@@ -28,7 +28,7 @@ Identity::Identity(const State& before, const State& after, Movement movement)
 Identity::~Identity() = default;
 
 Whereabouts Identity::locate(const State& from, const State& to, Address address) const {
-  if (!recorded_) return {Kind::kUnknown};
+  if (!recorded_) return {Fate::kUnknown};
   const bool forwards = from.epoch() <= to.epoch();
   if (!epochs_) {
     const State& later = forwards ? to : from;
@@ -40,20 +40,20 @@ Whereabouts Identity::locate(const State& from, const State& to, Address address
     }
   }
 
-  Whereabouts place{Kind::kAt, address};
+  Whereabouts place{Fate::kAt, address};
   for (size_t step = 0; step < epochs_->size() && place.known(); ++step) {
     const Relocations& epoch = *(*epochs_)[forwards ? step : epochs_->size() - 1 - step];
     place = forwards ? epoch.forward(place.address) : epoch.backward(place.address);
   }
-  if (place.known() && !to.objects().is_used(place.address)) place = {Kind::kAbsent};
-  return !forwards && loses_objects_ && place.kind == Kind::kAbsent ? Whereabouts{Kind::kUnknown} : place;
+  if (place.known() && !to.objects().is_used(place.address)) place = {Fate::kAbsent};
+  return !forwards && loses_objects_ && place.kind == Fate::kAbsent ? Whereabouts{Fate::kUnknown} : place;
 }
 
 Counterpart Identity::follow(const State& from, const State& to, Address address) const {
   const auto object = from.objects().object_at(address);
   if (!object) return {};
   const Whereabouts place = locate(from, to, address);
-  if (place.kind == Kind::kAbsent) return {};
+  if (place.kind == Fate::kAbsent) return {};
   if (place.known()) {
     // A dead object stays in place until the collector overwrites it with a filler or unloads its class.
     const auto other = to.objects().object_at(place.address);

@@ -18,9 +18,9 @@ using Source = CoreMemory::Source;
 constexpr uint64_t kChunkSize = 128 << 10;
 
 // One of the two memories, as a list of regions in address order.
-class Side {
+class PageSide {
  public:
-  explicit Side(const memory::Memory& content)
+  explicit PageSide(const memory::Memory& content)
       : memory(content),
         core(dynamic_cast<const CoreMemory*>(&content)),
         epoch(dynamic_cast<const memory::EpochMemory*>(&content)) {
@@ -47,16 +47,16 @@ struct Stretch {
   const CoreMemory::Extent* after = nullptr;
 };
 
-std::vector<Stretch> overlay(const Side& before, const Side& after) {
+std::vector<Stretch> overlay(const PageSide& before, const PageSide& after) {
   std::vector<Address> bounds;
-  for (const Side* side : {&before, &after}) {
+  for (const PageSide* side : {&before, &after}) {
     for (const auto& region : side->regions) bounds.insert(bounds.end(), {region.range.begin, region.range.end});
   }
   std::sort(bounds.begin(), bounds.end());
   bounds.erase(std::unique(bounds.begin(), bounds.end()), bounds.end());
 
   std::vector<Stretch> stretches;
-  const auto advance = [](const Side& side, size_t& index, Address address) {
+  const auto advance = [](const PageSide& side, size_t& index, Address address) {
     while (index < side.regions.size() && side.regions[index].range.end <= address) ++index;
     return index < side.regions.size() && side.regions[index].range.contains(address) ? &side.regions[index] : nullptr;
   };
@@ -88,7 +88,7 @@ void add_merging(std::vector<NamedRange>& ranges, NamedRange next) {
 }
 
 // Empty if the extent can be compared.
-std::string why_missing(const Side& side, const CoreMemory::Extent& extent) {
+std::string why_missing(const PageSide& side, const CoreMemory::Extent& extent) {
   if (extent.source == Source::kCore) return {};
   const std::string& path = side.core->file().path();
   if (extent.source == Source::kCutOff) return "cut off from " + path;
@@ -102,7 +102,7 @@ std::string why_missing(const Side& side, const CoreMemory::Extent& extent) {
 
 class PageComparer {
  public:
-  PageComparer(const Side& before, const Side& after, size_t limit, Meter meter)
+  PageComparer(const PageSide& before, const PageSide& after, size_t limit, Meter meter)
       : before_(before), after_(after), limit_(limit), meter_(meter) {
     if (before.core != nullptr && after.core != nullptr) symbols_.emplace(*after.core);
   }
@@ -115,8 +115,8 @@ class PageComparer {
   bool same_stored_page(Address page) const;
   void list_changes(Address page, std::string_view before, std::string_view after, const std::string& name);
 
-  const Side& before_;
-  const Side& after_;
+  const PageSide& before_;
+  const PageSide& after_;
   size_t limit_;
   Meter meter_;
   std::optional<CoreSymbols> symbols_;
@@ -237,8 +237,8 @@ PageDiff PageComparer::finish() {
 }  // namespace
 
 PageDiff diff_pages(const memory::Memory& before, const memory::Memory& after, size_t limit, const Progress& progress) {
-  const Side earlier(before);
-  const Side later(after);
+  const PageSide earlier(before);
+  const PageSide later(after);
   const std::vector<Stretch> stretches = overlay(earlier, later);
   uint64_t total = 0;
   for (const Stretch& stretch : stretches) {

@@ -14,13 +14,13 @@ using hotspot::Object;
 using hotspot::ObjectReader;
 using hotspot::Type;
 using hotspot::Value;
-using Kind = Literal::Kind;
+using LiteralKind = Literal::Kind;
 
 std::optional<std::partial_ordering> compare_primitive(Value value, const Literal& literal) {
-  const bool comparable =
-      value.type == Type::kBoolean
-          ? literal.kind == Kind::kBoolean
-          : literal.kind == Kind::kInteger || literal.kind == Kind::kFraction || literal.kind == Kind::kCharacter;
+  const bool comparable = value.type == Type::kBoolean
+                              ? literal.kind == LiteralKind::kBoolean
+                              : literal.kind == LiteralKind::kInteger || literal.kind == LiteralKind::kFraction ||
+                                    literal.kind == LiteralKind::kCharacter;
   if (!comparable) return std::nullopt;
   // Rounded as Java rounds it, so that a float that prints as 0.1 equals 0.1.
   if (value.type == Type::kFloat) return value.floating() <=> static_cast<double>(static_cast<float>(literal.number));
@@ -30,13 +30,13 @@ std::optional<std::partial_ordering> compare_primitive(Value value, const Litera
 
 // What hashCode() gives for each class of key that the literal may stand for. None if only a search will do.
 std::vector<int32_t> hash_codes(const Literal& key) {
-  if (key.kind == Kind::kNull) return {0};
-  if (key.kind == Kind::kString) {
+  if (key.kind == LiteralKind::kNull) return {0};
+  if (key.kind == LiteralKind::kString) {
     uint32_t hash = 0;
     for (const char16_t unit : key.units) hash = hash * 31 + unit;
     return {static_cast<int32_t>(hash)};
   }
-  if (key.kind != Kind::kInteger || key.number < INT64_MIN || key.number > INT64_MAX) return {};
+  if (key.kind != LiteralKind::kInteger || key.number < INT64_MIN || key.number > INT64_MAX) return {};
   const auto number = static_cast<int64_t>(key.number);
   return {static_cast<int32_t>(number), static_cast<int32_t>(number ^ number >> 32)};
 }
@@ -171,7 +171,7 @@ class Evaluator {
           fmt::format("{} is a {}, which cannot be indexed: go through its fields", so_far(), object.type->name));
     }
     const Literal& index = step().index;
-    if (index.kind != Kind::kInteger || index.number < 0 || index.number >= sequence->length) {
+    if (index.kind != LiteralKind::kInteger || index.number < 0 || index.number >= sequence->length) {
       throw DeadEnd(fmt::format("{}: no such index, as the length is {}", path_.before(step_ + 1), sequence->length));
     }
     go_through(sequence->array, reader_.element(sequence->array, static_cast<uint32_t>(index.number)));
@@ -202,17 +202,18 @@ Object require_object(const State& state, const Path& path) {
 
 std::optional<std::partial_ordering> compare(const ObjectReader& reader, Value value, const Literal& literal) {
   if (!value.is_reference()) return compare_primitive(value, literal);
-  if (literal.kind == Kind::kNull || !value.address()) {
-    const bool both = literal.kind == Kind::kNull && !value.address();
+  if (literal.kind == LiteralKind::kNull || !value.address()) {
+    const bool both = literal.kind == LiteralKind::kNull && !value.address();
     return both ? std::partial_ordering::equivalent : std::partial_ordering::unordered;
   }
   auto object = reader.object_at(value.address());
   if (const auto boxed = object ? reader.unbox(*object) : std::nullopt) return compare_primitive(*boxed, literal);
   const bool is_enum = object && object->type->kind == hotspot::ClassKind::kEnum;
-  if (literal.kind == Kind::kInteger && !is_enum && literal.number == value.bits)
+  if (literal.kind == LiteralKind::kInteger && !is_enum && literal.number == value.bits)
     return std::partial_ordering::equivalent;
   if (is_enum) object = reader.enum_name(*object);
-  const bool textual = literal.kind == Kind::kString || literal.kind == (is_enum ? Kind::kName : Kind::kCharacter);
+  const bool textual =
+      literal.kind == LiteralKind::kString || literal.kind == (is_enum ? LiteralKind::kName : LiteralKind::kCharacter);
   const auto units = object && textual ? reader.string_units(*object, literal.units.size() + 1) : std::nullopt;
   if (!units) return std::nullopt;
   return *units <=> literal.units;

@@ -10,8 +10,6 @@
 namespace heapreel::analysis {
 namespace {
 
-using Kind = Literal::Kind;
-
 class Parser {
  public:
   Parser(std::string_view text, const char* what) : text_(text), rest_(text), what_(what) {}
@@ -77,14 +75,14 @@ class Parser {
   Literal unquoted() {
     const std::string text = word("[]<>=! \"'", "a value");
     if (text == "null") return {};
-    if (text == "true" || text == "false") return {Kind::kBoolean, text == "true" ? 1.0L : 0.0L};
+    if (text == "true" || text == "false") return {Literal::Kind::kBoolean, text == "true" ? 1.0L : 0.0L};
     char* end = nullptr;
     const long double number = std::strtold(text.c_str(), &end);
     const bool numeric = text.find_first_of("+-.0123456789") == 0 || text == "NaN" || text == "Infinity";
-    if (!numeric) return {Kind::kName, 0, hotspot::utf16_from_modified_utf8(text)};
+    if (!numeric) return {Literal::Kind::kName, 0, hotspot::utf16_from_modified_utf8(text)};
     if (*end != '\0') fail("a number before this point,");
     const bool whole = text.starts_with("0x") || text.find_first_not_of("+-0123456789") == std::string::npos;
-    return {whole ? Kind::kInteger : Kind::kFraction, number};
+    return {whole ? Literal::Kind::kInteger : Literal::Kind::kFraction, number};
   }
 
   char16_t escape() {
@@ -113,8 +111,9 @@ class Parser {
         units += hotspot::utf16_from_modified_utf8(word(quote + "\\", "a closing quote"));
       }
     }
-    if (quote == "'" && units.size() == 1) return {Kind::kCharacter, static_cast<long double>(units[0]), units};
-    return {Kind::kString, 0, units};
+    if (quote == "'" && units.size() == 1)
+      return {Literal::Kind::kCharacter, static_cast<long double>(units[0]), units};
+    return {Literal::Kind::kString, 0, units};
   }
 
   std::string_view text_;

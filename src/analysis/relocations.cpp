@@ -11,7 +11,6 @@ namespace {
 using format::Move;
 using format::Tracking;
 using format::Vacated;
-using Kind = Whereabouts::Kind;
 
 void sort_by_source(std::vector<Move>& moves) {
   std::sort(moves.begin(), moves.end(), [](const Move& a, const Move& b) { return a.from.begin < b.from.begin; });
@@ -74,20 +73,20 @@ bool Relocations::loses_objects() const {
 Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) const {
   for (auto next = steps_.upper_bound(from); next != steps_.end() && next->first <= to; ++next) {
     const Step& step = next->second;
-    if (step.full) return {Kind::kUnknown};
+    if (step.full) return {Whereabouts::Kind::kUnknown};
     if (const auto destination = moved(step.moves, address)) {
       address = *destination;
     } else if (const Vacated* vacated = covering(step.vacated, address)) {
-      return {vacated->tracking == Tracking::kExact ? Kind::kAbsent : Kind::kUnknown};
+      return {vacated->tracking == Tracking::kExact ? Whereabouts::Kind::kAbsent : Whereabouts::Kind::kUnknown};
     }
   }
-  return {Kind::kAt, address};
+  return {Whereabouts::Kind::kAt, address};
 }
 
 Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) const {
   for (auto next = std::reverse_iterator(steps_.upper_bound(from)); next != steps_.rend() && next->first > to; ++next) {
     const Step& step = next->second;
-    if (step.full) return {Kind::kUnknown};
+    if (step.full) return {Whereabouts::Kind::kUnknown};
     if (step.reversed_moves.empty()) {
       for (const Move& move : step.moves) {
         step.reversed_moves.push_back({{move.to, move.to + move.from.size()}, move.from.begin});
@@ -97,10 +96,10 @@ Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) c
     if (const auto source = moved(step.reversed_moves, address)) {
       address = *source;
     } else if (const Vacated* vacated = covering(step.vacated, address)) {
-      return {vacated->tracking == Tracking::kLost ? Kind::kUnknown : Kind::kAbsent};
+      return {vacated->tracking == Tracking::kLost ? Whereabouts::Kind::kUnknown : Whereabouts::Kind::kAbsent};
     }
   }
-  return {Kind::kAt, address};
+  return {Whereabouts::Kind::kAt, address};
 }
 
 }  // namespace heapreel::analysis

@@ -11,7 +11,7 @@ enum LocationType : uint32_t { kInvalid, kNormal, kReference, kIntInLong, kLongW
 
 constexpr uint32_t kMaxValues = 1 << 16;
 // The compiler's own limits are 512 fields and 64 elements.
-constexpr size_t kMaxFields = 512;
+constexpr size_t kMaxScalarFields = 512;
 constexpr int kMaxNesting = 16;
 
 uint64_t reverse_bits(uint32_t bits) {
@@ -60,7 +60,7 @@ uint32_t FrameValues::read_object(CompressedStream& stream, const Visitors& visi
   const uint32_t id = stream.number();
   if (layout_.jdk_major >= 22) stream.byte();  // Whether it is a root of the frame's state.
   const Address mirror(read_value(stream, visitors, nesting).scalar.value);
-  std::array<ScalarValue, kMaxFields> fields;
+  std::array<ScalarValue, kMaxScalarFields> fields;
   size_t count = 0;
   for (uint32_t left = std::min(stream.number(), kMaxValues); left > 0 && stream.ok(); --left) {
     const Value field = read_value(stream, visitors, nesting);

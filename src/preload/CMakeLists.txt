@@ -36,3 +36,5 @@ set_target_properties(heapreel_preload PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${HEAPREEL_LIB_DIR})
 install(TARGETS heapreel_preload DESTINATION ${HEAPREEL_LIB_DIR})
+# These declare libc's and the JVM's functions in their own way, so scripts/lint must read them alone.
+set_source_files_properties(signal_masks.cpp sudden_death.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,7 +5,7 @@ namespace {
 
 constexpr jsize kMaxMarkLength = 1024;
 
-Recorder* recorder = nullptr;
+Recorder* marked_recorder = nullptr;
 
 void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
   std::u16string units(std::min(env->GetStringLength(name), kMaxMarkLength), u'\0');
@@ -13,7 +13,7 @@ void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
   std::string text(units.size() * 3 + 4, '\0');
   text.resize(hotspot::to_utf8(
       units.size(), [&](uint32_t index) { return units[index]; }, text));
-  recorder->mark(text, Recorder::Wait::kNo);
+  marked_recorder->mark(text, Recorder::Wait::kNo);
 }
 
 bool is_reel(jvmtiEnv* jvmti, jclass type) {
@@ -53,7 +53,7 @@ void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, j
 }  // namespace
 
 void send_marks_to(Recorder& target) {
-  recorder = &target;
+  marked_recorder = &target;
 }
 
 void bind_if_reel(jvmtiEnv* jvmti, JNIEnv* env, jclass type) {

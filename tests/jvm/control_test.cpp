@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Rig {
+struct ControlledRun {
   Scratch scratch;
   std::string reel = scratch / "run.reel";
 };
@@ -46,7 +46,7 @@ Words causes_in(const std::string& reel) {
   return causes;
 }
 
-TEST_CASE_METHOD(Rig, "a paused recorder protects nothing, cuts nothing and does not wake") {
+TEST_CASE_METHOD(ControlledRun, "a paused recorder protects nothing, cuts nothing and does not wake") {
   Process puppet(default_jvm().record(reel, {"--paused", "--interval", "1ms", "--at-gc"},
                                       {"-Xmx64m", "-XX:-UseDynamicNumberOfCompilerThreads", "Puppet", "mark ignored"}));
   puppet.read_line();
@@ -77,7 +77,7 @@ TEST_CASE_METHOD(Rig, "a paused recorder protects nothing, cuts nothing and does
   CHECK(after["epochs"] == before["epochs"]);
 }
 
-TEST_CASE_METHOD(Rig, "start continues a stopped recording, and no answer sees into the gap") {
+TEST_CASE_METHOD(ControlledRun, "start continues a stopped recording, and no answer sees into the gap") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
   Process puppet(jvm.record(reel, {"--paused", "--interval", "0", "--exact", "--self-check"},
@@ -134,7 +134,7 @@ TEST_CASE_METHOD(Rig, "start continues a stopped recording, and no answer sees i
   CHECK(element["identity"] == "matched");
 }
 
-TEST_CASE_METHOD(Rig, "commands from many clients at once each get their own state") {
+TEST_CASE_METHOD(ControlledRun, "commands from many clients at once each get their own state") {
   Process puppet(default_jvm().record(reel, {"--interval", "5ms", "--self-check"}, {"-Xmx64m", "Puppet", "used"}));
   puppet.read_line();
   std::list<Process> clients;
@@ -169,7 +169,7 @@ TEST_CASE("commands refuse what is not a recorded JVM, and leave it alone") {
   for (const char* bad : {"0", "java", "12x", "99999999999"}) CHECK(contains(refusal({"start", bad}), "bad PID"));
 }
 
-TEST_CASE_METHOD(Rig, "a command to a stopped JVM returns, and is not carried out later") {
+TEST_CASE_METHOD(ControlledRun, "a command to a stopped JVM returns, and is not carried out later") {
   Process puppet(default_jvm().record(reel, {"--interval", "0"}, {"-Xmx64m", "Puppet", "used"}));
   puppet.read_line();
   const std::string pid = std::to_string(puppet.pid());
@@ -182,7 +182,7 @@ TEST_CASE_METHOD(Rig, "a command to a stopped JVM returns, and is not carried ou
   CHECK(causes_in(reel) == Words{"start", "mark", "exit"});
 }
 
-TEST_CASE_METHOD(Rig, "commands reach into other namespaces, for the JVM's user and root alone") {
+TEST_CASE_METHOD(ControlledRun, "commands reach into other namespaces, for the JVM's user and root alone") {
   const bool is_root = getuid() == 0;
   const auto as = [&](const char* user) {
     return is_root ? Words{"setpriv", "--reuid", user, "--regid", user, "--clear-groups"} : Words{};

@@ -17,7 +17,7 @@ constexpr int kAborted = 128 + SIGABRT;
 // Of 16 KiB each, in a heap of 32 MiB.
 constexpr int kBallastInFullHeap = 1200;
 
-struct Rig {
+struct DoomedRun {
   Scratch scratch;
   std::string reel = scratch / "run.reel";
   std::string report = scratch / "hs_err";
@@ -49,7 +49,7 @@ struct Rig {
   }
 };
 
-TEST_CASE_METHOD(Rig, "a crash in native code leaves hs_err and a last state") {
+TEST_CASE_METHOD(DoomedRun, "a crash in native code leaves hs_err and a last state") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
   CHECK(doom(jvm, {}, "segfault").status == kAborted);
@@ -58,7 +58,7 @@ TEST_CASE_METHOD(Rig, "a crash in native code leaves hs_err and a last state") {
   CHECK(item_with(ask({"threads", reel}), "name", "main").at("frames").at(0)["method"] == "segfault");
 }
 
-TEST_CASE_METHOD(Rig, "every way of dying keeps the exit status that it has unrecorded") {
+TEST_CASE_METHOD(DoomedRun, "every way of dying keeps the exit status that it has unrecorded") {
   struct Death {
     Words flags;
     std::string way;
@@ -79,7 +79,7 @@ TEST_CASE_METHOD(Rig, "every way of dying keeps the exit status that it has unre
   if (death.way == "oom-local") CHECK(reachable_ballast(reel) > kBallastInFullHeap);
 }
 
-TEST_CASE_METHOD(Rig, "a crash inside a collection leaves a state that can be read") {
+TEST_CASE_METHOD(DoomedRun, "a crash inside a collection leaves a state that can be read") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
   CHECK(doom(jvm, {}, "collection", "0").status == kAborted);
@@ -90,7 +90,7 @@ TEST_CASE_METHOD(Rig, "a crash inside a collection leaves a state that can be re
   CHECK(ask({"histogram", reel, "--all"}).size() > 10);
 }
 
-TEST_CASE_METHOD(Rig, "a thread that crashes with the recorder's locks held still dies") {
+TEST_CASE_METHOD(DoomedRun, "a thread that crashes with the recorder's locks held still dies") {
   const Outcome outcome = run(
       kWithoutCore + Words{"env", "LD_PRELOAD=" HEAPREEL_BUILD_DIR "/tests/libtest_crash_in_cut.so"} +
       default_jvm().record(reel, {"--interval", "0"}, {"-Xmx64m", "-XX:ErrorFile=" + report, "Puppet", "mark fatal"}));
@@ -101,7 +101,7 @@ TEST_CASE_METHOD(Rig, "a thread that crashes with the recorder's locks held stil
   CHECK(ask({"verify", reel})["epochs"] == 1);
 }
 
-TEST_CASE_METHOD(Rig, "after a fatal OutOfMemoryError the last state shows the full heap") {
+TEST_CASE_METHOD(DoomedRun, "after a fatal OutOfMemoryError the last state shows the full heap") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   const std::string way = GENERATE("oom-local", "oom-static", "exit");
   CAPTURE(jvm, way);
@@ -115,7 +115,8 @@ TEST_CASE_METHOD(Rig, "after a fatal OutOfMemoryError the last state shows the f
   CHECK(reachable_ballast(reel) > kBallastInFullHeap);
 }
 
-TEST_CASE_METHOD(Rig, "OutOfMemoryErrors that the program survives cause few cuts, and the run ends as it exits") {
+TEST_CASE_METHOD(DoomedRun,
+                 "OutOfMemoryErrors that the program survives cause few cuts, and the run ends as it exits") {
   const Outcome outcome = doom(default_jvm(), {}, "oom-survived", "0");
   CHECK(outcome.status == 0);
   CHECK(outcome.out == "20\n");
@@ -128,14 +129,14 @@ TEST_CASE_METHOD(Rig, "OutOfMemoryErrors that the program survives cause few cut
   CHECK(reachable_ballast(reel) == 0);
 }
 
-TEST_CASE_METHOD(Rig, "watching for OutOfMemoryError adds nothing to the VM's log, and keeps its settings") {
+TEST_CASE_METHOD(DoomedRun, "watching for OutOfMemoryError adds nothing to the VM's log, and keeps its settings") {
   const Outcome outcome = doom(default_jvm(), {"-Xlog:gc:stdout:tags", "-Xcheck:jni"}, "oom-local");
   CHECK(contains(outcome.out, "\n[gc] GC(1) "));
   CHECK_FALSE(contains(outcome.out, "Exhausted"));
   CHECK_FALSE(contains(outcome.out, "WARNING"));
 }
 
-TEST_CASE_METHOD(Rig, "info tells a killed JVM from a recorder that gave up") {
+TEST_CASE_METHOD(DoomedRun, "info tells a killed JVM from a recorder that gave up") {
   Process puppet(default_jvm().record(reel, {"--interval", "0"}, {"-Xmx64m", "Puppet", "used"}));
   puppet.read_line();
   const std::string pid = std::to_string(puppet.pid());

@@ -17,8 +17,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
-
 struct Rig {
   Scratch scratch;
   std::string reel = scratch / "run.reel";

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Rig {
+struct CrampedRun {
   Scratch scratch;
   std::string reel = scratch / "run.reel";
 
@@ -27,7 +27,7 @@ struct Rig {
   }
 };
 
-TEST_CASE_METHOD(Rig, "headroom is what the tightest version 2 cgroup leaves, with file cache as free") {
+TEST_CASE_METHOD(CrampedRun, "headroom is what the tightest version 2 cgroup leaves, with file cache as free") {
   CHECK_FALSE(format::MemoryHeadroom(scratch.path()).read());
   put("proc/meminfo", "MemTotal:   2000 kB\nMemFree:  1 kB\nMemAvailable:    1000 kB\n");
   CHECK(headroom().bytes == 1024000);
@@ -47,7 +47,7 @@ TEST_CASE_METHOD(Rig, "headroom is what the tightest version 2 cgroup leaves, wi
   CHECK(headroom().limit == 50);
 }
 
-TEST_CASE_METHOD(Rig, "headroom finds a version 1 cgroup that is mounted as a container's root") {
+TEST_CASE_METHOD(CrampedRun, "headroom finds a version 1 cgroup that is mounted as a container's root") {
   put("proc/self/cgroup", "5:cpu,cpuacct:/other\n4:memory:/docker/abc\n0::/\n");
   put("proc/self/mountinfo",
       "31 25 0:27 /other /sys/fs/cgroup/cpu ro - cgroup cgroup rw,cpu,cpuacct\n"
@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Rig, "headroom finds a version 1 cgroup that is mounted as a co
   CHECK(headroom().bytes == 1320);
 }
 
-TEST_CASE_METHOD(Rig, "cuts on the clock are put off while memory is short, and resume afterwards") {
+TEST_CASE_METHOD(CrampedRun, "cuts on the clock are put off while memory is short, and resume afterwards") {
   const std::string meminfo = scratch / "meminfo";
   write_file(meminfo, "MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n");
   // In place, so that the recorder never sees an empty file.
@@ -114,7 +114,7 @@ class ChildCgroup {
   std::string path_;
 };
 
-TEST_CASE_METHOD(Rig, "a JVM near its cgroup's limit survives rewriting its heap just after a cut") {
+TEST_CASE_METHOD(CrampedRun, "a JVM near its cgroup's limit survives rewriting its heap just after a cut") {
   const ChildCgroup cgroup(320 << 20);
   if (cgroup.path().empty()) {
     WARN("skipped: a real memory limit, since no version 1 memory cgroup can be made here");

@@ -14,7 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
 const std::string kHugePageMode = "/sys/kernel/mm/transparent_hugepage/enabled";
 const Words kPuppet = {"-Xmx32m", "Puppet", "mark here"};
 

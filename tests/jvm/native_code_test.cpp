@@ -12,8 +12,6 @@
 namespace heapreel::test {
 namespace {
 
-const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
-
 struct Played {
   int result = 0;  // Minus errno, for a failure.
   std::string left;

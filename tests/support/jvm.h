@@ -24,6 +24,8 @@ struct Jvm {
 
 std::ostream& operator<<(std::ostream& out, const Jvm& jvm);
 
+inline const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
+
 // Every pair on this machine, for GENERATE(from_range(all_jvms())). scripts/test names the JDKs that are missing.
 // HEAPREEL_TEST_JVMS narrows the list, as in "8/G1,17,Serial".
 std::vector<Jvm> all_jvms();

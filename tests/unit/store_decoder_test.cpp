@@ -12,7 +12,7 @@ using format::Bytes;
 namespace {
 
 constexpr Address kPage(0x7000'0000);
-constexpr uint64_t kDirectionFlag = 1 << 10;
+constexpr uint64_t kDownwards = 1 << 10;
 
 // A store with rdi at `target`, which is also where it faulted.
 struct Trap {
@@ -96,7 +96,7 @@ TEST_CASE("a vector store needs the right register, and enough of it", "[decoder
 TEST_CASE("a long fill has a range but no value", "[decoder]") {
   Trap trap("\xf3\x48\xab", kPage);
   trap.registers[format::kRcx] = 1 << 20;
-  trap.registers[format::kFlags] = kDirectionFlag;
+  trap.registers[format::kFlags] = kDownwards;
   const Store store = trap.decode();
   CHECK(store.width == 8 << 20);
   CHECK(store.address == kPage + 8 - (8 << 20));
