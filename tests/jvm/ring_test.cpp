@@ -51,7 +51,8 @@ TEST_CASE("a ring stays under its size, reads while it turns, and every kept epo
   for (const auto& [round, printed] : truth) {
     const std::string mark = "round" + std::to_string(round);
     if (!marks.contains(mark)) continue;
-    const bool same = ask({"read", reel + "@mark:" + mark, printed.first, "65536"})["hex"] == printed.second;
+    const std::string time = "@mark:" + mark;
+    const bool same = ask({"read", reel + time, printed.first, "65536"})["hex"] == printed.second;
     CHECK(same);
   }
 
