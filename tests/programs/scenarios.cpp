@@ -19,7 +19,7 @@ struct Scenario {
   Bytes bytes;
 };
 
-std::map<std::string, Scenario> all;
+std::map<std::string, Scenario> registered;
 sem_t cut_wanted;
 sem_t cut_done;
 
@@ -44,7 +44,7 @@ void cut() {
 
 void add(const std::string& group, const std::string& names, const Body& body, Bytes bytes) {
   std::istringstream list(names);
-  for (std::string name; list >> name;) all[name] = {group, body, bytes};
+  for (std::string name; list >> name;) registered[name] = {group, body, bytes};
 }
 
 extern "C" {
@@ -60,7 +60,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM* /*vm*/, void* /*reserved*/) {
 JNIEXPORT jobjectArray Java_Scenarios_select(JNIEnv* env, jclass /*owner*/, jstring name_or_group) {
   const std::string wanted = text_of(env, name_or_group);
   std::vector<std::string> names;
-  for (const auto& [name, scenario] : all) {
+  for (const auto& [name, scenario] : registered) {
     if (name == wanted || scenario.group == wanted) names.push_back(name);
   }
   const auto count = static_cast<jsize>(names.size());
@@ -80,14 +80,14 @@ JNIEXPORT jint Java_Scenarios_play(JNIEnv* env, jclass /*owner*/, jstring java_n
     if (address == nullptr) address = dlvsym(RTLD_DEFAULT, symbol.c_str(), version);
   }
   auto* const bytes = static_cast<char*>(env->GetPrimitiveArrayCritical(array, nullptr));
-  const int result = all.at(name).body({address}, bytes);
+  const int result = registered.at(name).body({address}, bytes);
   const int error = errno;
   env->ReleasePrimitiveArrayCritical(array, bytes, 0);
   return result < 0 ? -error : result;
 }
 
 JNIEXPORT jboolean Java_Scenarios_isRepeatable(JNIEnv* env, jclass /*owner*/, jstring name) {
-  return all.at(text_of(env, name)).bytes == Bytes::kRepeat;
+  return registered.at(text_of(env, name)).bytes == Bytes::kRepeat;
 }
 
 JNIEXPORT void Java_Scenarios_awaitRequestForCut(JNIEnv* /*env*/, jclass /*owner*/) {
