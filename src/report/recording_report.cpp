@@ -110,6 +110,7 @@ void print_info(const format::Recording& recording, Style style) {
   const bool at_safepoint = epochs.empty() || !epochs.back().has(format::kOutsideSafepoint);
   const auto gaps =
       std::count_if(epochs.begin(), epochs.end(), [](const IndexEntry& entry) { return entry.has(format::kAfterGap); });
+  const uint64_t dropped = epochs.empty() ? 0 : epochs.front().epoch;
   const std::optional<uint64_t> out_of_memory = last_out_of_memory(epochs);
   if (style == Style::kJson) {
     return print_json({{"epochs", epochs.size()},
@@ -120,6 +121,7 @@ void print_info(const format::Recording& recording, Style style) {
                        {"last_at_safepoint", at_safepoint},
                        {"out_of_memory_epoch", out_of_memory ? Json(*out_of_memory) : Json()},
                        {"gaps", gaps},
+                       {"dropped_epochs", dropped},
                        {"jdk", run.jdk},
                        {"collector", name_of(run.collector)},
                        {"stored_bytes", recording.stored_bytes()},
@@ -145,8 +147,12 @@ void print_info(const format::Recording& recording, Style style) {
              byte_size(run.heap.size()), to_string(run.heap.begin));
   fmt::print("options    --interval {}s{}{}{}\n", seconds(run.interval_ns), run.exact ? " --exact" : "",
              run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
-  fmt::print("epochs     {} over {:.1f} s, with {} collections{}\n", epochs.size(), duration, collections,
+  fmt::print("epochs     {} over {:.1f} s, with {} collections{}\n", dropped + epochs.size(), duration, collections,
              gaps == 0 ? "" : fmt::format(", {} of them standing for a gap", gaps));
+  if (dropped != 0) {
+    fmt::print("kept       the last {}, from epoch {} at {:.1f} s; --max-size dropped the others\n", epochs.size(),
+               dropped, seconds(epochs.front().time_ns));
+  }
   fmt::print("stored     {}, format version {}\n", byte_size(recording.stored_bytes()), recording.format_version());
 }
 

@@ -59,6 +59,7 @@ TEST_CASE("a ring stays under its size, reads while it turns, and every kept epo
   // No answer reaches back before the oldest epoch that is left.
   const Json first = ask({"epochs", reel}).front()["epoch"];
   CHECK(first > 0);
+  CHECK(ask({"info", reel})["dropped_epochs"] == first);
   CHECK(contains(refusal({"get", reel + "@0", "Puppet.BUFFER[0]"}), "its epochs are " + first.dump()));
   const Json oldest_change = ask({"history", reel, "Puppet.BUFFER[0]"}).front();
   CHECK(oldest_change["epoch"] == first);
