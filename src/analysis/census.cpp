@@ -28,10 +28,12 @@ uint64_t for_each_object(const State& state, Population population, FunctionRef<
 
 Histogram histogram(const State& state, Population population) {
   std::unordered_map<const hotspot::ClassInfo*, Histogram::Row> rows;
+  std::array<Histogram::Row*, 256> recent_rows{};
   Histogram result;
   result.unreadable_bytes = for_each_object(state, population, [&](const Object& object) {
-    Histogram::Row& row = rows[object.type];
-    row = {object.type, row.count + 1, row.bytes + object.size};
+    Histogram::Row*& row = recent_rows[object.type->klass.value * 0x9e3779b97f4a7c15 >> 56];
+    if (row == nullptr || row->type != object.type) row = &rows[object.type];
+    *row = {object.type, row->count + 1, row->bytes + object.size};
   });
   for (const auto& [type, row] : rows) result.rows.push_back(row);
   std::sort(result.rows.begin(), result.rows.end(), [](const Histogram::Row& a, const Histogram::Row& b) {

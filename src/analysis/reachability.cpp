@@ -98,7 +98,7 @@ void for_each_edge(const State& state, const Object& object, FunctionRef<void(co
     if (target) visit({{.type = hotspot::Type::kReference, .index = edge}, target});
   };
   const auto mirror_of = [&](const hotspot::ClassInfo& type) {
-    const auto* entry = state.classes().find(type.klass);
+    const auto* entry = state.objects().class_at(type.klass);
     return entry != nullptr ? entry->mirror : Address();
   };
   state.objects().for_each_reference(object, visit);

@@ -28,6 +28,8 @@ InputFile::InputFile(Descriptor descriptor) : descriptor_(std::move(descriptor))
   size_ = status.st_size;
   void* mapping = mmap(nullptr, size_, PROT_READ, MAP_PRIVATE, descriptor_.get(), 0);
   if (mapping == MAP_FAILED) throw Error(std::string("cannot map a file into memory: ") + std::strerror(errno));
+  // Where the file system can, a walk of the heap then reads megabytes at each fault.
+  madvise(mapping, size_, MADV_HUGEPAGE);
   mapping_.reset(static_cast<char*>(mapping), [size = size_](char* start) { munmap(start, size); });
 }
 

@@ -48,11 +48,10 @@ bool ObjectReader::is_used(Address address) const {
   return space_of(address) != nullptr && covering(heap_.gaps, address) == nullptr;
 }
 
-const ClassInfo* ObjectReader::class_at(Address klass) const {
-  const ClassInfo*& recent = recent_classes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
-  if (recent != nullptr && recent->klass == klass) return recent;
-  const ClassTable::Entry* entry = classes_.find(klass);
-  return entry == nullptr ? nullptr : recent = entry->info.get();
+const ClassTable::Entry* ObjectReader::class_at(Address klass) const {
+  auto& [recent, entry] = recent_classes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
+  if (entry == nullptr || recent != klass) entry = classes_.find(recent = klass);
+  return entry;
 }
 
 uint64_t ObjectReader::stack_words(const Object& chunk) const {
@@ -65,9 +64,10 @@ std::optional<Object> ObjectReader::object_at(Address address) const {
   std::array<uint64_t, 2> header{};
   if (!memory_.read(address, header.data(), header_size_)) return std::nullopt;
   const uint64_t narrow = layout_.compact_klass_shift != 0 ? header[0] >> layout_.compact_klass_shift : header[1];
-  const ClassInfo* type =
+  const ClassTable::Entry* entry =
       class_at(header_size_ == 16 ? Address(header[1]) : layout_.klass_base + (narrow << layout_.klass_shift));
-  if (type == nullptr || type->base_size < header_size_) return std::nullopt;
+  if (entry == nullptr || entry->info->base_size < header_size_) return std::nullopt;
+  const ClassInfo* type = entry->info.get();
 
   Object object{address, type, type->base_size};
   if (type->is_array()) {

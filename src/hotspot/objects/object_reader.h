@@ -51,6 +51,9 @@ class ObjectReader {
   // In a space and not in a gap.
   bool is_used(Address address) const;
 
+  // As ClassTable::find, but quicker for the few classes that most objects have.
+  const ClassTable::Entry* class_at(Address klass) const;
+
   // This cannot tell an object's start from other bytes that look like a header.
   std::optional<Object> object_at(Address address) const;
   // 0 if the object has none yet, and nothing while a lock has displaced its header.
@@ -91,7 +94,6 @@ class ObjectReader {
   std::optional<Object> enum_name(const Object& constant) const;
 
  private:
-  const ClassInfo* class_at(Address klass) const;
   uint64_t stack_words(const Object& chunk) const;
   void visit_fields(const Object& object, std::span<const FieldInfo* const> fields,
                     FunctionRef<void(const Reference&)> visit) const;
@@ -104,7 +106,7 @@ class ObjectReader {
   const ClassTable& classes_;
   uint32_t header_size_;
   mutable const format::Space* recent_space_ = nullptr;
-  mutable std::array<const ClassInfo*, 256> recent_classes_{};
+  mutable std::array<std::pair<Address, const ClassTable::Entry*>, 256> recent_classes_{};
 };
 
 }  // namespace heapreel::hotspot
