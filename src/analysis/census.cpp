@@ -32,8 +32,10 @@ Histogram histogram(const State& state, Population population) {
   Histogram result;
   result.unreadable_bytes = for_each_object(state, population, [&](const Object& object) {
     Histogram::Row*& row = recent_rows[object.type->klass.value * 0x9e3779b97f4a7c15 >> 56];
-    if (row == nullptr || row->type != object.type) row = &rows[object.type];
-    *row = {object.type, row->count + 1, row->bytes + object.size};
+    if (row == nullptr || row->type != object.type)
+      row = &rows.try_emplace(object.type, Histogram::Row{object.type}).first->second;
+    ++row->count;
+    row->bytes += object.size;
   });
   for (const auto& [type, row] : rows) result.rows.push_back(row);
   std::sort(result.rows.begin(), result.rows.end(), [](const Histogram::Row& a, const Histogram::Row& b) {

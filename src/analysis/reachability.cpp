@@ -1,6 +1,7 @@
 #include "analysis/reachability.h"
 
 #include <set>
+#include <utility>
 
 #include "analysis/meter.h"
 
@@ -21,8 +22,8 @@ class Sweep {
     const uint64_t stretch = address.value / kStretch;
     if (stretch == current_) {
       near_.push_back(address);
-    } else if (waiting_.insert(address) && stretch != last_added_) {
-      stretches_.insert(last_added_ = stretch);
+    } else if (waiting_.insert(address) && std::exchange(recently_added_[stretch % kRecent], stretch) != stretch) {
+      stretches_.insert(stretch);
     }
   }
 
@@ -37,13 +38,16 @@ class Sweep {
  private:
   static constexpr uint64_t kStretch = format::kMaxPagesPerChunk * kPageSize;
 
+  static constexpr size_t kRecent = 4096;
+
   bool advance() {
     if (stretches_.empty()) return false;
     auto next = stretches_.lower_bound(current_);
     if (next == stretches_.end()) upwards_ = false;
     if (next == stretches_.begin()) upwards_ = true;
     if (!upwards_) --next;
-    last_added_ = current_ = *next;
+    current_ = *next;
+    recently_added_[current_ % kRecent] = 0;
     stretches_.erase(next);
     const Address end((current_ + 1) * kStretch);
     for (Address each = waiting_.first_in({end - kStretch, end}); each; each = waiting_.first_in({each, end})) {
@@ -57,7 +61,7 @@ class Sweep {
   std::set<uint64_t> stretches_;
   std::vector<Address> near_;
   uint64_t current_ = 0;
-  uint64_t last_added_ = 0;
+  std::array<uint64_t, kRecent> recently_added_{};  // Some of stretches_, to spare searching it.
   bool upwards_ = true;
 };
 
@@ -132,7 +136,8 @@ AddressBitmap trace_through(const State& state, std::span<const Address> starts,
     }
     visit(*object);
     for_each_edge(state, *object, [&](const Reference& edge) {
-      if (follows(edge) && seen.insert(edge.target)) sweep.add(edge.target);
+      if (seen.contains(edge.target) || !follows(edge)) return;
+      if (seen.insert(edge.target)) sweep.add(edge.target);
     });
     meter.advance(object->size);
   }

@@ -61,31 +61,39 @@ uint64_t ObjectReader::stack_words(const Object& chunk) const {
 std::optional<Object> ObjectReader::object_at(Address address) const {
   const format::Space* space = space_of(address);
   if (space == nullptr || (address.value & (layout_.alignment - 1)) != 0) return std::nullopt;
-  std::array<uint64_t, 2> header{};
-  if (!memory_.read(address, header.data(), header_size_)) return std::nullopt;
-  const uint64_t narrow = layout_.compact_klass_shift != 0 ? header[0] >> layout_.compact_klass_shift : header[1];
-  const ClassTable::Entry* entry =
-      class_at(header_size_ == 16 ? Address(header[1]) : layout_.klass_base + (narrow << layout_.klass_shift));
+  // Every walk spends most of its time here. Values are read at the width of their use and the result is built last,
+  // or the CPU stalls on forwarding its own stores.
+  Address klass;
+  if (header_size_ == 12) {
+    uint32_t narrow = 0;
+    if (!memory_.read(address + kWordSize, &narrow, sizeof narrow)) return std::nullopt;
+    klass = layout_.klass_base + (uint64_t{narrow} << layout_.klass_shift);
+  } else {
+    uint64_t word = 0;
+    if (!memory_.read(address + header_size_ - kWordSize, &word, sizeof word)) return std::nullopt;
+    klass = header_size_ == 16 ? Address(word)
+                               : layout_.klass_base + (word >> layout_.compact_klass_shift << layout_.klass_shift);
+  }
+  const ClassTable::Entry* entry = class_at(klass);
   if (entry == nullptr || entry->info->base_size < header_size_) return std::nullopt;
   const ClassInfo* type = entry->info.get();
 
-  Object object{address, type, type->base_size};
+  uint64_t size = type->base_size;
+  int32_t length = 0;
   if (type->is_array()) {
-    const auto length = memory_.load<int32_t>(address + header_size_);
-    if (!length || *length < 0) return std::nullopt;
-    object.length = *length;
-    object.size += uint64_t{object.length} * size_of(type->element_type);
+    if (!memory_.read(address + header_size_, &length, sizeof length) || length < 0) return std::nullopt;
+    size += static_cast<uint64_t>(length) * size_of(type->element_type);
   } else if (type->kind == ClassKind::kMirror) {
-    object.size = memory_.load_or_zero<uint32_t>(address + layout_.mirror_size_offset) * kWordSize;
-    if (object.size < type->base_size) return std::nullopt;
+    size = memory_.load_or_zero<uint32_t>(address + layout_.mirror_size_offset) * kWordSize;
+    if (size < type->base_size) return std::nullopt;
   } else if (type->kind == ClassKind::kStackChunk) {
     // The stack is followed by a bitmap with a bit for each place that a reference could take.
-    const uint64_t words = stack_words(object);
-    object.size += (words + (words * kWordSize / size_of(Type::kReference) + 63) / 64) * kWordSize;
+    const uint64_t words = stack_words({address});
+    size += (words + (words * kWordSize / size_of(Type::kReference) + 63) / 64) * kWordSize;
   }
-  object.size = (object.size + layout_.alignment - 1) & ~uint64_t{layout_.alignment - 1};
-  if (object.size > space->range.end - address) return std::nullopt;
-  return object;
+  size = (size + layout_.alignment - 1) & ~uint64_t{layout_.alignment - 1};
+  if (size > space->range.end - address) return std::nullopt;
+  return Object{address, type, size, static_cast<uint32_t>(length)};
 }
 
 std::optional<uint32_t> ObjectReader::identity_hash(Address object) const {
