@@ -36,7 +36,7 @@ void* look_up_interposed(void* handle, const char* name) {
   void* const hidden = interposer.next();
   void* const found = real_dlsym()(handle, name);
   // If the two differ, the caller may be an interposer behind this one, and would end up calling itself.
-  return found == hidden ? interposer.own : found;
+  return found == hidden ? interposer.own() : found;
 }
 
 }  // namespace

@@ -12,11 +12,11 @@
 
 // The same, for a function that glibc keeps only for old binaries, under `version`.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define HEAPREEL_INTERPOSE_VERSION(Result, name, version, parameters)                                      \
-  HEAPREEL_EXPORT Result own_##name parameters __asm__(#name);                                             \
-  [[gnu::alias(#name)]] static Result local_##name parameters;                                             \
-  [[gnu::used, gnu::section("heapreel_interposers")]] static ::heapreel::preload::Interposer entry_##name{ \
-      #name, version, (void*)&local_##name};                                                               \
+#define HEAPREEL_INTERPOSE_VERSION(Result, name, version, parameters)                                                \
+  HEAPREEL_EXPORT Result own_##name parameters __asm__(#name);                                                       \
+  [[gnu::alias(#name)]] static Result local_##name parameters;                                                       \
+  [[gnu::used, gnu::section("heapreel_interposers")]] static constinit ::heapreel::preload::Interposer entry_##name{ \
+      #name, version, [] { return reinterpret_cast<void*>(&local_##name); }};                                        \
   Result own_##name parameters
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -57,7 +57,8 @@ struct alignas(32) Interposer {
 
   const char* name;
   const char* version;
-  void* own;
+  // A cast is no constant, and an entry that was initialised at run time would forget what had been looked up.
+  void* (*own)();
   std::atomic<void*> hidden = nullptr;
 };
 
