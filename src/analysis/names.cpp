@@ -6,6 +6,7 @@
 #include <numeric>
 #include <set>
 
+#include "format/path_syntax.h"
 #include "hotspot/objects/java_text.h"
 
 namespace heapreel::analysis {
@@ -51,17 +52,9 @@ class Nearest {
 
 }  // namespace
 
-bool names_class(std::string_view typed, std::string_view class_name) {
-  if (typed.empty() || typed.size() > class_name.size()) return false;
-  const size_t start = class_name.size() - typed.size();
-  if (start > 0 && class_name[start - 1] != '.') return false;
-  return std::equal(typed.begin(), typed.end(), class_name.begin() + start,
-                    [](char given, char actual) { return given == actual || (given == '.' && actual == '$'); });
-}
-
 Classes classes_named(const hotspot::ClassTable& table, std::string_view typed) {
   Classes found = table.named(typed);
-  return found.empty() ? table.select([&](const auto& type) { return names_class(typed, type.name); }) : found;
+  return found.empty() ? table.select([&](const auto& type) { return format::names_class(typed, type.name); }) : found;
 }
 
 Classes require_classes(const hotspot::ClassTable& table, std::string_view typed) {

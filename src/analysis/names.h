@@ -8,8 +8,6 @@ namespace heapreel::analysis {
 
 using Classes = std::vector<const hotspot::ClassTable::Entry*>;
 
-// Whether `typed` is the class's name, perhaps without its package, or with a dot before a nested class.
-bool names_class(std::string_view typed, std::string_view class_name);
 // If some class has just that name, those that match it only loosely are left out.
 Classes classes_named(const hotspot::ClassTable& table, std::string_view typed);
 // The class of that name in each loader that has one. Throws Error if there is none, or several packages have one.

@@ -7,6 +7,7 @@
 #include "analysis/names.h"
 #include "analysis/reachability.h"
 #include "analysis/static_paths.h"
+#include "format/path_syntax.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -89,7 +90,7 @@ class ObjectComparer {
 
 bool ObjectComparer::passes_filter(const ClassInfo* type) const {
   const std::string& wanted = options_.class_name;
-  return wanted.empty() || (type != nullptr && names_class(wanted, type->name));
+  return wanted.empty() || (type != nullptr && format::names_class(wanted, type->name));
 }
 
 ClassGrowth& ObjectComparer::census_of(const Side& side, const ClassInfo& type) {

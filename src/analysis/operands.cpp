@@ -12,16 +12,10 @@ namespace heapreel::analysis {
 namespace {
 
 using format::IndexEntry;
+using format::parse_whole;
 using format::Recording;
 
 constexpr double kSecondsPerDay = 86400;
-
-template <class Number, class... Format>
-std::optional<Number> parse_whole(std::string_view text, Format... format) {
-  Number number{};
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number, format...);
-  return parsed.ec == std::errc() && parsed.ptr == text.data() + text.size() ? std::optional(number) : std::nullopt;
-}
 
 std::optional<double> parse_seconds(std::string_view text) {
   const auto seconds = parse_whole<double>(text, std::chars_format::fixed);
@@ -128,13 +122,6 @@ uint64_t resolve_time(const Recording& recording, const std::string& time) {
   }
   throw Error("bad time '@" + time +
               "': give an epoch as in @12, or @first, @last, @mark:NAME, @12.5s, @14:02:11, @before-gc:7, @after-gc:7");
-}
-
-uint64_t parse_number(std::string_view text, const std::string& what) {
-  const bool hexadecimal = text.starts_with("0x") || text.starts_with("0X");
-  if (const auto number = parse_whole<uint64_t>(text.substr(hexadecimal ? 2 : 0), hexadecimal ? 16 : 10))
-    return *number;
-  throw Error(fmt::format("bad {} '{}': give a decimal number, or a hexadecimal one after 0x", what, text));
 }
 
 }  // namespace heapreel::analysis

@@ -2,9 +2,12 @@
 
 #include <string>
 
+#include "format/number_text.h"
 #include "format/recording.h"
 
 namespace heapreel::analysis {
+
+using format::parse_number;
 
 // A STATE operand, such as "run.reel@mark:start".
 struct StateOperand {
@@ -17,8 +20,5 @@ struct StateOperand {
 
 // The epoch that a time names; an empty one is the last. Throws Error.
 uint64_t resolve_time(const format::Recording& recording, const std::string& time);
-
-// Hexadecimal after "0x", else decimal. `what` names the operand in the Error.
-uint64_t parse_number(std::string_view text, const std::string& what);
 
 }  // namespace heapreel::analysis

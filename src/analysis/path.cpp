@@ -8,6 +8,7 @@
 namespace heapreel::analysis {
 namespace {
 
+using format::PathStep;
 using hotspot::ClassInfo;
 using hotspot::FieldInfo;
 using hotspot::Object;
@@ -26,19 +27,6 @@ std::optional<std::partial_ordering> compare_primitive(Value value, const Litera
   if (value.type == Type::kFloat) return value.floating() <=> static_cast<double>(static_cast<float>(literal.number));
   if (value.type == Type::kDouble) return value.floating() <=> static_cast<double>(literal.number);
   return static_cast<long double>(value.integer()) <=> literal.number;
-}
-
-// What hashCode() gives for each class of key that the literal may stand for. None if only a search will do.
-std::vector<int32_t> hash_codes(const Literal& key) {
-  if (key.kind == LiteralKind::kNull) return {0};
-  if (key.kind == LiteralKind::kString) {
-    uint32_t hash = 0;
-    for (const char16_t unit : key.units) hash = hash * 31 + unit;
-    return {static_cast<int32_t>(hash)};
-  }
-  if (key.kind != LiteralKind::kInteger || key.number < INT64_MIN || key.number > INT64_MAX) return {};
-  const auto number = static_cast<int64_t>(key.number);
-  return {static_cast<int32_t>(number), static_cast<int32_t>(number ^ number >> 32)};
 }
 
 class Evaluator {
@@ -153,7 +141,7 @@ class Evaluator {
       if (compare(reader_, Value::of(entry.key), step().index) == std::partial_ordering::equivalent) found = entry;
       return !found;
     };
-    const std::vector<int32_t> hashes = hash_codes(step().index);
+    const std::vector<int32_t> hashes = step().index.hash_codes();
     for (const int32_t hash : hashes) {
       if (!found) map.for_each_near(hash, look);
     }

@@ -44,7 +44,7 @@ class Verifier {
     check_state(entry);
     if (entry.has(Stream::kDirectory)) check_directory(entry.epoch);
     for (const Stream stream :
-         {Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses, Stream::kRoots}) {
+         {Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses, Stream::kRoots, Stream::kWatches}) {
       format::for_each_record(recording_.stream(entry.epoch, stream), [](const format::AnyRecord&) {});
     }
   }

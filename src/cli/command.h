@@ -20,6 +20,9 @@ class Usage {
   virtual void flag(const std::string& names, bool& value, const std::string& help) = 0;
   virtual void option(const std::string& names, const std::string& value_name, std::optional<std::string>& value,
                       const std::string& help) = 0;
+  // One that may be given many times.
+  virtual void option(const std::string& names, const std::string& value_name, std::vector<std::string>& values,
+                      const std::string& help) = 0;
   // A count whose initial value is its default.
   virtual void option(const std::string& names, uint64_t& value, const std::string& help) = 0;
   // A count that may be given without its number, which is then `implied`.

@@ -48,6 +48,13 @@ class Subcommand final : public Usage {
     add_option(names, help, [&value](const std::string& text) { value = text; })->type_name(value_name);
   }
 
+  void option(const std::string& names, const std::string& value_name, std::vector<std::string>& values,
+              const std::string& help) override {
+    add_option(names, help, [&values](const std::string& text) { values.push_back(text); })
+        ->type_name(value_name)
+        ->trigger_on_parse();
+  }
+
   void option(const std::string& names, uint64_t& value, const std::string& help) override {
     add_option(names, help,
                [&value, names](const std::string& text) { value = analysis::parse_number(text, "value for " + names); })

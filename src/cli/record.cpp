@@ -65,6 +65,8 @@ class Record final : public Command {
     usage.flag("--exact", flags_.exact, "Log every page's first touch, whatever it costs");
     usage.flag("--at-gc", flags_.at_gc, "Also cut before and after each collection");
     usage.flag("--self-check", flags_.self_check, "Also store hashes of all used pages at each cut, for verify");
+    usage.option("--watch", "PATH", flags_.watches,
+                 "Log every store to this field, element or range such as [0..9]; repeatable");
     usage.option("--max-size", "SIZE", max_size_, "Drop the oldest epochs to stay under this size, as in 2G");
     usage.flag("--paused", flags_.paused, "Protect and record nothing until 'heapreel start PID'");
     usage.operands("COMMAND", command_, "What to run: java, or anything that starts it");
@@ -95,6 +97,7 @@ class Record final : public Command {
     if (options.output.empty()) throw Error("--output needs a name");
     if (interval_) options.interval = format::parse_interval(*interval_);
     if (max_size_) options.max_size = format::parse_size(*max_size_);
+    for (const std::string& path : flags_.watches) options.add_watch(path);
     options.force |= flags_.force;
     options.paused |= flags_.paused;
     options.exact |= flags_.exact;

@@ -1,5 +1,6 @@
 #include "format/recorder_options.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "format/error.h"
+#include "format/path_syntax.h"
 
 namespace heapreel::format {
 namespace {
@@ -43,7 +45,7 @@ bool parse_switch(const std::string& key, const std::optional<std::string>& valu
 
 void apply(RecorderOptions& options, std::string key, const std::optional<std::string>& value) {
   for (char& character : key) character = character == '_' ? '-' : character;
-  std::string known = "output, interval, max-size";
+  std::string known = "output, interval, max-size, watch";
   for (const Switch& candidate : kSwitches) {
     if (key == candidate.key) {
       options.*candidate.member = parse_switch(key, value);
@@ -51,13 +53,23 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
     }
     known.append(", ").append(candidate.key);
   }
-  if (key != "output" && key != "interval" && key != "max-size") {
+  if (key != "output" && key != "interval" && key != "max-size" && key != "watch") {
     throw Error("unknown option '" + key + "'; the options are " + known);
   }
   if (!value || value->empty()) throw Error("option '" + key + "' needs a value");
   if (key == "output") options.output = *value;
   if (key == "interval") options.interval = parse_interval(*value);
   if (key == "max-size") options.max_size = parse_size(*value);
+  if (key == "watch") options.add_watch(*value);
+}
+
+std::string escaped(std::string_view value) {
+  std::string text;
+  for (const char character : value) {
+    if (character == ',' || character == '\\') text += '\\';
+    text += character;
+  }
+  return text;
 }
 
 }  // namespace
@@ -94,6 +106,13 @@ uint64_t parse_size(std::string_view text) {
   return static_cast<uint64_t>(kibibytes) * 1024;
 }
 
+void RecorderOptions::add_watch(const std::string& path) {
+  WatchPath::parse(path);
+  if (std::find(watches.begin(), watches.end(), path) != watches.end()) return;
+  if (watches.size() == kMaxWatches) throw Error("at most " + std::to_string(kMaxWatches) + " paths can be watched");
+  watches.push_back(path);
+}
+
 RecorderOptions RecorderOptions::parse(std::string_view text) {
   RecorderOptions options;
   for (const std::string& item : split_items(text)) {
@@ -106,11 +125,7 @@ RecorderOptions RecorderOptions::parse(std::string_view text) {
 }
 
 std::string RecorderOptions::to_string() const {
-  std::string text = "output=";
-  for (const char character : output) {
-    if (character == ',' || character == '\\') text += '\\';
-    text += character;
-  }
+  std::string text = "output=" + escaped(output);
   const int64_t microseconds = interval.count() / 1000;
   text += ",interval=" + std::to_string(microseconds / 1000);
   if (microseconds % 1000 != 0) text += "." + std::to_string(1000 + microseconds % 1000).substr(1);
@@ -119,6 +134,7 @@ std::string RecorderOptions::to_string() const {
   for (const Switch& candidate : kSwitches) {
     if (this->*candidate.member) text.append(",").append(candidate.key);
   }
+  for (const std::string& path : watches) text += ",watch=" + escaped(path);
   return text;
 }
 

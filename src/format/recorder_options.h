@@ -5,10 +5,12 @@
 #include <chrono>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace heapreel::format {
 
 inline constexpr const char* kOptionsVariable = "HEAPREEL_OPTIONS";
+inline constexpr size_t kMaxWatches = 256;
 
 struct RecorderOptions {
   std::string output = "heapreel-%p.reel";
@@ -19,8 +21,13 @@ struct RecorderOptions {
   bool self_check = false;
   bool at_gc = false;
   bool paused = false;
+  std::vector<std::string> watches;  // Each is a WatchPath.
 
-  // Reads "key=value,key", in which a backslash escapes the next character. Later keys win. Throws Error.
+  // Ignores a path that is watched already. Throws Error.
+  void add_watch(const std::string& path);
+
+  // Reads "key=value,key", in which a backslash escapes the next character. Later keys win, but for
+  // "watch", which adds up. Throws Error.
   static RecorderOptions parse(std::string_view text);
   std::string to_string() const;
 

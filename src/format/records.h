@@ -42,6 +42,9 @@ enum class Tag : uint8_t {
   kRoot = 22,
   kScalarObject = 23,
   kPageSources = 24,
+  kWatchStatus = 25,
+  kWatchedChange = 26,
+  kWatchedValue = 27,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
@@ -55,6 +58,7 @@ enum class Stream : uint8_t {
   kClasses = 7,      // ClassReset, Class, ClassAnchors, ClassGone
   kRoots = 8,        // Frame, Thread, Root, ScalarObject
   kDirectory = 9,    // PageSources
+  kWatches = 10,     // Frame, Write, Library, WatchStatus, WatchedChange
 };
 
 // ---- The header file
@@ -75,9 +79,10 @@ struct Run {
   bool exact = false;
   bool self_check = false;
   bool at_gc = false;
+  Bytes watches;  // The watched paths as typed, each ended by a NUL. Records name one by its position.
   HEAPREEL_RECORD(kRun, self.recorder_version, self.pid, self.command_id, self.command, self.start_unix_ns,
                   self.utc_offset_s, self.jdk, self.collector, self.heap, self.interval_ns, self.exact, self.self_check,
-                  self.at_gc)
+                  self.at_gc, self.watches)
 };
 
 // What it takes to decode an object's header and references.
@@ -227,9 +232,10 @@ struct Write {
   StackStatus stack_status{};
   Bytes frames;        // Frame keys, uint64_t each, innermost first.
   Bytes native_stack;  // For CodeKind::kNative: a slice of the stack from rsp upwards.
+  uint64_t site = 0;   // In Stream::kWatches: the key by which changes name this record.
   HEAPREEL_RECORD(kWrite, self.time_ns, self.address, self.collections, self.thread_id, self.thread_name, self.pc,
                   self.code, self.instruction, self.registers, self.vector_register, self.vector_value, self.old_bytes,
-                  self.compare_and_set, self.stack_status, self.frames, self.native_stack)
+                  self.compare_and_set, self.stack_status, self.frames, self.native_stack, self.site)
 };
 
 // A fault on one of the VM's own threads, and the window that it opened.

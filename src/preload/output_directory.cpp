@@ -96,6 +96,9 @@ Descriptor create_recording(const format::RecorderOptions& options, format::Run 
                             const format::ObjectLayout& layout) {
   const std::string command = read_small_file("/proc/self/cmdline", kMaxCommandSize);
   run.command = command;
+  std::string watches;
+  for (const std::string& path : options.watches) watches += path + '\0';
+  run.watches = watches;
   run.command_id = identify_command();
   run.pid = getpid();
   const auto seconds = static_cast<time_t>(run.start_unix_ns / 1'000'000'000);

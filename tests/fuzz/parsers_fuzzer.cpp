@@ -1,7 +1,7 @@
 // What a user types: PATHs, comparisons, numbers and the recorder's options.
 
 #include "analysis/operands.h"
-#include "analysis/path_syntax.h"
+#include "analysis/path.h"
 #include "format/recorder_options.h"
 #include "fuzz/target.h"
 #include "report/text.h"

@@ -51,6 +51,11 @@ struct Outline final : Usage {
     add(names, value_name, help);
   }
 
+  void option(const std::string& names, const std::string& value_name, std::vector<std::string>& /*values*/,
+              const std::string& help) override {
+    add(names, value_name, help);
+  }
+
   void option(const std::string& names, uint64_t& value, const std::string& help) override {
     add(names, "N", help + " (" + std::to_string(value) + ")");
   }

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "format/utf16.h"
+
 namespace heapreel::hotspot {
 namespace {
-
-constexpr char16_t kReplacement = 0xfffd;
 
 void append_utf8(std::string& out, uint32_t code) {
   const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
@@ -32,36 +32,16 @@ std::string utf8_from_utf16(std::u16string_view units) {
     if (code >> 10 == 0x36 && at + 1 < units.size() && units[at + 1] >> 10 == 0x37) {
       code = 0x10000 + ((code & 0x3ff) << 10 | (units[++at] & 0x3ff));
     } else if (code >> 11 == 0x1b) {
-      code = kReplacement;
+      code = format::kReplacementCharacter;
     }
     append_utf8(out, code);
   }
   return out;
 }
 
-std::u16string utf16_from_modified_utf8(std::string_view bytes) {
-  std::u16string units;
-  for (size_t at = 0; at < bytes.size();) {
-    const auto lead = static_cast<uint8_t>(bytes[at++]);
-    const int length = std::countl_one(lead);
-    uint32_t code = lead & (0x7fU >> length);
-    int missing = std::max(length - 1, 0);
-    for (; missing > 0 && at < bytes.size() && (bytes[at] & 0xc0) == 0x80; --missing) {
-      code = code << 6 | (bytes[at++] & 0x3f);
-    }
-    if (length == 1 || length > 4 || missing > 0 || code > 0x10ffff) code = kReplacement;
-    if (code >= 0x10000) {
-      units += static_cast<char16_t>(0xd800 | (code - 0x10000) >> 10);
-      code = 0xdc00 | (code & 0x3ff);
-    }
-    units += static_cast<char16_t>(code);
-  }
-  return units;
-}
-
 std::string utf8_from_modified_utf8(std::string_view bytes) {
   const bool ascii = std::all_of(bytes.begin(), bytes.end(), [](char byte) { return (byte & 0x80) == 0; });
-  return ascii ? std::string(bytes) : utf8_from_utf16(utf16_from_modified_utf8(bytes));
+  return ascii ? std::string(bytes) : utf8_from_utf16(format::utf16_from_modified_utf8(bytes));
 }
 
 std::optional<Type> type_of_signature(std::string_view signature) {

@@ -11,8 +11,6 @@
 namespace heapreel::hotspot {
 
 std::string utf8_from_utf16(std::u16string_view units);
-// Takes standard UTF-8 too.
-std::u16string utf16_from_modified_utf8(std::string_view bytes);
 std::string utf8_from_modified_utf8(std::string_view bytes);
 
 // "java/util/Map$Entry" gives "java.util.Map$Entry", and "[[I" gives "int[][]".

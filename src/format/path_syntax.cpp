@@ -1,13 +1,13 @@
-#include "analysis/path_syntax.h"
+#include "format/path_syntax.h"
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <charconv>
 
-#include "analysis/operands.h"
-#include "hotspot/objects/java_text.h"
+#include "format/error.h"
+#include "format/number_text.h"
+#include "format/utf16.h"
 
-namespace heapreel::analysis {
+namespace heapreel::format {
 namespace {
 
 class Parser {
@@ -58,8 +58,8 @@ class Parser {
   }
 
   [[noreturn]] void fail(std::string_view expected) const {
-    throw Error(fmt::format("bad {} '{}': expected {} {}", what_, text_, expected,
-                            rest_.empty() ? "at the end" : fmt::format("at '{}'", rest_)));
+    throw Error(std::string("bad ") + what_ + " '" + std::string(text_) + "': expected " + std::string(expected) +
+                (rest_.empty() ? " at the end" : " at '" + std::string(rest_) + "'"));
   }
 
  private:
@@ -79,7 +79,7 @@ class Parser {
     char* end = nullptr;
     const long double number = std::strtold(text.c_str(), &end);
     const bool numeric = text.find_first_of("+-.0123456789") == 0 || text == "NaN" || text == "Infinity";
-    if (!numeric) return {Literal::Kind::kName, 0, hotspot::utf16_from_modified_utf8(text)};
+    if (!numeric) return {Literal::Kind::kName, 0, utf16_from_modified_utf8(text)};
     if (*end != '\0') fail("a number before this point,");
     const bool whole = text.starts_with("0x") || text.find_first_not_of("+-0123456789") == std::string::npos;
     return {whole ? Literal::Kind::kInteger : Literal::Kind::kFraction, number};
@@ -108,7 +108,7 @@ class Parser {
       if (take("\\")) {
         units += escape();
       } else {
-        units += hotspot::utf16_from_modified_utf8(word(quote + "\\", "a closing quote"));
+        units += utf16_from_modified_utf8(word(quote + "\\", "a closing quote"));
       }
     }
     if (quote == "'" && units.size() == 1)
@@ -122,6 +122,55 @@ class Parser {
 };
 
 }  // namespace
+
+bool names_class(std::string_view typed, std::string_view class_name) {
+  if (typed.empty() || typed.size() > class_name.size()) return false;
+  const size_t start = class_name.size() - typed.size();
+  if (start > 0 && class_name[start - 1] != '.') return false;
+  return std::equal(typed.begin(), typed.end(), class_name.begin() + start,
+                    [](char given, char actual) { return given == actual || (given == '.' && actual == '$'); });
+}
+
+std::vector<int32_t> Literal::hash_codes() const {
+  if (kind == Kind::kNull) return {0};
+  if (kind == Kind::kString) {
+    uint32_t hash = 0;
+    for (const char16_t unit : units) hash = hash * 31 + unit;
+    return {static_cast<int32_t>(hash)};
+  }
+  if (kind != Kind::kInteger || number < INT64_MIN || number > INT64_MAX) return {};
+  const auto whole = static_cast<int64_t>(number);
+  return {static_cast<int32_t>(whole), static_cast<int32_t>(whole ^ whole >> 32)};
+}
+
+WatchPath WatchPath::parse(std::string_view text) {
+  const auto fail = [&](const std::string& why) { return Error("cannot watch '" + std::string(text) + "': " + why); };
+  if (text.size() > kMaxLength) throw Error("a watched path may be " + std::to_string(kMaxLength) + " bytes long");
+  WatchPath watch;
+  const size_t bracket = text.rfind('[');
+  const size_t dots = text.ends_with(']') ? text.find("..", bracket) : std::string_view::npos;
+  const auto first = dots == std::string_view::npos
+                         ? std::nullopt
+                         : parse_whole<uint32_t>(text.substr(bracket + 1, dots - bracket - 1));
+  if (first) {
+    const auto last = parse_whole<uint32_t>(text.substr(dots + 2, text.size() - dots - 3));
+    if (!last || *last < *first) throw fail("a range gives its first and its last index, as in [0..9]");
+    if (*last - *first >= kMaxElements) throw fail("a range may hold " + std::to_string(kMaxElements) + " elements");
+    watch.elements = *last - *first + 1;
+  }
+  watch.path = Path::parse(first ? std::string(text.substr(0, dots)) + "]" : std::string(text));
+  if (watch.path.address) throw fail("addresses differ from run to run, so start at a static field");
+  if (watch.path.steps.size() < 2 || watch.path.steps[1].field.empty()) {
+    throw fail("start with a class and a static field, as in Config.INSTANCE.timeout");
+  }
+  for (const PathStep& step : watch.path.steps) {
+    if (!step.field.empty()) continue;
+    if (step.index.kind == Literal::Kind::kFraction || watch.path.text.compare(step.start, 3, "[0x") == 0) {
+      throw fail("a key must be a string, a whole number, a character, a boolean, an enum constant or null");
+    }
+  }
+  return watch;
+}
 
 Path Path::parse(std::string_view text) {
   Parser parser(text, "path");
@@ -149,4 +198,4 @@ Comparison Comparison::parse(std::string_view text) {
   return comparison;
 }
 
-}  // namespace heapreel::analysis
+}  // namespace heapreel::format

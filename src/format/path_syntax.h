@@ -8,7 +8,7 @@
 
 #include "format/address.h"
 
-namespace heapreel::analysis {
+namespace heapreel::format {
 
 // An index, a map's key, or the right side of a comparison.
 struct Literal {
@@ -16,6 +16,9 @@ struct Literal {
   Kind kind = Kind::kNull;
   long double number = 0;  // Holds every long exactly. Also set for booleans and characters.
   std::u16string units;    // Of a string, or of a name such as an enum constant's.
+
+  // What hashCode() gives for each class of key that it may stand for. None if only a search will do.
+  std::vector<int32_t> hash_codes() const;
 };
 
 struct PathStep {
@@ -36,6 +39,18 @@ struct Path {
   std::string before(size_t step) const { return step < steps.size() ? text.substr(0, steps[step].start) : text; }
 };
 
+// What --watch takes: a path from a static field, whose last index may be a range such as [0..9].
+struct WatchPath {
+  static constexpr size_t kMaxLength = 1024;
+  static constexpr uint32_t kMaxElements = 1 << 16;
+
+  Path path;  // For a range, to its first element.
+  uint32_t elements = 1;
+
+  // Throws Error.
+  static WatchPath parse(std::string_view text);
+};
+
 struct Comparison {
   Path path;
   // Which orderings of the value against the literal make it hold.
@@ -48,4 +63,7 @@ struct Comparison {
   static Comparison parse(std::string_view text);
 };
 
-}  // namespace heapreel::analysis
+// Whether `typed` is the class's name, perhaps without its package, or with a dot before a nested class.
+bool names_class(std::string_view typed, std::string_view class_name);
+
+}  // namespace heapreel::format
