@@ -1,10 +1,11 @@
 #include "analysis/census.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/meter.h"
 #include "analysis/names.h"
-#include "analysis/reachability.h"
+#include "analysis/object_graph.h"
 #include "hotspot/objects/heap_walk.h"
 
 namespace heapreel::analysis {
@@ -42,6 +43,44 @@ Histogram histogram(const State& state, Population population) {
     return std::tie(b.bytes, a.type->name, a.type->klass) < std::tie(a.bytes, b.type->name, b.type->klass);
   });
   return result;
+}
+
+void add_retained_sizes(const State& state, Histogram& histogram) {
+  ObjectGraph graph(state);
+  graph.slots = std::vector<SlotCode>();
+  DominatorTree tree = dominators_of(std::move(graph.edges), state.progress());
+  std::vector<NodeId> first_children(graph.nodes(), kNoNode);
+  std::vector<NodeId> siblings = std::move(tree.order);
+  siblings.resize(graph.nodes());
+  for (NodeId node = 1; node < graph.nodes(); ++node) {
+    if (tree.parents[node] != kNoNode) siblings[node] = std::exchange(first_children[tree.parents[node]], node);
+  }
+
+  // A class is given the bytes that the walk passes while it is inside any of its instances.
+  struct Account {
+    uint32_t open = 0;
+    uint64_t bytes = 0;
+  };
+  std::vector<Account> accounts(graph.types.size());
+  uint64_t passed = 0;
+  for (NodeId node = kRootNode; node != kRootNode || first_children[node] != kNoNode;) {
+    if (const NodeId child = first_children[node]; child != kNoNode) {
+      first_children[node] = siblings[child];
+      node = child;
+      if (Account& account = accounts[graph.type_numbers[node]]; account.open++ == 0) account.bytes -= passed;
+      passed += graph.size_of(node);
+    } else {
+      if (Account& account = accounts[graph.type_numbers[node]]; --account.open == 0) account.bytes += passed;
+      node = tree.parents[node];
+    }
+  }
+
+  std::unordered_map<const hotspot::ClassInfo*, uint64_t> retained;
+  for (size_t number = 0; number < accounts.size(); ++number) retained[graph.types[number]] = accounts[number].bytes;
+  for (Histogram::Row& row : histogram.rows) row.retained_bytes = retained[row.type];
+  std::stable_sort(histogram.rows.begin(), histogram.rows.end(),
+                   [](const auto& a, const auto& b) { return a.retained_bytes > b.retained_bytes; });
+  histogram.has_retained = true;
 }
 
 Instances instances_of(const State& state, const std::string& class_name, bool with_subclasses, Population population) {

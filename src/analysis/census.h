@@ -15,12 +15,18 @@ struct Histogram {
     const hotspot::ClassInfo* type = nullptr;
     uint64_t count = 0;
     uint64_t bytes = 0;
+    uint64_t retained_bytes = 0;
   };
   std::vector<Row> rows;  // Most bytes first. A name has a row for each loader that defines it.
   uint64_t unreadable_bytes = 0;
+  bool has_retained = false;
 };
 
 Histogram histogram(const State& state, Population population);
+
+// Gives each row what its instances retain, and orders the rows by that. An instance that another one retains is not
+// counted again.
+void add_retained_sizes(const State& state, Histogram& histogram);
 
 struct Instances {
   hotspot::AddressBitmap addresses;

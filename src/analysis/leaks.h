@@ -47,11 +47,12 @@ struct LeakHolder {
 struct LeakSuspect {
   std::string path;  // A PATH in the last sample's state. It starts at an address if no static field leads there.
   std::string class_name;
-  Address address;                       // In that state.
+  Address address;                        // In that state.
   std::vector<std::string> also_held_by;  // Paths of other structures that hold the same growing objects.
-  uint64_t instances = 1;                // More if many alike grow together, as one for each thread. Sizes are sums.
+  uint64_t instances = 1;                 // More if many alike grow together, as one for each thread. Sizes are sums.
 
   std::vector<uint64_t> retained_bytes;  // One for each of Leaks::samples; 0 where it did not exist.
+  bool shared = false;                   // Those sizes include objects that something else holds too.
   uint64_t growth_bytes = 0;             // From the sample before it began to the last.
   double bytes_per_second = 0;           // Over that time.
 
@@ -67,7 +68,7 @@ struct LeakSuspect {
 };
 
 struct Leaks {
-  std::vector<HeapSample> samples;    // Oldest first, from the first epoch asked for to the last.
+  std::vector<HeapSample> samples;  // Oldest first. The state at the JVM's exit is left out if there are enough others.
   std::vector<LeakSuspect> suspects;  // Most growth first. None if there are fewer than kMinLeakSamples.
   uint64_t epochs_searched = 0;       // For writers.
 };

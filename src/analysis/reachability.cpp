@@ -120,7 +120,8 @@ AddressBitmap trace(const State& state, std::span<const Address> starts, hotspot
 }
 
 AddressBitmap trace_through(const State& state, std::span<const Address> starts,
-                            FunctionRef<bool(const Reference&)> follows, FunctionRef<void(const Object&)> visit) {
+                            FunctionRef<bool(const Reference&)> follows, FunctionRef<void(const Object&)> visit,
+                            FunctionRef<Address()> next_start) {
   AddressBitmap seen(state.heap_layout());
   std::vector<Address> not_objects;
   Sweep sweep(state.heap_layout());
@@ -128,7 +129,13 @@ AddressBitmap trace_through(const State& state, std::span<const Address> starts,
   for (const Address start : starts) {
     if (seen.insert(start)) sweep.add(start);
   }
-  while (const Address address = sweep.take()) {
+  const auto take = [&] {
+    if (const Address waiting = sweep.take()) return waiting;
+    const Address start = next_start();
+    seen.insert(start);
+    return start;
+  };
+  while (const Address address = take()) {
     const auto object = state.objects().object_at(address);
     if (!object) {
       not_objects.push_back(address);

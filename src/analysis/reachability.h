@@ -29,9 +29,10 @@ hotspot::AddressBitmap trace(
     const State& state, std::span<const Address> starts, hotspot::Strength weakest,
     FunctionRef<void(const hotspot::Object&)> visit = [](const hotspot::Object&) {});
 
-// The same, through the edges that `follows` accepts.
-hotspot::AddressBitmap trace_through(const State& state, std::span<const Address> starts,
-                                     FunctionRef<bool(const hotspot::Reference&)> follows,
-                                     FunctionRef<void(const hotspot::Object&)> visit);
+// The same, through the edges that `follows` accepts. Whenever it runs out of objects, it goes on from what
+// `next_start` gives, until that is null.
+hotspot::AddressBitmap trace_through(
+    const State& state, std::span<const Address> starts, FunctionRef<bool(const hotspot::Reference&)> follows,
+    FunctionRef<void(const hotspot::Object&)> visit, FunctionRef<Address()> next_start = [] { return Address(); });
 
 }  // namespace heapreel::analysis

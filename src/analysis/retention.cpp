@@ -87,7 +87,8 @@ class Search {
   std::vector<bool> level_starts_;  // By position in the queue, up to the start of the last level.
 };
 
-void find_chain(const State& state, const std::vector<Root>& roots, Retention& result) {
+// Returns every object of the chain, from the root on.
+std::vector<Address> find_chain(const State& state, const std::vector<Root>& roots, Retention& result) {
   std::vector<Address> classes;
   std::vector<Address> exact;
   std::vector<Address> conservative;
@@ -99,11 +100,13 @@ void find_chain(const State& state, const std::vector<Root>& roots, Retention& r
   }
   Search search(state, result.object.address);
   const bool surely = search.run(classes, exact);
-  if (!surely && !search.run(conservative, {})) return;
+  if (!surely && !search.run(conservative, {})) return {};
 
   std::deque<ChainLink> upper;
   uint64_t skipped = 0;
+  std::vector<Address> chain = {result.object.address};
   const Address start = search.climb([&](const ChainLink& link) {
+    chain.push_back(link.owner.address);
     if (result.links.size() < kLinksAtEachEnd) return result.links.push_back(link);
     upper.push_back(link);
     if (upper.size() <= kLinksAtEachEnd) return;
@@ -118,6 +121,42 @@ void find_chain(const State& state, const std::vector<Root>& roots, Retention& r
     // Of several, the one that says most about its place.
     if (usable && (!result.root || (result.root->type == nullptr && result.root->depth < 0))) result.root = root;
   }
+  std::reverse(chain.begin(), chain.end());
+  return chain;
+}
+
+// Finds the object's place in the dominator tree in one trace, without the memory that the whole tree takes. All its
+// dominators are on the chain: they are the objects that nothing leads past. What is first reached from the object
+// itself, once all else has been traced, is what it retains.
+void find_dominance(const State& state, const std::vector<Root>& roots, std::span<const Address> chain,
+                    Retention& result) {
+  hotspot::AddressBitmap on_chain(state.heap_layout());
+  hotspot::AddressBitmap met(state.heap_layout());
+  for (const Address each : chain) on_chain.insert(each);
+  size_t met_ahead = 0;
+  const auto stops_at = [&](Address target) {
+    if (!on_chain.contains(target)) return false;
+    if (met.insert(target)) ++met_ahead;
+    return true;
+  };
+  std::vector<Address> starts = objects_of(roots);
+  std::erase_if(starts, stops_at);
+
+  size_t started = 0;
+  trace_through(
+      state, starts,
+      [&](const Reference& edge) { return edge.strength == Strength::kStrong && !stops_at(edge.target); },
+      [&](const Object& object) {
+        if (started < chain.size()) return;
+        result.retained_bytes += object.size;
+        ++result.retained_objects;
+      },
+      [&] {
+        if (started == chain.size()) return Address();
+        const Address next = chain[started++];
+        if (--met_ahead == 0 && started < chain.size()) result.dominator = next;
+        return next;
+      });
 }
 
 void describe_root(const State& state, Retention& result) {
@@ -237,7 +276,7 @@ void date_chain(const State& state, Retention& retention) {
 Retention retention_of(const State& state, const Object& object) {
   Retention result{object};
   const std::vector<Root> roots = roots_of(state);
-  find_chain(state, roots, result);
+  const std::vector<Address> chain = find_chain(state, roots, result);
   if (!result.root) {
     if (trace(state, objects_of(roots), Strength::kWeak).contains(object.address)) {
       result.held = state.reachable().contains(object.address) ? Strength::kSoft : Strength::kWeak;
@@ -245,6 +284,7 @@ Retention retention_of(const State& state, const Object& object) {
     return result;
   }
   describe_root(state, result);
+  find_dominance(state, roots, chain, result);
   if (state.timeline()) date_chain(state, result);
   return result;
 }

@@ -29,6 +29,9 @@ struct Retention {
   std::optional<StackFrame> frame;
   std::vector<ChainLink> links;  // From the root to the object.
   std::optional<Since> since;    // How long these fields and indexes have led from the root to the object.
+  uint64_t retained_bytes = 0;   // What would be freed without it, itself included.
+  uint64_t retained_objects = 0;
+  Address dominator;  // The nearest object that every strong chain to it passes. Null if there is none.
   // Without a root: how firmly it is held all the same. None if it is garbage.
   std::optional<hotspot::Strength> held;
 };

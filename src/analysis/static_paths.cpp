@@ -33,7 +33,48 @@ std::string key_text(const ObjectReader& reader, const Object& key) {
                                                                                                     : "";
 }
 
+// If the steps start by going through a list's or a map's insides to an element, writes that as a subscript. Returns
+// how many steps that took.
+size_t append_subscript(const ObjectReader& reader, std::string& path, std::span<const OwnedSlot> steps) {
+  const OwnedSlot& first = steps.front();
+  if (steps.size() < 2 || first.slot.field == nullptr || first.slot.field->is_static()) return 0;
+  const std::string& declarer = first.slot.field->declarer->name;
+  if (declarer == "java.util.ArrayList" && steps[1].slot.index < reader.integer_field(first.owner, "size")) {
+    path += "[" + std::to_string(steps[1].slot.index) + "]";
+    return 2;
+  }
+  if (declarer != "java.util.HashMap" && declarer != "java.util.LinkedHashMap" &&
+      declarer != "java.util.concurrent.ConcurrentHashMap") {
+    return 0;
+  }
+  for (size_t index = 1; index < steps.size() && is_map_part(*steps[index].owner.type); ++index) {
+    const hotspot::FieldInfo* field = steps[index].slot.field;
+    if (field == nullptr || (field->name != "value" && field->name != "val")) continue;
+    const auto key = reader.object_field(steps[index].owner, "key");
+    const std::string text = key ? key_text(reader, *key) : "";
+    if (text.empty()) break;
+    path += "[" + text + "]";
+    return index + 1;
+  }
+  return 0;
+}
+
 }  // namespace
+
+std::string path_through(const State& state, std::span<const OwnedSlot> steps) {
+  const ObjectReader& reader = state.objects();
+  const auto* start = reader.mirrored_class(steps.front().owner);
+  std::string path = start != nullptr ? start->info->name : to_string(steps.front().owner.address);
+  for (size_t index = 0; index < steps.size();) {
+    if (const size_t taken = append_subscript(reader, path, steps.subspan(index))) {
+      index += taken;
+      continue;
+    }
+    const hotspot::Slot& next = steps[index++].slot;
+    path += next.field != nullptr ? "." + next.field->name : "[" + std::to_string(next.index) + "]";
+  }
+  return path;
+}
 
 bool is_program_class(const State& state, const ClassInfo& type) {
   const auto* entry = state.classes().find(type.klass);
@@ -128,36 +169,9 @@ void StaticPaths::for_each(FunctionRef<void(const Found&)> visit) const {
   }
 }
 
-// If the steps start by going through a list's or a map's insides to an element, writes that as a subscript. Returns
-// how many steps that took.
-size_t StaticPaths::append_subscript(std::string& path, std::span<const Step> steps) const {
-  const ObjectReader& reader = state_.objects();
-  const Step& first = steps.front();
-  if (steps.size() < 2 || first.slot.field == nullptr || first.slot.field->is_static()) return 0;
-  const std::string& declarer = first.slot.field->declarer->name;
-  if (declarer == "java.util.ArrayList" && steps[1].slot.index < reader.integer_field(first.owner, "size")) {
-    path += "[" + std::to_string(steps[1].slot.index) + "]";
-    return 2;
-  }
-  if (declarer != "java.util.HashMap" && declarer != "java.util.LinkedHashMap" &&
-      declarer != "java.util.concurrent.ConcurrentHashMap") {
-    return 0;
-  }
-  for (size_t index = 1; index < steps.size() && is_map_part(*steps[index].owner.type); ++index) {
-    const hotspot::FieldInfo* field = steps[index].slot.field;
-    if (field == nullptr || (field->name != "value" && field->name != "val")) continue;
-    const auto key = reader.object_field(steps[index].owner, "key");
-    const std::string text = key ? key_text(reader, *key) : "";
-    if (text.empty()) break;
-    path += "[" + text + "]";
-    return index + 1;
-  }
-  return 0;
-}
-
 std::string StaticPaths::path(const Found& found, const hotspot::Slot& slot) const {
   const ObjectReader& reader = state_.objects();
-  std::vector<Step> steps = {{found.object, slot}};
+  std::vector<OwnedSlot> steps = {{found.object, slot}};
   for (const Node* node = &nodes_[found.node]; node->parent != kNone && steps.size() <= kMaxSteps;
        node = &nodes_[node->parent]) {
     const auto owner = reader.object_at(nodes_[node->parent].object);
@@ -167,18 +181,7 @@ std::string StaticPaths::path(const Found& found, const hotspot::Slot& slot) con
   }
   if (steps.size() > kMaxSteps) steps.resize(1);
   std::reverse(steps.begin(), steps.end());
-
-  const auto* start = reader.mirrored_class(steps.front().owner);
-  std::string path = start != nullptr ? start->info->name : to_string(steps.front().owner.address);
-  for (size_t index = 0; index < steps.size();) {
-    if (const size_t taken = append_subscript(path, std::span(steps).subspan(index))) {
-      index += taken;
-      continue;
-    }
-    const hotspot::Slot& next = steps[index++].slot;
-    path += next.field != nullptr ? "." + next.field->name : "[" + std::to_string(next.index) + "]";
-  }
-  return path;
+  return path_through(state_, steps);
 }
 
 }  // namespace heapreel::analysis

@@ -7,6 +7,15 @@ namespace heapreel::analysis {
 // Whether the class, or an array's element class, is from outside the JDK.
 bool is_program_class(const State& state, const hotspot::ClassInfo& type);
 
+struct OwnedSlot {
+  hotspot::Object owner;
+  hotspot::Slot slot;
+};
+
+// The PATH through one or more slots, each in the object that the one before holds. It starts at the first one's class
+// if that is a static field, else at an address.
+std::string path_through(const State& state, std::span<const OwnedSlot> steps);
+
 // Finds short PATHs to many objects in one search: from the program's static fields if possible, else from the JDK's,
 // else from the address of something that a stack holds. Takes 24 bytes for each object that it passes.
 class StaticPaths {
@@ -36,15 +45,9 @@ class StaticPaths {
     uint32_t slot = 0;  // Where the parent holds it, in units of four bytes from the parent's start.
   };
 
-  struct Step {
-    hotspot::Object owner;
-    hotspot::Slot slot;
-  };
-
   void add(Address object, uint32_t parent = kNone, uint32_t slot = 0);
   void expand(uint32_t index);
   void search(size_t first, bool stay_in_program);
-  size_t append_subscript(std::string& path, std::span<const Step> steps) const;
 
   const State& state_;
   const hotspot::AddressBitmap& wanted_;

@@ -11,19 +11,22 @@ class Histogram final : public Command {
                    "heapreel histogram run.reel@mark:loaded");
     state_.declare(usage);
     usage.flag("--all", all_, "Dead objects too");
+    usage.flag("--retained", retained_, "Also what each class's instances alone keep alive, and sort by that");
     usage.option("--limit", limit_, "Lines to show; JSON has them all");
   }
 
   ExitStatus run(report::Style style) override {
     const auto state = state_.open();
-    report::print_histogram(histogram(*state, all_ ? analysis::Population::kAll : analysis::Population::kReachable),
-                            style, limit_);
+    auto counts = histogram(*state, all_ ? analysis::Population::kAll : analysis::Population::kReachable);
+    if (retained_) add_retained_sizes(*state, counts);
+    report::print_histogram(counts, style, limit_);
     return kExitOk;
   }
 
  private:
   StateArgument state_;
   bool all_ = false;
+  bool retained_ = false;
   uint64_t limit_ = 40;
 };
 

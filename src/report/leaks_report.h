@@ -8,7 +8,8 @@
 namespace heapreel::report {
 
 // An array of the suspects, as `leaks --json` prints it:
-//   {path, growth_bytes, class, address, epoch, instances, also_held_by: [path], retained_bytes, bytes_per_second,
+//   {path, growth_bytes, class, address, epoch, instances, also_held_by: [path], retained_bytes, shared,
+//   bytes_per_second,
 //    began: {earliest, latest, or_earlier}, samples: [{epoch, time_s, retained_bytes}],
 //    classes: [{class, count, bytes}], class_loaders, holders: [{thread, way, frame?}],
 //    writers: [{thread, site, frames, stores, epochs}]}

@@ -81,19 +81,28 @@ void print_histogram(const analysis::Histogram& histogram, Style style, size_t l
   warn_of_unreadable(histogram.unreadable_bytes);
   if (style == Style::kJson) {
     JsonArrayPrinter json;
-    for (const auto& row : histogram.rows)
-      json.add({{"class", row.type->name}, {"count", row.count}, {"bytes", row.bytes}});
+    for (const auto& row : histogram.rows) {
+      Json item = {{"class", row.type->name}, {"count", row.count}, {"bytes", row.bytes}};
+      if (histogram.has_retained) item["retained_bytes"] = row.retained_bytes;
+      json.add(item);
+    }
     return json.finish();
   }
-  Table table({">count", ">bytes", "class"});
+  const auto cells = [&](std::string count, std::string bytes, std::string retained, std::string name) {
+    std::vector<std::string> row = {std::move(count), std::move(bytes), std::move(retained), std::move(name)};
+    if (!histogram.has_retained) row.erase(row.begin() + 2);
+    return row;
+  };
+  Table table(cells(">count", ">bytes", ">retained", "class"));
   analysis::Histogram::Row total;
   for (const auto& row : histogram.rows) {
     total = {nullptr, total.count + row.count, total.bytes + row.bytes};
     if (static_cast<size_t>(&row - histogram.rows.data()) >= limit) continue;
-    table.add({fmt::to_string(row.count), fmt::to_string(row.bytes), printable(row.type->name)});
+    table.add(cells(fmt::to_string(row.count), fmt::to_string(row.bytes), fmt::to_string(row.retained_bytes),
+                    printable(row.type->name)));
   }
-  table.add({fmt::to_string(total.count), fmt::to_string(total.bytes),
-             fmt::format("in all {} classes", histogram.rows.size())});
+  table.add(cells(fmt::to_string(total.count), fmt::to_string(total.bytes), "",
+                  fmt::format("in all {} classes", histogram.rows.size())));
   table.print();
   print_remainder(histogram.rows.size(), limit);
 }

@@ -98,6 +98,13 @@ Json retention_json(const State& state, const Retention& retention) {
   if (retention.root) chain[0]["root"] = root_kind(retention);
   Json document = {{"chain", chain}, {"root", retention.root ? Json(root_kind(retention)) : Json()}};
   add_since(document, retention.since);
+  if (retention.root) {
+    document["retained_bytes"] = retention.retained_bytes;
+    document["retained_objects"] = retention.retained_objects;
+    document["dominator"] = retention.dominator ? Json{{"address", to_string(retention.dominator)},
+                                                       {"class", view_at(state, retention.dominator).type}}
+                                                : Json();
+  }
   if (const std::string note = note_for(state, retention); !note.empty()) document["note"] = note;
   return document;
 }
@@ -147,6 +154,12 @@ void print_retention(const State& state, const Retention& retention, Style style
     first = end;
   }
   if (retention.since) fmt::print("This path has led to the object {}.\n", since_text(*retention.since));
+  if (retention.root) {
+    fmt::print("It retains {} in {} object{}. {}.\n", byte_size(retention.retained_bytes), retention.retained_objects,
+               retention.retained_objects == 1 ? "" : "s",
+               retention.dominator ? "Its dominator is " + brief_text(view_at(state, retention.dominator))
+                                   : "No one object dominates it");
+  }
   if (const std::string note = note_for(state, retention); !note.empty()) fmt::print("{}\n", note);
 }
 

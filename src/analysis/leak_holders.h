@@ -1,0 +1,25 @@
+#pragma once
+
+// What holds a leak, in the last state.
+
+#include "analysis/growing_places.h"
+#include "analysis/leaks.h"
+
+namespace heapreel::analysis {
+
+// The threads through which these objects are reached, and those that have one of them as their context class loader.
+std::vector<LeakHolder> threads_holding(const OwnerTree& tree, std::span<const NodeId> objects);
+
+// A container outside a leak that refers to much of what piles up in it.
+struct SecondHolder {
+  size_t leak = 0;
+  NodeId container = kRootNode;
+};
+
+std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const Placing> placings, const Places& places,
+                                         std::span<const PlaceCensus> censuses, std::span<const GrowingPlace> leaks);
+
+// For each place, the leak that it is within, or `leaks.size()`.
+std::vector<size_t> leaks_by_place(const Places& places, std::span<const GrowingPlace> leaks);
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,161 @@
+#include "analysis/leak_writers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/write_log.h"
+
+namespace heapreel::analysis {
+namespace {
+
+constexpr uint64_t kEpochsBeforeState = 3;
+constexpr uint32_t kHitsPerPlaceAndEpoch = 32;
+constexpr size_t kMaxLeakWriters = 10;
+
+size_t program_frame_of(const std::vector<StackFrame>& frames) {
+  const auto is_programs = [](const StackFrame& frame) {
+    constexpr std::array<std::string_view, 5> kJdk = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
+    return frame.is_java &&
+           std::none_of(kJdk.begin(), kJdk.end(), [&](auto prefix) { return frame.class_name.starts_with(prefix); });
+  };
+  auto frame = std::find_if(frames.begin(), frames.end(), is_programs);
+  if (frame == frames.end())
+    frame = std::find_if(frames.begin(), frames.end(), [](auto& each) { return each.is_java; });
+  return frame - frames.begin();
+}
+
+// Whether the place is the container itself or its arrays and nodes, rather than its contents or its locks.
+bool is_frame_of(const Places& places, PlaceId place, PlaceId container) {
+  for (; place > container; place = places[place].parent) {
+    const std::string& name = places.name(places[place].name);
+    const bool is_node = name.starts_with("java.") && name.find('$') != std::string::npos;
+    if ((!places[place].is_part && !is_node) || name.starts_with("java.util.concurrent.locks.")) return false;
+  }
+  return place == container;
+}
+
+// Stores, counted by the line of the program that led to them.
+class SiteCounts {
+ public:
+  void add(LoggedWrite write) {
+    const size_t program_frame = program_frame_of(write.frames);
+    // One that clears a slot takes something out.
+    const auto& value = write.store.value;
+    const bool clears = value && value->find_first_not_of('\0') == std::string::npos;
+    if (program_frame == write.frames.size() || !write.store.stored || clears) return;
+    const StackFrame& frame = write.frames[program_frame];
+    Site& site = sites_[{frame.class_name, frame.method, frame.line}];
+    if (site.writer.stores == 0) site.writer = {std::move(write.thread), std::move(write.frames), program_frame};
+    ++site.writer.stores;
+    site.writer.epochs += std::exchange(site.last_epoch, write.epoch) != write.epoch ? 1 : 0;
+  }
+
+  std::vector<LeakWriter> ranked() const {
+    std::vector<LeakWriter> writers;
+    writers.reserve(sites_.size());
+    for (const auto& [key, site] : sites_) writers.push_back(site.writer);
+    std::stable_sort(writers.begin(), writers.end(), [](const LeakWriter& a, const LeakWriter& b) {
+      return std::tie(a.epochs, a.stores) > std::tie(b.epochs, b.stores);
+    });
+    writers.resize(std::min(writers.size(), kMaxLeakWriters));
+    return writers;
+  }
+
+ private:
+  struct Site {
+    LeakWriter writer;
+    uint64_t last_epoch = UINT64_MAX;
+  };
+  std::map<std::tuple<std::string, std::string, int>, Site> sites_;
+};
+
+}  // namespace
+
+void LeakWriters::note_epoch(const OwnerTree& tree, std::span<const Placing> placings, uint64_t epoch,
+                             FunctionRef<Whereabouts(const format::Write&)> locate) {
+  const ObjectGraph& graph = tree.graph();
+  const hotspot::ObjectReader& reader = graph.state.objects();
+  std::vector<std::pair<Address, uint32_t>> stores;
+  uint32_t count = 0;
+  format::for_each<format::Write>(timeline_.recording().stream(epoch, format::Stream::kWrites),
+                                  [&](const format::Write& write) {
+                                    if (const Whereabouts place = locate(write); place.known())
+                                      stores.emplace_back(place.address, count);
+                                    ++count;
+                                  });
+  // In address order, which suits the page cache.
+  std::sort(stores.begin(), stores.end());
+
+  auto& hits = hits_[epoch];
+  std::map<std::pair<PlaceId, PlaceId>, uint32_t> kept;
+  for (const auto& [address, position] : stores) {
+    const NodeId node = graph.index.at_or_before(address);
+    if (node == kRootNode) continue;
+    const hotspot::Object object = graph.object(node);
+    if (!object.range().contains(address)) continue;
+    const auto slot = reader.slot_at(object, address);
+    const auto value = slot && slot->type == hotspot::Type::kReference ? reader.read(*slot) : std::nullopt;
+    const NodeId held = value ? graph.index.find(value->address()) : kNoNode;
+    const bool links = held != kNoNode && (tree.owner(held) == node ||
+                                           (object.type->is_array() && tree.is_start(held, OwnerTree::kThreadStart)));
+    const Hit hit{placings[node], links ? PlaceId{placings[held].place} : kRootPlace, !slot};
+    if (++kept[{PlaceId{hit.object.place}, hit.linked}] <= kHitsPerPlaceAndEpoch) hits.emplace(position, hit);
+  }
+}
+
+void LeakWriters::note(const OwnerTree& tree, std::span<const Placing> placings) {
+  const uint64_t state = tree.graph().state.epoch();
+  if (state < to_) {
+    const auto moves = timeline_.relocations(state + 1);
+    note_epoch(tree, placings, state + 1,
+               [&](const format::Write& write) { return moves->backward(write.address, write.collections); });
+  }
+  std::vector<std::shared_ptr<const Relocations>> later;
+  for (uint64_t epoch = state; epoch > from_ && state - epoch < kEpochsBeforeState; --epoch) {
+    const auto moves = timeline_.relocations(epoch);
+    note_epoch(tree, placings, epoch, [&](const format::Write& write) {
+      Whereabouts place = moves->forward(write.address, write.collections);
+      for (auto next = later.rbegin(); next != later.rend() && place.known(); ++next)
+        place = (*next)->forward(place.address);
+      return place;
+    });
+    if (moves->has_full_collection()) break;
+    later.push_back(moves);
+  }
+}
+
+std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const GrowingPlace& leak, uint64_t since) const {
+  SiteCounts to_container;
+  SiteCounts to_the_rest;
+  const auto counts_for = [&](const Hit& hit) -> SiteCounts* {
+    if (leak.multiplies) return hit.linked == leak.places.front() ? &to_container : nullptr;
+    for (const PlaceId place : leak.places) {
+      const bool in_frame = is_frame_of(places, hit.object.place, place);
+      if (hit.linked == place || (in_frame && !hit.in_header && hit.object.role != Placing::kDetail))
+        return &to_container;
+      const bool in_part = places[hit.object.place].is_part && places.is_within(hit.object.place, place);
+      if (in_frame || in_part || places.is_within(hit.linked, place)) return &to_the_rest;
+    }
+    return nullptr;
+  };
+  WriteLog log(timeline_.recording());
+  for (auto next = hits_.lower_bound(since); next != hits_.end(); ++next) {
+    const auto& hits = next->second;
+    if (std::none_of(hits.begin(), hits.end(), [&](const auto& hit) { return counts_for(hit.second) != nullptr; }))
+      continue;
+    uint32_t position = 0;
+    SiteCounts* counts = nullptr;
+    log.for_each(
+        next->first,
+        [&](const format::Write&) {
+          const auto hit = hits.find(position++);
+          counts = hit != hits.end() ? counts_for(hit->second) : nullptr;
+          return counts != nullptr;
+        },
+        [&](LoggedWrite write) { counts->add(std::move(write)); });
+  }
+  const auto writers = to_container.ranked();
+  return writers.empty() ? to_the_rest.ranked() : writers;
+}
+
+}  // namespace heapreel::analysis

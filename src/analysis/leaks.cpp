@@ -1,0 +1,311 @@
+#include "analysis/leaks.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "analysis/leak_holders.h"
+#include "analysis/leak_writers.h"
+
+namespace heapreel::analysis {
+namespace {
+
+// Dating takes a trace for each halving of a span. It may trace about so many bytes, within these limits.
+constexpr uint64_t kDatingBytes = 1 << 30;
+constexpr uint64_t kFewestDatingStates = 4;
+constexpr uint64_t kMostDatingStates = 48;
+constexpr size_t kMaxGrowingClasses = 20;
+
+std::vector<uint64_t> epochs_to_sample(const format::Recording& recording, const LeakOptions& options) {
+  uint64_t last = options.to;
+  // By the exit, threads have ended and let go of what they held.
+  if (recording.entry(last).cause == format::Cause::kExit && last - options.from >= kMinLeakSamples) --last;
+  const uint64_t steps = std::min<uint64_t>(last - options.from, std::max(options.samples, kMinLeakSamples) - 1);
+  std::vector<uint64_t> epochs = {options.from};
+  for (uint64_t step = 1; step <= steps; ++step) epochs.push_back(options.from + (last - options.from) * step / steps);
+  return epochs;
+}
+
+// One state, with each object in its place.
+struct Survey {
+  Survey(const std::shared_ptr<Timeline>& timeline, uint64_t epoch, const Progress& progress, const ClassNames& lasting,
+         Places& places)
+      : state(timeline, epoch, progress), graph(state), tree(std::make_unique<OwnerTree>(graph, lasting)) {
+    census = places.count(*tree, placings);
+  }
+
+  // Frees the owners and the edges first, to make room.
+  void add_retained_sizes() {
+    tree.reset();
+    graph.slots = std::vector<SlotCode>();
+    const auto sizes = retained_sizes(graph, dominators_of(std::move(graph.edges), state.progress()));
+    for (NodeId node = 1; node < graph.nodes(); ++node) {
+      if (placings[node].role == Placing::kHead) census.places[placings[node].place].retained_bytes += sizes[node];
+    }
+  }
+
+  State state;
+  ObjectGraph graph;
+  std::unique_ptr<OwnerTree> tree;
+  std::vector<Placing> placings;
+  PlaceCensus census;
+};
+
+class LeakSearch {
+ public:
+  LeakSearch(const std::shared_ptr<Timeline>& timeline, const LeakOptions& options)
+      : timeline_(timeline),
+        progress_(options.progress),
+        epochs_(epochs_to_sample(timeline->recording(), options)),
+        lasting_(lasting_classes(State(timeline, epochs_[epochs_.size() / 2]), State(timeline, epochs_.back()))),
+        writers_(*timeline, epochs_.front(), epochs_.back()) {}
+
+  Leaks run() {
+    take_samples();
+    if (epochs_.size() >= kMinLeakSamples) growing_ = growing_places(places_, censuses_);
+    if (!growing_.empty()) describe_all();
+    result_.epochs_searched = writers_.epochs_searched();
+    return std::move(result_);
+  }
+
+ private:
+  std::unique_ptr<Survey> survey(uint64_t epoch, const std::string& task) {
+    const Progress progress = [this, task](std::string_view step, uint64_t done, uint64_t total) {
+      if (progress_) progress_(fmt::format("{}: {}", task, step), done, total);
+    };
+    progress("tracing objects", 0, 1);
+    return std::make_unique<Survey>(timeline_, epoch, progress, lasting_, places_);
+  }
+
+  // Newest first, since that state defines the places.
+  void take_samples() {
+    censuses_.resize(epochs_.size());
+    result_.samples.resize(epochs_.size());
+    for (size_t index = epochs_.size(); index-- > 0;) {
+      const auto taken = survey(epochs_[index], fmt::format("state {} of {}", epochs_.size() - index, epochs_.size()));
+      if (epochs_.size() >= kMinLeakSamples) {
+        writers_.note(*taken->tree, taken->placings);
+        taken->add_retained_sizes();
+      }
+      censuses_[index] = std::move(taken->census);
+      HeapSample& sample = result_.samples[index];
+      sample = {epochs_[index], timeline_->recording().entry(epochs_[index]).time_ns,
+                censuses_[index].places[kRootPlace].owned_bytes};
+      for (const auto& [name, usage] : classes_within(index, {&kRootPlace, 1})) sample.classes.push_back(usage);
+      std::stable_sort(sample.classes.begin(), sample.classes.end(),
+                       [](auto& a, auto& b) { return a.bytes > b.bytes; });
+    }
+  }
+
+  std::map<std::string_view, ClassUsage> classes_within(size_t sample, std::span<const PlaceId> outer) const {
+    std::map<std::string_view, ClassUsage> classes;
+    for (const ClassTally& tally : censuses_[sample].classes) {
+      if (std::none_of(outer.begin(), outer.end(), [&](PlaceId each) { return places_.is_within(tally.place, each); }))
+        continue;
+      ClassUsage& usage = classes[places_.name(tally.name)];
+      if (usage.count == 0) usage.name = places_.name(tally.name);
+      usage.count += tally.count;
+      usage.bytes += tally.bytes;
+    }
+    return classes;
+  }
+
+  std::vector<ClassGrowth> class_growth(std::span<const PlaceId> outer, size_t base) const {
+    auto before = classes_within(base, outer);
+    std::vector<ClassGrowth> classes;
+    for (const auto& [name, usage] : classes_within(epochs_.size() - 1, outer)) {
+      const ClassUsage& old = before[name];
+      if (usage.bytes <= old.bytes) continue;
+      classes.push_back(
+          {usage.name, static_cast<int64_t>(usage.count - old.count), static_cast<int64_t>(usage.bytes - old.bytes)});
+    }
+    std::stable_sort(classes.begin(), classes.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
+    return classes;
+  }
+
+  // Whether the heap as a whole gained them, as opposed to their having been there all along under another owner.
+  bool are_new(const std::vector<ClassGrowth>& classes, size_t base) const {
+    std::map<std::string, int64_t> in_heap;
+    for (const ClassGrowth& each : class_growth({&kRootPlace, 1}, base)) in_heap[each.name] = each.bytes;
+    int64_t balance = 0;
+    for (const ClassGrowth& each : classes) balance += 2 * std::min(each.bytes, in_heap[each.name]) - each.bytes;
+    return balance > 0;
+  }
+
+  void describe_all() {
+    std::vector<std::pair<LeakSuspect, const GrowingPlace*>> found;
+    {
+      const auto last = survey(epochs_.back(), "naming suspects");
+      auto others = join_second_holders(*last);
+      for (size_t leak = 0; leak < growing_.size(); ++leak) {
+        LeakSuspect suspect{.also_held_by = std::move(others[leak])};
+        if (growing_[leak].places.empty() || !measure(growing_[leak], suspect)) continue;
+        identify(*last, growing_[leak], suspect);
+        found.emplace_back(std::move(suspect), &growing_[leak]);
+      }
+    }
+    std::stable_sort(found.begin(), found.end(),
+                     [](auto& a, auto& b) { return a.first.growth_bytes > b.first.growth_bytes; });
+    for (auto& [suspect, growing] : found) date(*growing, suspect);
+    for (auto& [suspect, growing] : found) {
+      suspect.writers = writers_.writers_of(places_, *growing, suspect.began_earliest);
+      result_.suspects.push_back(std::move(suspect));
+    }
+  }
+
+  // Where one leak holds the objects of another, the two become one and the first is left without places. Returns the
+  // paths of each leak's other holders.
+  std::vector<std::vector<std::string>> join_second_holders(const Survey& last) {
+    std::vector<std::vector<std::string>> paths(growing_.size());
+    for (const SecondHolder& holder : second_holders(*last.tree, last.placings, places_, censuses_, growing_)) {
+      std::vector<PlaceId>& own = growing_[holder.leak].places;
+      const size_t other = leaks_by_place(places_, growing_)[last.placings[holder.container].place];
+      if (own.empty() || other == holder.leak) continue;
+      if (other < growing_.size()) {
+        // A larger leak that merely refers to these objects is one in its own right.
+        const auto size_of = [&](size_t leak) {
+          return series_of(censuses_, growing_[leak].places, &PlaceTally::owned_bytes).back();
+        };
+        if (size_of(other) / 4 <= size_of(holder.leak)) {
+          for (const PlaceId place : std::exchange(growing_[other].places, {})) own.push_back(place);
+        }
+      }
+      paths[holder.leak].push_back(last.tree->path(holder.container));
+    }
+    return paths;
+  }
+
+  // False if it has only taken over objects that others hold as well.
+  bool measure(const GrowingPlace& growing, LeakSuspect& suspect) const {
+    const size_t base = growing.trend.base;
+    const auto growth_of = [&](const std::vector<uint64_t>& sizes) {
+      return sizes.back() - std::min(sizes.back(), sizes[base]);
+    };
+    const auto owned = series_of(censuses_, growing.places, &PlaceTally::owned_bytes);
+    const auto retained = series_of(censuses_, growing.places, &PlaceTally::retained_bytes);
+    suspect.classes = class_growth(growing.places, base);
+    suspect.shared = growth_of(retained) < growth_of(owned) / 10 * 9 && are_new(suspect.classes, base);
+    suspect.retained_bytes = suspect.shared ? owned : retained;
+    suspect.growth_bytes = growth_of(suspect.retained_bytes);
+    const uint64_t nanoseconds = result_.samples.back().time_ns - result_.samples[base].time_ns;
+    suspect.bytes_per_second =
+        static_cast<double>(suspect.growth_bytes) * 1e9 / static_cast<double>(std::max<uint64_t>(nanoseconds, 1));
+    suspect.classes.resize(std::min(suspect.classes.size(), kMaxGrowingClasses));
+    return suspect.growth_bytes >= least_growth(places_) / 2;
+  }
+
+  // The objects at the leak's place that grow, largest first. One that had just this size before does not.
+  std::vector<NodeId> growing_heads(const Survey& last, const GrowingPlace& growing, uint64_t growth) const {
+    const PlaceId place = growing.places.front();
+    std::multiset<uint64_t> earlier;
+    for (const auto& [at, bytes] : censuses_[std::max((epochs_.size() - 1) / 2, growing.trend.base)].large_heads) {
+      if (at == place && !growing.multiplies) earlier.insert(bytes);
+    }
+    std::vector<NodeId> heads;
+    for (const NodeId node : last.tree->order()) {
+      if (last.placings[node].place == place && last.placings[node].role == Placing::kHead) heads.push_back(node);
+    }
+    std::stable_sort(heads.begin(), heads.end(),
+                     [&](NodeId a, NodeId b) { return last.tree->owned_bytes(a) > last.tree->owned_bytes(b); });
+    std::vector<NodeId> changed;
+    for (const NodeId node : heads) {
+      const uint64_t bytes = last.tree->owned_bytes(node);
+      if (!earlier.extract(bytes) && bytes >= growth / 8 / heads.size()) changed.push_back(node);
+    }
+    return changed.empty() ? heads : changed;
+  }
+
+  // The class loaders at those of the leak's places where they grow in number.
+  std::vector<NodeId> piled_loaders(const Survey& last, const GrowingPlace& growing, LeakSuspect& suspect) const {
+    std::set<std::string_view> kinds;
+    for (const auto* type : last.graph.types) {
+      if (type->kind == hotspot::ClassKind::kLoader) kinds.insert(type->name);
+    }
+    for (const ClassGrowth& each : class_growth(growing.places, growing.trend.base)) {
+      if (kinds.contains(each.name)) suspect.class_loaders += each.count;
+    }
+    std::vector<NodeId> loaders;
+    if (suspect.class_loaders == 0) return loaders;
+    const std::vector<size_t> leak_at = leaks_by_place(places_, {&growing, 1});
+    for (const NodeId node : last.tree->order()) {
+      if (leak_at[last.placings[node].place] == 0 && last.graph.type_of(node).kind == hotspot::ClassKind::kLoader)
+        loaders.push_back(node);
+    }
+    return loaders;
+  }
+
+  void identify(const Survey& last, const GrowingPlace& growing, LeakSuspect& suspect) const {
+    const std::vector<NodeId> heads = growing_heads(last, growing, suspect.growth_bytes);
+    const std::vector<NodeId> loaders = piled_loaders(last, growing, suspect);
+    const std::vector<NodeId>& named = growing.multiplies && !loaders.empty() ? loaders : heads;
+    suspect.path = last.tree->path(named.front());
+    suspect.class_name = last.graph.type_of(named.front()).name;
+    suspect.address = last.graph.index.address_of(named.front());
+    suspect.instances = named.size();
+    suspect.holders = threads_holding(*last.tree, loaders.empty() ? heads : loaders);
+
+    // Its level neighbours are no part of it.
+    uint64_t neighbours = last.census.places[growing.places.front()].owned_bytes;
+    for (const NodeId node : heads) neighbours -= std::min(neighbours, last.tree->owned_bytes(node));
+    if (heads.size() == last.census.places[growing.places.front()].heads) return;
+    for (uint64_t& bytes : suspect.retained_bytes) bytes -= std::min(bytes, neighbours);
+  }
+
+  // Null once the budget is spent.
+  const std::vector<PlaceTally>* tallies_for_dating(uint64_t epoch) {
+    if (!dated_.contains(epoch)) {
+      const uint64_t used = std::max<uint64_t>(result_.samples.back().reachable_bytes, 1);
+      if (dated_.size() >= std::clamp(kDatingBytes / used, kFewestDatingStates, kMostDatingStates)) return nullptr;
+      const auto taken = survey(epoch, fmt::format("dating, at epoch {}", epoch));
+      writers_.note(*taken->tree, taken->placings);
+      dated_[epoch] = std::move(taken->census.places);
+    }
+    return &dated_[epoch];
+  }
+
+  void date(const GrowingPlace& growing, LeakSuspect& suspect) {
+    const size_t start = growing.trend.start;
+    const auto owned = series_of(censuses_, growing.places, &PlaceTally::owned_bytes);
+    const auto fill = series_of(censuses_, growing.places, &PlaceTally::fill);
+    // Making the empty structure is not yet growth, so it takes a fair part of an average epoch's.
+    const uint64_t epochs = epochs_.back() - epochs_[growing.trend.base];
+    const uint64_t level =
+        owned[start] + (owned.back() - std::min(owned.back(), owned[growing.trend.base])) / epochs / 4;
+    const bool by_fill = owned[start + 1] <= level && fill[start + 1] > fill[start];
+    uint64_t before = epochs_[start];
+    uint64_t after = epochs_[start + 1];
+    while (after - before > 1) {
+      const uint64_t middle = before + (after - before) / 2;
+      const auto* tallies = tallies_for_dating(middle);
+      if (tallies == nullptr) break;
+      uint64_t sum = 0;
+      for (const PlaceId place : growing.places)
+        sum += by_fill ? (*tallies)[place].fill : (*tallies)[place].owned_bytes;
+      (sum > (by_fill ? fill[start] : level) ? after : before) = middle;
+    }
+    suspect.began_earliest = before + 1;
+    suspect.began_latest = after;
+    suspect.began_before = before == epochs_.front() && owned.front() > 0;
+  }
+
+  std::shared_ptr<Timeline> timeline_;
+  Progress progress_;
+  std::vector<uint64_t> epochs_;
+  ClassNames lasting_;
+  LeakWriters writers_;
+  Places places_;
+  std::vector<PlaceCensus> censuses_;
+  std::vector<GrowingPlace> growing_;
+  std::map<uint64_t, std::vector<PlaceTally>> dated_;
+  Leaks result_;
+};
+
+}  // namespace
+
+Leaks find_leaks(const std::shared_ptr<Timeline>& timeline, const LeakOptions& options) {
+  return LeakSearch(timeline, options).run();
+}
+
+}  // namespace heapreel::analysis

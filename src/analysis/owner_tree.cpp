@@ -1,0 +1,166 @@
+#include "analysis/owner_tree.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/static_paths.h"
+
+namespace heapreel::analysis {
+namespace {
+
+constexpr size_t kMaxOwnerSteps = 40;
+
+std::optional<hotspot::Object> loader_of(const State& state, const hotspot::ClassTable::Entry& type) {
+  const auto mirror = state.objects().object_at(type.mirror);
+  return mirror ? state.objects().object_field(*mirror, "classLoader") : std::nullopt;
+}
+
+std::map<std::string, std::set<Address>> loaders_by_kind(const State& state) {
+  std::map<std::string, std::set<Address>> loaders;
+  for (const auto* type : state.classes().all()) {
+    if (const auto loader = loader_of(state, *type)) loaders[loader->type->name].insert(loader->address);
+  }
+  return loaders;
+}
+
+}  // namespace
+
+ClassNames lasting_classes(const State& earlier, const State& last) {
+  auto before = loaders_by_kind(earlier);
+  auto after = loaders_by_kind(last);
+  std::unordered_map<std::string_view, int> uses;
+  for (const auto* type : last.classes().all()) ++uses[type->info->name];
+  ClassNames names;
+  for (const auto* type : last.classes().all()) {
+    const auto loader = loader_of(last, *type);
+    if (!loader || is_permanent(last, *type) || uses[type->info->name] > 1) continue;
+    const std::string& kind = loader->type->name;
+    if (after[kind].size() <= std::max<size_t>(before[kind].size(), 1)) names.insert(type->info->name);
+  }
+  return names;
+}
+
+OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
+    : graph_(graph), owners_(graph.nodes(), kNoNode), slots_(graph.nodes()) {
+  const State& state = graph.state;
+  order_.reserve(graph.nodes());
+  std::vector<NodeId> threads;
+  std::vector<NodeId> jdk;
+  std::vector<NodeId> loaders;
+  const auto start_at = [&](Address address, Start start, std::vector<NodeId>& list) {
+    const NodeId node = graph.index.find(address);
+    if (node != kNoNode && claim(node, kRootNode, start)) list.push_back(node);
+  };
+  // By name, since ties must fall the same way wherever the objects are.
+  auto classes = state.classes().all();
+  std::stable_sort(classes.begin(), classes.end(), [](auto* a, auto* b) { return a->info->name < b->info->name; });
+  for (const auto* type : classes) {
+    if (!lasting.contains(type->info->name) && !is_permanent(state, *type)) continue;
+    start_at(type->mirror, kClassStart, is_program_class(state, *type->info) ? program_classes_ : jdk);
+    if (const auto loader = loader_of(state, *type)) start_at(loader->address, kLoaderStart, loaders);
+  }
+  for (const Root& root : graph.roots) {
+    if (root.type == nullptr && root.kind == format::RootKind::kThread) start_at(root.object, kThreadStart, threads);
+  }
+  for (const auto* starts : {&program_classes_, &jdk, &loaders, &threads}) spread_from(*starts);
+  for (const NodeId node : outermost_of_other_roots()) {
+    if (claim(node, kRootNode, kOtherStart)) spread_from({&node, 1});
+  }
+
+  owned_words_ = graph.words;
+  for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
+    uint32_t& sum = owned_words_[owners_[*node]];
+    sum = std::min<uint64_t>(uint64_t{sum} + owned_words_[*node], UINT32_MAX);
+  }
+}
+
+bool OwnerTree::claim(NodeId node, NodeId owner, SlotCode slot) {
+  if (owners_[node] != kNoNode) return false;
+  owners_[node] = owner;
+  slots_[node] = slot;
+  order_.push_back(node);
+  return true;
+}
+
+void OwnerTree::spread_from(std::span<const NodeId> starts) {
+  const auto expand = [&](NodeId node) {
+    for (uint32_t edge = graph_.edges.starts[node]; edge < graph_.edges.starts[node + 1]; ++edge) {
+      claim(graph_.edges.targets[edge], node, graph_.slots[edge]);
+    }
+  };
+  size_t next = order_.size();
+  for (const NodeId node : starts) expand(node);
+  while (next < order_.size()) expand(order_[next++]);
+}
+
+// A local variable that points into a structure for a moment must not take part of it, so a root comes before those
+// that it reaches.
+std::vector<NodeId> OwnerTree::outermost_of_other_roots() const {
+  std::vector<bool> reached(graph_.nodes());
+  std::vector<NodeId> starts;
+  std::vector<NodeId> waiting;
+  const auto reach = [&](NodeId node) {
+    if (owners_[node] != kNoNode || reached[node]) return;
+    reached[node] = true;
+    waiting.push_back(node);
+  };
+  for (const NodeId root : graph_.edges.from(kRootNode)) {
+    reach(root);
+    if (!waiting.empty()) starts.push_back(root);
+    while (!waiting.empty()) {
+      const NodeId node = waiting.back();
+      waiting.pop_back();
+      for (const NodeId target : graph_.edges.from(node)) reach(target);
+    }
+  }
+  std::reverse(starts.begin(), starts.end());
+  return starts;
+}
+
+// A running thread starts a tree of its own, even if a static field holds it.
+NodeId OwnerTree::class_holding(NodeId node) const {
+  if (!is_start(node, kThreadStart)) return kRootNode;
+  const auto holder = std::find_if(program_classes_.begin(), program_classes_.end(), [&](NodeId mirror) {
+    return std::ranges::count(graph_.edges.from(mirror), node) > 0;
+  });
+  return holder != program_classes_.end() ? *holder : kRootNode;
+}
+
+std::string OwnerTree::path(NodeId node) const {
+  const State& state = graph_.state;
+  const hotspot::Object object = graph_.object(node);
+  const auto has_own_name = [&](const hotspot::ClassInfo& type) {
+    return state.classes().named(type.name).size() == 1;
+  };
+  if (const auto* type = state.objects().mirrored_class(object); type != nullptr && has_own_name(*type->info)) {
+    return type->info->name;
+  }
+
+  std::vector<OwnedSlot> steps;
+  for (Address held = object.address; steps.size() < kMaxOwnerSteps;) {
+    node = owners_[node] != kRootNode ? owners_[node] : class_holding(node);
+    if (node == kRootNode) break;
+    const hotspot::Object owner = graph_.object(node);
+    const bool is_mirror = owner.type->kind == hotspot::ClassKind::kMirror;
+    std::optional<hotspot::Slot> slot;
+    state.objects().for_each_reference(owner, [&](const hotspot::Reference& reference) {
+      const hotspot::FieldInfo* field = reference.slot.field;
+      const bool has_name =
+          field != nullptr ? !field->injected && field->is_static() == is_mirror : owner.type->is_array();
+      if (!slot && has_name && reference.target == held) slot = reference.slot;
+    });
+    if (!slot) break;
+    steps.push_back({owner, *slot});
+    held = owner.address;
+    if (is_mirror) break;
+  }
+  if (steps.empty()) return to_string(object.address);
+  std::reverse(steps.begin(), steps.end());
+  std::string text = path_through(state, steps);
+  const auto* start = state.objects().mirrored_class(steps.front().owner);
+  if (start != nullptr && !has_own_name(*start->info))
+    text.replace(0, start->info->name.size(), to_string(start->mirror));
+  return text;
+}
+
+}  // namespace heapreel::analysis

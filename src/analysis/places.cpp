@@ -1,0 +1,134 @@
+#include "analysis/places.h"
+
+#include <algorithm>
+
+#include "analysis/meter.h"
+#include "analysis/static_paths.h"
+
+namespace heapreel::analysis {
+namespace {
+
+constexpr uint64_t kFinestGrain = 2 << 10;
+constexpr uint64_t kGrainsPerHeap = 1 << 14;
+constexpr uint32_t kMaxPlaceDepth = 48;
+
+uint64_t fill_of(const ObjectGraph& graph, NodeId node) {
+  for (const std::string_view name : {"size", "count", "elementCount"}) {
+    const hotspot::FieldInfo* field = graph.type_of(node).instance_field(name);
+    if (field == nullptr || field->type != hotspot::Type::kInt || !field->declarer->name.starts_with("java.")) continue;
+    return std::max<int64_t>(graph.state.objects().integer_field(graph.object(node), name), 0);
+  }
+  return 0;
+}
+
+}  // namespace
+
+bool holds_own_part(const hotspot::ClassInfo& owner, SlotCode slot, const hotspot::ClassInfo& held) {
+  const auto& fields = owner.reference_fields;
+  const auto field = std::find_if(fields.begin(), fields.end(), [&](auto* each) { return each->offset / 4 == slot; });
+  if (field == fields.end()) return false;
+  const std::string& declarer = (*field)->declarer->name;
+  // A field that takes any object is for the container's contents.
+  if (!declarer.starts_with("java.") || (*field)->signature == "Ljava/lang/Object;") return false;
+  return held.is_array() || (declarer.starts_with("java.util.") && held.name.starts_with("java.util."));
+}
+
+uint32_t Places::number_of(const std::string& name) {
+  const auto [known, is_new] = name_numbers_.try_emplace(name, names_.size());
+  if (is_new) names_.push_back(name);
+  return known->second;
+}
+
+bool Places::is_within(PlaceId place, PlaceId outer) const {
+  while (place > outer) place = places_[place].parent;
+  return place == outer;
+}
+
+Placing Places::add(const Key& key, const OwnerTree& tree, NodeId node) {
+  const ObjectGraph& graph = tree.graph();
+  const hotspot::ClassInfo& type = graph.type_of(node);
+  if (key.parent != kRootPlace) {
+    const hotspot::ClassInfo& owner = graph.type_of(tree.owner(node));
+    if (&owner == &type && !type.is_array() && key.slot < kHiddenSlot) return {key.parent, Placing::kLink};
+    // A recursion through several classes shows when a step comes a third time. The JDK's containers nest without that.
+    std::vector<PlaceId> alike;
+    for (PlaceId above = key.parent; places_[above].parent != kRootPlace; above = places_[above].parent) {
+      if (places_[above].name == key.name) alike.push_back(above);
+    }
+    if (alike.size() >= 2 && is_program_class(graph.state, type)) return {alike.back(), Placing::kLink};
+    if (places_[key.parent].depth == kMaxPlaceDepth) return {key.parent, Placing::kDetail};
+  }
+  const auto place = static_cast<PlaceId>(places_.size());
+  const bool is_part = key.parent != kRootPlace && holds_own_part(graph.type_of(tree.owner(node)), key.slot, type);
+  places_.push_back({key.parent, key.slot, key.name, places_[key.parent].depth + 1, is_part});
+  places_[key.parent].children.push_back(place);
+  return {place, Placing::kHead};
+}
+
+PlaceCensus Places::count(const OwnerTree& tree, std::vector<Placing>& placings) {
+  if (places_.empty()) {
+    places_.emplace_back();
+    grain_ = std::max(kFinestGrain, tree.owned_bytes(kRootNode) / kGrainsPerHeap);
+    // This count is of no use, as it misses the objects that came before their place was made.
+    sort_objects(tree, placings, true);
+  }
+  return sort_objects(tree, placings, false);
+}
+
+PlaceCensus Places::sort_objects(const OwnerTree& tree, std::vector<Placing>& placings, bool defining) {
+  const ObjectGraph& graph = tree.graph();
+  std::vector<uint32_t> type_names;
+  type_names.reserve(graph.types.size());
+  for (const auto* type : graph.types) type_names.push_back(number_of(type->name));
+
+  PlaceCensus census{std::vector<PlaceTally>(places_.size())};
+  std::vector<uint64_t> bytes_so_far(places_.size());
+  const auto place_of = [&](NodeId node) -> Placing {
+    const Placing above = placings[tree.owner(node)];
+    if (above.role == Placing::kDetail) return above;
+    Key key{above.place, type_names[graph.type_numbers[node]], tree.slot(node)};
+    if (tree.is_start(node, OwnerTree::kClassStart)) {
+      if (const auto* type = graph.state.objects().mirrored_class(graph.object(node)))
+        key.name = number_of(type->info->name);
+    }
+    if (const auto known = steps_.find(key); known != steps_.end()) return known->second;
+    if (!defining || (above.place != kRootPlace && bytes_so_far[above.place] < grain_))
+      return {above.place, Placing::kDetail};
+    const Placing placing = steps_[key] = add(key, tree, node);
+    census.places.resize(places_.size());
+    bytes_so_far.resize(places_.size());
+    return placing;
+  };
+
+  placings.assign(graph.nodes(), {});
+  std::unordered_map<uint64_t, ClassTally> classes;
+  Meter meter(graph.state.progress(), "sorting objects", graph.nodes(), 1 << 16);
+  for (const NodeId node : tree.order()) {
+    const Placing placing = placings[node] = place_of(node);
+    PlaceTally& tally = census.places[placing.place];
+    tally.owned_bytes += graph.size_of(node);
+    if (placing.role != Placing::kDetail) ++tally.members;
+    if (placing.role == Placing::kHead) {
+      ++tally.heads;
+      bytes_so_far[placing.place] += tree.owned_bytes(node);
+      if (tree.owned_bytes(node) >= grain_) {
+        census.large_heads.emplace_back(PlaceId{placing.place}, tree.owned_bytes(node));
+        tally.fill += fill_of(graph, node);
+      }
+    }
+    const uint32_t name = type_names[graph.type_numbers[node]];
+    ClassTally& usage =
+        classes.try_emplace(uint64_t{placing.place} << 32 | name, ClassTally{placing.place, name}).first->second;
+    ++usage.count;
+    usage.bytes += graph.size_of(node);
+    meter.advance(1);
+  }
+  for (size_t place = places_.size(); place-- > 1;) {
+    census.places[places_[place].parent].owned_bytes += census.places[place].owned_bytes;
+  }
+  census.classes.reserve(classes.size());
+  for (const auto& [key, usage] : classes) census.classes.push_back(usage);
+  return census;
+}
+
+}  // namespace heapreel::analysis

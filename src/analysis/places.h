@@ -1,0 +1,92 @@
+#pragma once
+
+#include "analysis/owner_tree.h"
+
+namespace heapreel::analysis {
+
+using PlaceId = uint32_t;
+inline constexpr PlaceId kRootPlace = 0;
+
+// Objects of one class that are reached by the same fields, whatever the indexes: all that "Cache.MAP.table[*].value"
+// stands for. A place means the same in every state, however objects have moved.
+struct Place {
+  PlaceId parent = kRootPlace;
+  SlotCode slot = 0;
+  uint32_t name = 0;  // Its class's, or for a class's mirror that class's.
+  uint32_t depth = 0;
+  bool is_part = false;  // Of the JDK container above it, as a table is of a HashMap.
+  std::vector<PlaceId> children;
+};
+
+// Whether what `owner` holds in that slot is part of its own workings, and not something that was put into it.
+bool holds_own_part(const hotspot::ClassInfo& owner, SlotCode slot, const hotspot::ClassInfo& held);
+
+// What one state has at a place.
+struct PlaceTally {
+  uint64_t heads = 0;    // Objects reached from the place above.
+  uint64_t members = 0;  // Those, and the further links of chains and trees that start at them.
+  uint64_t owned_bytes = 0;
+  uint64_t retained_bytes = 0;
+  uint64_t fill = 0;  // The sum of its large containers' own counts, which rise while their arrays have room.
+};
+
+struct ClassTally {
+  PlaceId place = 0;
+  uint32_t name = 0;
+  uint64_t count = 0;
+  uint64_t bytes = 0;
+};
+
+struct PlaceCensus {
+  std::vector<PlaceTally> places;
+  std::vector<ClassTally> classes;                        // Each object once, at its own place.
+  std::vector<std::pair<PlaceId, uint64_t>> large_heads;  // What each owns, if that is at least Places::grain().
+};
+
+// Where an object is.
+struct Placing {
+  enum Role : uint32_t {
+    kHead,
+    kLink,    // In a chain or a tree that starts at a head.
+    kDetail,  // Below the place, where there are no finer ones.
+  };
+  PlaceId place : 30 = kRootPlace;
+  Role role : 2 = kHead;
+};
+
+// The places of the first state that it is shown. Later ones are counted against those.
+class Places {
+ public:
+  // Fills in all but the retained sizes, and gives each node's placing.
+  PlaceCensus count(const OwnerTree& tree, std::vector<Placing>& placings);
+
+  size_t size() const { return places_.size(); }
+  const Place& operator[](PlaceId place) const { return places_[place]; }
+  const std::string& name(uint32_t number) const { return names_[number]; }
+  bool is_within(PlaceId place, PlaceId outer) const;
+  // A place that owns less than this is not divided further.
+  uint64_t grain() const { return grain_; }
+
+ private:
+  struct Key {
+    PlaceId parent;
+    uint32_t name;
+    SlotCode slot;
+    bool operator==(const Key&) const = default;
+  };
+  struct KeyHash {
+    size_t operator()(const Key& key) const { return (uint64_t{key.parent} << 32 | key.name) * 65537 + key.slot; }
+  };
+
+  PlaceCensus sort_objects(const OwnerTree& tree, std::vector<Placing>& placings, bool defining);
+  uint32_t number_of(const std::string& name);
+  Placing add(const Key& key, const OwnerTree& tree, NodeId node);
+
+  std::vector<Place> places_;  // Each after its parent.
+  std::unordered_map<Key, Placing, KeyHash> steps_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, uint32_t> name_numbers_;
+  uint64_t grain_ = 0;
+};
+
+}  // namespace heapreel::analysis

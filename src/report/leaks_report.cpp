@@ -1,0 +1,154 @@
+#include "report/leaks_report.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/json.h"
+
+namespace heapreel::report {
+namespace {
+
+using analysis::LeakHolder;
+using analysis::Leaks;
+using analysis::LeakSuspect;
+using analysis::LeakWriter;
+
+constexpr size_t kSuspectDetails = 4;
+constexpr size_t kCallersShown = 2;
+
+struct WayNames {
+  const char* key;
+  const char* phrase;
+};
+
+WayNames names_of(LeakHolder::Way way) {
+  constexpr WayNames kNames[] = {{"context-class-loader", "as its context class loader"},
+                                 {"thread-local", "in a thread local"},
+                                 {"stack", "on its stack"},
+                                 {"field", "through a field"}};
+  return kNames[static_cast<size_t>(way)];
+}
+
+double seconds_at(const analysis::HeapSample& sample) {
+  return static_cast<double>(sample.time_ns) / 1e9;
+}
+
+Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
+  Json item = {
+      {"path", suspect.path},
+      {"growth_bytes", suspect.growth_bytes},
+      {"class", suspect.class_name},
+      {"address", to_string(suspect.address)},
+      {"epoch", leaks.samples.back().epoch},
+      {"instances", suspect.instances},
+      {"also_held_by", suspect.also_held_by},
+      {"retained_bytes", suspect.retained_bytes.back()},
+      {"shared", suspect.shared},
+      {"bytes_per_second", suspect.bytes_per_second},
+      {"began",
+       {{"earliest", suspect.began_earliest}, {"latest", suspect.began_latest}, {"or_earlier", suspect.began_before}}},
+      {"class_loaders", suspect.class_loaders}};
+  for (const char* key : {"samples", "classes", "holders", "writers"}) item[key] = Json::array();
+  for (size_t index = 0; index < leaks.samples.size(); ++index) {
+    item["samples"].push_back({{"epoch", leaks.samples[index].epoch},
+                               {"time_s", seconds_at(leaks.samples[index])},
+                               {"retained_bytes", suspect.retained_bytes[index]}});
+  }
+  for (const analysis::ClassGrowth& each : suspect.classes) {
+    item["classes"].push_back({{"class", each.name}, {"count", each.count}, {"bytes", each.bytes}});
+  }
+  for (const LeakHolder& holder : suspect.holders) {
+    item["holders"].push_back({{"thread", holder.thread}, {"way", names_of(holder.way).key}});
+    if (holder.frame) item["holders"].back()["frame"] = to_json(std::vector{*holder.frame})[0];
+  }
+  for (const LeakWriter& writer : suspect.writers) {
+    const Json frames = to_json(writer.frames);
+    item["writers"].push_back({{"thread", writer.thread},
+                               {"site", frames[writer.program_frame]},
+                               {"frames", frames},
+                               {"stores", writer.stores},
+                               {"epochs", writer.epochs}});
+  }
+  return item;
+}
+
+std::string beginning_of(const LeakSuspect& suspect) {
+  if (suspect.began_before) return fmt::format("in epoch {} or earlier", suspect.began_latest);
+  if (suspect.began_earliest == suspect.began_latest) return fmt::format("in epoch {}", suspect.began_latest);
+  return fmt::format("in one of epochs {} to {}", suspect.began_earliest, suspect.began_latest);
+}
+
+// The label stands before the first line only.
+void print_labelled(std::string_view label, const std::vector<std::string>& lines) {
+  for (const std::string& line : lines) fmt::print("   {:<13}{}\n", &line == lines.data() ? label : "", line);
+}
+
+template <class Item, class Describe>
+std::vector<std::string> first_few(const std::vector<Item>& items, Describe describe_item) {
+  std::vector<std::string> lines;
+  for (size_t index = 0; index < std::min(items.size(), kSuspectDetails); ++index)
+    lines.push_back(describe_item(items[index]));
+  if (items.size() > kSuspectDetails) lines.emplace_back("...");
+  return lines;
+}
+
+std::vector<std::string> writer_lines(const std::vector<LeakWriter>& writers) {
+  if (writers.empty()) return {"no store to it was logged"};
+  std::vector<std::string> lines;
+  for (const LeakWriter& writer : std::span(writers).first(std::min(writers.size(), kSuspectDetails))) {
+    lines.push_back(fmt::format("{} on \"{}\", in {} epoch{}", describe(writer.frames[writer.program_frame]),
+                                printable(writer.thread), writer.epochs, writer.epochs == 1 ? "" : "s"));
+    if (writer.program_frame > 0) lines.push_back("  calling " + describe(writer.frames[writer.program_frame - 1]));
+    const size_t end = std::min(writer.frames.size(), writer.program_frame + 1 + kCallersShown);
+    for (size_t frame = writer.program_frame + 1; frame < end; ++frame)
+      lines.push_back("  from " + describe(writer.frames[frame]));
+  }
+  return lines;
+}
+
+void print_suspect(size_t rank, const LeakSuspect& suspect) {
+  fmt::print("\n{}. {}  ({}{})\n", rank, printable(suspect.path), printable(suspect.class_name),
+             suspect.instances > 1 ? fmt::format(", with {} more like it", suspect.instances - 1) : "");
+  print_labelled("grew", {fmt::format("by {} to {}, at {}/s{}", byte_size(suspect.growth_bytes),
+                                      byte_size(suspect.retained_bytes.back()),
+                                      byte_size(static_cast<uint64_t>(suspect.bytes_per_second)),
+                                      suspect.shared ? ", counting what it shares" : "")});
+  print_labelled("began", {beginning_of(suspect)});
+  print_labelled("piles up", first_few(suspect.classes, [](const analysis::ClassGrowth& each) {
+                   return fmt::format("{:>10} {:>+9}  {}", byte_size(each.bytes), each.count, printable(each.name));
+                 }));
+  if (suspect.class_loaders > 0)
+    print_labelled("keeps alive", {fmt::format("{} more class loaders", suspect.class_loaders)});
+  print_labelled("held by", first_few(suspect.holders, [](const LeakHolder& holder) {
+                   return fmt::format("thread \"{}\", {}{}", printable(holder.thread), names_of(holder.way).phrase,
+                                      holder.frame ? " in " + describe(*holder.frame) : "");
+                 }));
+  print_labelled("also held by", first_few(suspect.also_held_by, printable));
+  print_labelled("seen adding", writer_lines(suspect.writers));
+}
+
+}  // namespace
+
+Json suspects_json(const Leaks& leaks) {
+  Json list = Json::array();
+  for (const LeakSuspect& suspect : leaks.suspects) list.push_back(suspect_json(leaks, suspect));
+  return list;
+}
+
+void print_leaks(const Leaks& leaks, Style style, size_t limit) {
+  if (style == Style::kJson) return print_json(suspects_json(leaks));
+  const analysis::HeapSample& first = leaks.samples.front();
+  const analysis::HeapSample& last = leaks.samples.back();
+  fmt::print("Epochs {} to {}, {:.1f} s: reachable objects went from {} to {}.\n", first.epoch, last.epoch,
+             seconds_at(last) - seconds_at(first), byte_size(first.reachable_bytes), byte_size(last.reachable_bytes));
+  if (leaks.suspects.empty())
+    return fmt::print("Nothing keeps growing to the end. --from and --to choose another span.\n");
+  for (size_t index = 0; index < std::min(limit, leaks.suspects.size()); ++index)
+    print_suspect(index + 1, leaks.suspects[index]);
+  if (leaks.suspects.size() > limit) fmt::print("\n... {} more (--limit shows them)\n", leaks.suspects.size() - limit);
+  fmt::print("\nPaths are for @{}. Code seen adding is a lead: only each page's first store in an epoch is logged.\n",
+             last.epoch);
+}
+
+}  // namespace heapreel::report
