@@ -223,6 +223,11 @@ void history(const State& anchor, const Path& path, FunctionRef<void(const Histo
   }
 }
 
+void history(const State& anchor, std::string_view path, FunctionRef<void(const HistoryEntry&)> visit) {
+  history(anchor, path.find("..") == std::string_view::npos ? Path::parse(path) : format::WatchPath::parse(path).path,
+          visit);
+}
+
 std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison) {
   std::string incomparable_type;
   bool ever_compared = false;

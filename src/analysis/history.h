@@ -32,6 +32,9 @@ struct HistoryEntry {
 // Throws Error if the path leads nowhere in any state.
 void history(const State& anchor, const Path& path, FunctionRef<void(const HistoryEntry&)> visit);
 
+// The same for a path as typed, which may end in a range such as [0..9].
+void history(const State& anchor, std::string_view path, FunctionRef<void(const HistoryEntry&)> visit);
+
 // The first state in which the comparison holds. Throws Error if it cannot be made in any state.
 std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison);
 
