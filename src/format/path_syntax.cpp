@@ -138,7 +138,8 @@ std::vector<int32_t> Literal::hash_codes() const {
     for (const char16_t unit : units) hash = hash * 31 + unit;
     return {static_cast<int32_t>(hash)};
   }
-  if (kind != Kind::kInteger || number < INT64_MIN || number > INT64_MAX) return {};
+  if (kind == Kind::kBoolean) return {number != 0 ? 1231 : 1237};
+  if ((kind != Kind::kInteger && kind != Kind::kCharacter) || number < INT64_MIN || number > INT64_MAX) return {};
   const auto whole = static_cast<int64_t>(number);
   return {static_cast<int32_t>(whole), static_cast<int32_t>(whole ^ whole >> 32)};
 }

@@ -3,7 +3,9 @@ add_library(heapreel_hotspot STATIC
   code_cache.cpp
   frame_values.cpp
   heap_survey.cpp
+  live_fields.cpp
   live_objects.cpp
+  live_path.cpp
   metadata.cpp
   stack_walker.cpp
   thread_list.cpp

@@ -12,6 +12,7 @@ namespace {
 constexpr uint64_t kMaxSteps = 8'000'000;
 constexpr uint32_t kMaxFields = 1 << 17;
 constexpr int kMaxDimensions = 255;
+constexpr int kMaxAncestors = 1000;
 
 constexpr size_t kMaxSymbolSize = 1 << 16;
 
@@ -151,16 +152,41 @@ uint64_t ClassReader::fingerprint(Address klass) const {
 }
 
 bool ClassReader::symbol_equals(Address symbol, format::Bytes text) const {
-  std::array<char, 128> buffer;
-  NameBuffer names(buffer);
+  std::array<char, 1024> buffer;
+  NameBuffer names(std::span<char>{buffer}.first(std::min(text.size() + 1, buffer.size())));
   return metadata_.symbol(symbol, names) == text;
 }
 
 Address ClassReader::find(format::Bytes name) const {
   Address found;
   for_each([&](Address klass) {
-    if (!found && symbol_equals(metadata_.class_name(klass), name)) found = klass;
+    if (!found && is_named(klass, name)) found = klass;
   });
+  return found;
+}
+
+Address ClassReader::find_ancestor(Address klass, format::Bytes name) const {
+  for (int depth = 0; klass && depth < kMaxAncestors; ++depth, klass = memory_.pointer(klass + super_)) {
+    if (is_named(klass, name)) return klass;
+  }
+  return {};
+}
+
+std::optional<ClassReader::FieldPlace> ClassReader::find_field(Address klass, format::Bytes name, Scope scope,
+                                                               size_t hidden) const {
+  std::optional<FieldPlace> found;
+  for (int depth = 0; !found && klass && layout_helper(klass) > 0 && depth < kMaxAncestors; ++depth) {
+    for_each_field(klass, [&](const FieldInfo& field) {
+      const bool is_static = format::Field{.access_flags = field.access_flags}.is_static();
+      if (found || is_static != (scope == Scope::kStatic)) return;
+      if (!symbol_equals(field_symbol(klass, field, field.name), name) || hidden-- > 0) return;
+      std::array<char, 1> letter;
+      NameBuffer names(letter);
+      const auto type = type_of_signature(metadata_.symbol(field_symbol(klass, field, field.signature), names));
+      if (type) found = {klass, field.offset, *type};
+    });
+    klass = memory_.pointer(klass + super_);
+  }
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include "format/function_ref.h"
 #include "hotspot/metadata.h"
+#include "hotspot/objects/value.h"
 
 namespace heapreel::hotspot {
 
@@ -27,6 +28,19 @@ class ClassReader {
   // For the JDK's own classes: null if the class is not loaded, and 0 if it does not declare the field.
   Address find(format::Bytes name) const;
   uint32_t field_offset(Address klass, format::Bytes name) const;
+
+  bool is_named(Address klass, format::Bytes name) const { return symbol_equals(metadata_.class_name(klass), name); }
+  // The class itself or its superclass of that name; null if there is none.
+  Address find_ancestor(Address klass, format::Bytes name) const;
+
+  enum class Scope : uint8_t { kInstance, kStatic };
+  struct FieldPlace {
+    Address declarer;
+    uint32_t offset = 0;
+    Type type{};
+  };
+  // Looks in superclasses too, and passes over the first `hidden` fields of that name.
+  std::optional<FieldPlace> find_field(Address klass, format::Bytes name, Scope scope, size_t hidden) const;
 
  private:
   struct FieldInfo {

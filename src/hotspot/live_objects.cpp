@@ -29,9 +29,7 @@ size_t to_utf8(uint32_t length, FunctionRef<char16_t(uint32_t)> unit, std::span<
 LiveObjects::LiveObjects(const Vm& vm) : vm_(vm) {}
 
 Address LiveObjects::reference_at(Address slot) const {
-  if (!layout_.compressed_oops) return memory_.pointer(slot);
-  const uint64_t narrow = memory_.load_or_zero<uint32_t>(slot);
-  return narrow == 0 ? Address() : layout_.oop_base + (narrow << layout_.oop_shift);
+  return layout_.compressed_oops ? decode_reference(memory_.load_or_zero<uint32_t>(slot)) : memory_.pointer(slot);
 }
 
 uint64_t LiveObjects::size_of(Address object, Shape shape) const {
@@ -47,19 +45,25 @@ uint64_t LiveObjects::size_of(Address object, Shape shape) const {
   return aligned(size);
 }
 
+LiveObjects::Text LiveObjects::text_of(Address string) const {
+  const Address array = reference_at(string + string_value_);
+  const bool latin1 = string_coder_ != 0 && memory_.load_or_zero<uint8_t>(string + string_coder_) == 0;
+  return {array + array_header_size(vm_.classes.layout_helper(klass_of(array))),
+          length_of(array) / (string_coder_ != 0 && !latin1 ? 2 : 1), latin1};
+}
+
+char16_t LiveObjects::unit_at(const Text& text, uint32_t index) const {
+  return text.is_latin1 ? memory_.load_or_zero<uint8_t>(text.units + index)
+                        : memory_.load_or_zero<uint16_t>(text.units + index * 2);
+}
+
 format::Bytes LiveObjects::thread_name(Address thread, std::span<char> buffer) const {
   const Address name = reference_at(thread + thread_name_);
   if (!name) return {};
-  const Address array = reference_at(name + string_value_);
-  const bool latin1 = string_coder_ != 0 && memory_.load_or_zero<uint8_t>(name + string_coder_) == 0;
-  const uint32_t length = length_of(array) / (string_coder_ != 0 && !latin1 ? 2 : 1);
-  const Address text = array + array_header_size(vm_.classes.layout_helper(klass_of(array)));
-  const auto unit = [&](uint32_t index) -> char16_t {
-    return latin1 ? memory_.load_or_zero<uint8_t>(text + index) : memory_.load_or_zero<uint16_t>(text + index * 2);
-  };
-
-  size_t size = to_utf8(length, unit, buffer);
-  if (length == 0) {
+  const Text text = text_of(name);
+  size_t size = to_utf8(
+      text.length, [&](uint32_t index) { return unit_at(text, index); }, buffer);
+  if (text.length == 0) {
     buffer[0] = '#';
     size = std::to_chars(&buffer[1], &buffer.back(), thread_id(thread)).ptr - buffer.data();
   }

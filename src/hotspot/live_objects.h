@@ -37,6 +37,23 @@ class LiveObjects {
     return shape.klass == mirror_klass_ || shape.klass == chunk_klass_ ? 0 : aligned(shape.layout_helper & ~1);
   }
 
+  static uint64_t array_header_size(int32_t layout_helper) { return layout_helper >> 16 & 0xff; }
+  uint32_t length_of(Address array) const { return memory_.load_or_zero<uint32_t>(array + array_length_); }
+  // From the bytes of a slot, zero-extended.
+  Address decode_reference(uint64_t raw) const {
+    return !layout_.compressed_oops || raw == 0 ? Address(raw) : layout_.oop_base + (raw << layout_.oop_shift);
+  }
+
+  // Where a String keeps its UTF-16 units.
+  struct Text {
+    Address units;
+    uint32_t length = 0;
+    bool is_latin1 = false;
+  };
+  bool is_string(Address object) const { return klass_of(object) == string_klass_; }
+  Text text_of(Address string) const;
+  char16_t unit_at(const Text& text, uint32_t index) const;
+
   // Both take a java.lang.Thread. The name is UTF-8, cut to fit; a thread with none is called "#" and its id.
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   int64_t thread_id(Address thread) const { return memory_.load_or_zero<int64_t>(thread + thread_id_); }
@@ -47,13 +64,11 @@ class LiveObjects {
     const auto narrow = static_cast<uint32_t>(word >> layout_.compact_klass_shift);
     return narrow == 0 ? Address() : layout_.klass_base + (uint64_t{narrow} << layout_.klass_shift);
   }
-  static uint64_t array_header_size(int32_t layout_helper) { return layout_helper >> 16 & 0xff; }
   uint64_t array_size(Shape shape, uint64_t length) const {
     return aligned(array_header_size(shape.layout_helper) + (length << (shape.layout_helper & 3)));
   }
   uint64_t aligned(uint64_t size) const { return (size + layout_.alignment - 1) & ~uint64_t{layout_.alignment - 1}; }
   Address reference_at(Address slot) const;
-  uint32_t length_of(Address array) const { return memory_.load_or_zero<uint32_t>(array + array_length_); }
 
   const Vm& vm_;
   const memory::Memory& memory_ = vm_.structs.memory();

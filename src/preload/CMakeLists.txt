@@ -1,3 +1,7 @@
+# Apart, so that tests can run it against the CPU.
+add_library(heapreel_instructions STATIC instruction.cpp run_with_registers.S store_replay.cpp thread_context.cpp)
+target_link_libraries(heapreel_instructions PUBLIC heapreel_memory)
+
 add_library(heapreel_preload SHARED
   agent.cpp
   bounce.cpp
@@ -8,7 +12,6 @@ add_library(heapreel_preload SHARED
   dlsym.S
   ending_file.cpp
   fault_handler.cpp
-  instruction.cpp
   interpose.cpp
   jvm_interposers.cpp
   kernel_outputs.cpp
@@ -23,10 +26,13 @@ add_library(heapreel_preload SHARED
   signal_chain.cpp
   signal_masks.cpp
   sudden_death.cpp
+  trapped_pages.cpp
   vm_log.cpp
+  watch_logger.cpp
+  watcher.cpp
   write_logger.cpp
 )
-target_link_libraries(heapreel_preload PRIVATE heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(heapreel_preload PRIVATE heapreel_instructions heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
 # Symbols are bound at load, as the loader's lazy resolver must not run in the handler or the child.
 target_link_options(heapreel_preload PRIVATE
   -static-libstdc++ -static-libgcc

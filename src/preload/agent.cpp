@@ -86,7 +86,10 @@ void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::initializer_list<jvmt
 void listen(jvmtiEnv* jvmti) {
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassPrepare = [](jvmtiEnv* own, JNIEnv* env, jthread, jclass prepared) {
-    bind_if_reel(own, env, prepared);
+    with_signature(own, prepared, [&](std::string_view signature) {
+      bind_if_reel(env, prepared, signature);
+      recorder->note_class_prepared(signature);
+    });
   };
   callbacks.GarbageCollectionStart = [](jvmtiEnv*) { recorder->begin_pause(); };
   callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { recorder->end_pause(); };

@@ -24,9 +24,10 @@ constexpr uint64_t kWideWindowPages = 512;
 }  // namespace
 
 FaultHandler::FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger,
-                           uint64_t start_ns, sem_t& wake, EndingFile& ending)
+                           Watcher* watcher, uint64_t start_ns, sem_t& wake, EndingFile& ending)
     : guard_(guard),
       logger_(logger),
+      watcher_(watcher),
       wake_(wake),
       ending_(ending),
       exact_(options.exact),
@@ -39,6 +40,7 @@ void FaultHandler::install() {
   pthread_atfork(nullptr, nullptr, [] {
     installed()->gate_.reset();
     installed()->stopped_ = true;
+    if (installed()->watcher_ != nullptr) installed()->watcher_->release_all();
   });
 }
 
@@ -46,6 +48,10 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
   // A jump into the heap faults too, and opening the page would not end that.
   if (!guard_.heap().contains(address) || guard_.heap().contains(Address(context.uc_mcontext.gregs[REG_RIP])))
     return false;
+  if (guard_.is_trapped(address)) {
+    handle_trapped_store(address, context);
+    return true;
+  }
   const bool by_collector = logger_.on_collector_thread();
   if (exact_ && !by_collector && guard_.is_short_of_mappings()) {
     const Gate::Closed closed(gate_);
@@ -54,6 +60,9 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
 
   const Gate::Passing passing(gate_);
   if (!guard_.guards(address)) return false;
+  if (guard_.is_trapped(address)) return true;
+  // A watch has had the page out of its place for a moment.
+  if (faulted_on_read(context)) return open(guard_.window(address, 1), address);
   if (stopped_) return open(guard_.window(address, kWideWindowPages), address);
   const uint64_t start = now_ns();
   const bool opened =
@@ -99,12 +108,20 @@ uint64_t FaultHandler::program_window_pages(uint64_t now) const {
   return spent <= budget ? 1 : spent <= budget + budget / 4 ? kNarrowWindowPages : kWideWindowPages;
 }
 
+format::Write FaultHandler::first_touch(Address address, uint64_t now, std::array<char, 64>& old_bytes) const {
+  const size_t size = std::min(old_bytes.size(), kPageSize - address.page_offset());
+  std::memcpy(old_bytes.data(), memory::as_pointer(address), size);
+  return {.time_ns = now - start_ns_,
+          .address = address,
+          .collections = collections_,
+          .old_bytes = {old_bytes.data(), size}};
+}
+
 bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, uint64_t now) {
   const AddressRange window = guard_.window(address, program_window_pages(now));
   // Read before the claim: a thread that loses it opens the page at once.
   std::array<char, 64> old_bytes;
-  const size_t old_size = std::min(old_bytes.size(), kPageSize - address.page_offset());
-  std::memcpy(old_bytes.data(), memory::as_pointer(address), old_size);
+  const format::Write write = first_touch(address, now, old_bytes);
   const bool is_first = guard_.is_protected(address) && guard_.claim_first_touch(address);
   if (window.size() > kPageSize) {
     guard_.give_up_first_touches(window);
@@ -113,10 +130,6 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
   if (!is_first) return open(window, address);
 
   bool opened = false;
-  const format::Write write{.time_ns = now - start_ns_,
-                            .address = address,
-                            .collections = collections_,
-                            .old_bytes = {old_bytes.data(), old_size}};
   const bool logged = logger_.log_write(write, context, in_pause_, [&] {
     walk_ns_ += std::min(now_ns() - now, kLongestFaultNs);
     return opened = open(window, address);
@@ -124,6 +137,34 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
   if (logged) ++first_touches_;
   if (!logged) coarsened_ = true;
   return opened;
+}
+
+// Whatever is not done here is done when the instruction runs again.
+void FaultHandler::handle_trapped_store(Address address, ucontext_t& context) {
+  const std::lock_guard turn(queue_);
+  const Gate::Closed closed(gate_);
+  if (!guard_.is_trapped(address) || faulted_on_read(context)) return;
+  if (logger_.on_collector_thread() || !guard_.claim_first_touch(address)) {
+    watcher_->run_store(address, context);
+  } else {
+    std::array<char, 64> old_bytes;
+    format::Write write = first_touch(address, now_ns(), old_bytes);
+    ucontext_t before{.uc_mcontext = context.uc_mcontext};
+    write.compare_and_set = watcher_->run_store(address, context);
+    if (logger_.log_write(write, before, false, [] { return false; })) ++first_touches_;
+  }
+  check_watcher();
+}
+
+void FaultHandler::check_watcher() {
+  if (watcher_ == nullptr) return;
+  if (watcher_->is_broken()) stop("cannot put back a watched page");
+  if (watcher_->need() != Watcher::Need::kNothing) sem_post(&wake_);
+}
+
+void FaultHandler::note_remapping(AddressRange range) {
+  if (watcher_ != nullptr) watcher_->note_remapping(range);
+  check_watcher();
 }
 
 void FaultHandler::begin_pause(std::span<const format::Space> spaces) {
@@ -135,6 +176,7 @@ void FaultHandler::end_pause() {
   in_pause_ = false;
   spaces_in_pause_ = {};
   ++collections_;
+  if (watcher_ != nullptr) watcher_->set_collections(collections_);
   logger_.forget_frames();
 }
 
@@ -152,6 +194,7 @@ void FaultHandler::end_epoch(format::IndexEntry& entry) {
 
 void FaultHandler::stop(std::string_view why) {
   if (stopped_.exchange(true)) return;
+  if (watcher_ != nullptr) watcher_->release_all();
   guard_.open_all();
   if (why.empty()) return;
   ending_.write(format::Ending::Kind::kFailed, why);

@@ -1,14 +1,18 @@
 #pragma once
 
-// Everything that handle() reaches allocates nothing, throws nothing and waits only at the gate.
+// Everything that handle() reaches allocates nothing, throws nothing and waits only at the gate or in the queue
+// for it.
 
 #include <semaphore.h>
+
+#include <mutex>
 
 #include "format/files.h"
 #include "format/recorder_options.h"
 #include "preload/ending_file.h"
 #include "preload/gate.h"
 #include "preload/page_guard.h"
+#include "preload/watcher.h"
 #include "preload/write_logger.h"
 
 namespace heapreel::preload {
@@ -16,9 +20,10 @@ namespace heapreel::preload {
 // Decides, for a write to a protected page, what to log and how much to open.
 class FaultHandler {
  public:
-  // Posts `wake` when pages that the VM's own threads opened outside a pause should be protected again.
-  FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger, uint64_t start_ns,
-               sem_t& wake, EndingFile& ending);
+  // Posts `wake` when pages that the VM's own threads opened outside a pause should be protected again, or a watch
+  // needs arming. `watcher` is null if nothing is watched.
+  FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger, Watcher* watcher,
+               uint64_t start_ns, sem_t& wake, EndingFile& ending);
 
   // From then on this object must live as long as the process.
   void install();
@@ -31,6 +36,11 @@ class FaultHandler {
   PageGuard& guard() { return guard_; }
 
   // ---- With the gate closed
+
+  // The VM is about to map over the range.
+  void note_remapping(AddressRange range);
+  // Stops if the watcher has failed. Call it after anything that may release a trapped page.
+  void check_watcher();
 
   // `spaces` must outlive the pause.
   void begin_pause(std::span<const format::Space> spaces);
@@ -50,6 +60,8 @@ class FaultHandler {
  private:
   bool handle_collector_fault(Address address, const ucontext_t& context, uint64_t now);
   bool handle_program_fault(Address address, ucontext_t& context, uint64_t now);
+  void handle_trapped_store(Address address, ucontext_t& context);
+  format::Write first_touch(Address address, uint64_t now, std::array<char, 64>& old_bytes) const;
   uint64_t program_window_pages(uint64_t now) const;
   bool open(AddressRange window, Address address);
 
@@ -57,9 +69,11 @@ class FaultHandler {
 
   PageGuard& guard_;
   WriteLogger& logger_;
+  Watcher* watcher_;
   sem_t& wake_;
   EndingFile& ending_;
   Gate gate_;
+  std::mutex queue_;  // For trapped stores. Each opening of the gate would wake all of their threads.
   const bool exact_;
   const uint64_t interval_ns_;
   const uint64_t start_ns_;

@@ -30,6 +30,7 @@ void* map(void* start, size_t size, int protection, int flags, int file, off_t o
   if (handler == nullptr || (flags & MAP_FIXED) == 0 || !handler->guard().heap().overlaps(range)) return call_next();
 
   const Gate::Closed closed(handler->gate());
+  handler->note_remapping(range);
   void* const mapped = call_next();
   if (mapped != MAP_FAILED) handler->guard().forget(range);
   return mapped;

@@ -44,14 +44,15 @@ bool PageGuard::open(AddressRange window) {
   const uint64_t runs_before = protected_.count_runs(protected_, with_neighbours);
   bool opened = true;
   // Memory that the VM has not committed must stay inaccessible.
-  committed_.for_each_run(committed_, window, [&](AddressRange run) {
-    unchanged_.clear(run);
-    if (set_protection(run, PROT_READ | PROT_WRITE)) {
-      protected_.clear(run);
-    } else {
-      opened = false;
-    }
-  });
+  committed_.for_each_run([&](size_t index) { return committed_(index) & ~trapped_(index); }, window,
+                          [&](AddressRange run) {
+                            unchanged_.clear(run);
+                            if (set_protection(run, PROT_READ | PROT_WRITE)) {
+                              protected_.clear(run);
+                            } else {
+                              opened = false;
+                            }
+                          });
   protected_runs_ += static_cast<int64_t>(protected_.count_runs(protected_, with_neighbours) - runs_before);
   return opened;
 }
@@ -104,6 +105,17 @@ bool PageGuard::protect_untouched() {
   // A touched page that is protected again only faults once more, unlogged.
   const bool too_scattered = static_cast<int64_t>(used_.count_runs(untouched, heap_)) > max_protected_runs_;
   return too_scattered ? protect_all_used() : protect(untouched);
+}
+
+bool PageGuard::protect_page(Address page) {
+  if (!set_protection(window(page, 1), PROT_READ)) return false;
+  committed_.test_and_set(page);
+  if (!protected_.test_and_set(page)) ++protected_runs_;
+  return true;
+}
+
+void PageGuard::set_trapped(Address page, bool trapped) {
+  trapped ? trapped_.set(window(page, 1)) : trapped_.clear(window(page, 1));
 }
 
 void PageGuard::begin_epoch() {

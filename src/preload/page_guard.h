@@ -14,6 +14,9 @@ class PageGuard {
   AddressRange heap() const { return heap_; }
   const snapshot::PageBitmap& used() const { return used_; }
   const snapshot::PageBitmap& unchanged() const { return unchanged_; }
+  // Pages that a watch holds, and that are never opened.
+  const snapshot::PageBitmap& trapped() const { return trapped_; }
+  bool is_trapped(Address address) const { return trapped_.test(address); }
 
   // ---- While passing the gate
 
@@ -45,6 +48,11 @@ class PageGuard {
   bool protect_all_used();
   // Call after protect_all_used(), once the previous epoch's changes have been taken.
   void begin_epoch();
+  // For any page that holds a live object, even one that was made since the last survey.
+  bool protect_page(Address page);
+  void set_trapped(Address page, bool trapped);
+  // For a store that reached a trapped page by another way.
+  void note_written(Address address) { unchanged_.clear(window(address, 1)); }
   // The range was mapped afresh.
   void forget(AddressRange range);
   void open_all();
@@ -58,6 +66,7 @@ class PageGuard {
   snapshot::PageBitmap protected_{heap_};
   snapshot::PageBitmap unchanged_{heap_};
   snapshot::PageBitmap touched_{heap_};
+  snapshot::PageBitmap trapped_{heap_};
   std::atomic<int64_t> protected_runs_ = 0;  // Approximate between two calls of protect().
   int64_t max_protected_runs_;
   uint64_t safe_window_pages_;

@@ -16,6 +16,8 @@ class RecordLog final : public format::RecordSink {
 
   char* reserve(size_t size) override { return filling_->reserve(size); }
 
+  size_t room() const { return filling_->memory.as<char>().size() - filling_->size; }
+
   // What was added since the last call or hand-over. Nobody may be writing.
   format::Bytes take_recent() { return filling_->bytes().substr(std::exchange(seen_, filling_->size)); }
 

@@ -16,6 +16,7 @@ using Outcome = snapshot::Snapshotter::Outcome;
 
 // Logs take address space up front, and memory only as they fill.
 constexpr uint64_t kUsualLogSize = 64 << 20;
+constexpr uint64_t kWatchLogSize = 256 << 20;
 constexpr uint64_t kChildPollNs = 5'000'000;
 // Lets a burst of the collector's writes finish, rather than protect pages under it.
 constexpr uint64_t kReprotectionDelayNs = 5'000'000;
@@ -63,6 +64,10 @@ Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options
       writes_(options.exact ? 4 * kUsualLogSize + vm.heap.reserved().size() / 2 : kUsualLogSize),
       collections_(kUsualLogSize),
       moves_(kUsualLogSize + vm.heap.reserved().size() / 16),
+      watches_(options.watches.empty() ? kPageSize : kWatchLogSize),
+      watcher_(options.watches.empty()
+                   ? nullptr
+                   : std::make_unique<Watcher>(vm, objects_, options_.watches, guard_, watches_, start_ns_)),
       snapshotter_(vm, ending_.create_in(create_recording(options, describe_run(vm, options, jdk), vm.layout)),
                    options.max_size) {
   clock_.note_collection(start_ns_);
@@ -83,7 +88,7 @@ bool Recorder::collect_child(Wait wait) {
   const Outcome outcome = snapshotter_.collect(wait);
   waiting_for_child_ = false;
   if (outcome == Outcome::kCommitted) {
-    for (RecordLog* log : {&writes_, &collections_, &moves_}) log->drop_committed();
+    for (RecordLog* log : {&writes_, &collections_, &moves_, &watches_}) log->drop_committed();
     uncommitted_ = {};
     if (is_requested(last_cause_)) requested_epoch_ = snapshotter_.epochs() - 1;
   }
@@ -128,6 +133,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   // Protect first, then fork: native code in a critical section keeps writing, and must wait at the gate from here on.
   const Gate::Closed closed(faults_.gate());
   if (has_ended() || !(started_ || request.cause == Cause::kStart)) return false;
+  tell_watcher([](Watcher& watcher) { watcher.end_epoch(); });
   const uint64_t now = now_ns();
   survey();
   // A program that is held writes nothing, so nothing is copied. One that is dying must not run on.
@@ -156,11 +162,13 @@ bool Recorder::cut(const Cut& request, Wait wait) {
                     .gaps = gaps_,
                     .used = &guard_.used(),
                     .unchanged = &guard_.unchanged(),
+                    .shared = &guard_.trapped(),
                     .self_check = self_check_,
                     .mark = request.mark,
                     .writes = writes_.hand_over(),
                     .collections = collections_.hand_over(),
                     .moves = moves_.hand_over(),
+                    .watches = watches_.hand_over(),
                     .roots = request.roots.value_or(""),
                     .pause_start_ns = request.pause_start_ns};
   job.entry.cause = request.cause;
@@ -191,10 +199,33 @@ void Recorder::follow_cut(const Cut& request, uint64_t now) {
   if (request.cause == Cause::kStart || request.cause == Cause::kStop) {
     started_ = request.cause == Cause::kStart;
     ending_.write(started_ ? Ending::kRunning : Ending::kStoppedByCommand);
-    if (!started_) guard_.open_all();
   }
   // Other threads may still collect, and no state may follow this one.
   if (request.cause == Cause::kExit || request.outside_safepoint) faults_.stop("");
+  tell_watcher([&](Watcher& watcher) { watcher.begin_epoch(started_, now - start_ns_); });
+  if (!started_) guard_.open_all();
+}
+
+// With the gate closed.
+void Recorder::tell_watcher(FunctionRef<void(Watcher&)> tell) {
+  if (watcher_ && !has_ended()) tell(*watcher_);
+  faults_.check_watcher();
+}
+
+void Recorder::note_class_prepared(std::string_view signature) {
+  if (!watcher_ || !watcher_->may_start_at(signature)) return;
+  const Gate::Closed closed(faults_.gate());
+  tell_watcher([](Watcher& watcher) { watcher.note_class_prepared(); });
+}
+
+void Recorder::rearm_watches(JNIEnv* env) {
+  const auto tell = [&](void (Watcher::*what)()) {
+    const Gate::Closed closed(faults_.gate());
+    tell_watcher([&](Watcher& watcher) { (watcher.*what)(); });
+  };
+  if (watcher_->need() == Watcher::Need::kRearming) return tell(&Watcher::rearm);
+  const std::lock_guard request(request_mutex_);
+  safepoint_->run(env, [&] { tell(&Watcher::catch_up); });
 }
 
 void Recorder::protect_untouched() {
@@ -299,6 +330,7 @@ void Recorder::end_with(Ending ending, FunctionRef<void()> cut_last_state) {
   }
   const Gate::Closed closed(faults_.gate());
   faults_.stop("");
+  if (was_recording && watcher_) watcher_->complain_of_unresolved();
 }
 
 void Recorder::finish() {
@@ -346,11 +378,14 @@ void Recorder::keep_time(JNIEnv* env) {
     lock.unlock();
 
     const uint64_t now = now_ns();
+    const auto watches_need_arming = [&] { return watcher_ && watcher_->need() != Watcher::Need::kNothing; };
     if (now >= reprotect_at_) {
       reprotect_at_ = EpochClock::kNever;
+      if (watches_need_arming()) rearm_watches(env);
       protect_untouched();
     }
-    if (faults_.wants_reprotection()) reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
+    if (faults_.wants_reprotection() || watches_need_arming())
+      reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
     if (idle && reclaimer_.reclaim_some()) return;
     sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
@@ -366,6 +401,7 @@ void Recorder::begin_pause() {
     vm_.heap.spaces(spaces_before_pause_);
     tracker_.begin_pause(spaces_before_pause_, now - start_ns_);
     faults_.begin_pause(spaces_before_pause_);
+    tell_watcher([](Watcher& watcher) { watcher.begin_pause(); });
     tracking_ns_ += now_ns() - now;
   });
 }
@@ -374,7 +410,9 @@ format::CollectionKind Recorder::track_collection(uint64_t now) {
   const Gate::Closed closed(faults_.gate());
   faults_.end_pause();
   vm_.heap.spaces(spaces_);
-  return tracker_.end_pause(spaces_before_pause_, spaces_, writes_.take_recent(), now - start_ns_);
+  const auto kind = tracker_.end_pause(spaces_before_pause_, spaces_, writes_.take_recent(), now - start_ns_);
+  tell_watcher([&](Watcher& watcher) { watcher.end_pause(kind != format::CollectionKind::kYoung); });
+  return kind;
 }
 
 void Recorder::end_pause() {

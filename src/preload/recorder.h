@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
 
 #include "preload/collection_tracker.h"
@@ -32,6 +33,9 @@ class Recorder {
   std::optional<uint64_t> start(JNIEnv* env, Wait wait);
   std::optional<uint64_t> stop(Wait wait);
   std::optional<uint64_t> mark(const std::string& name, Wait wait);
+
+  // Before the class's static initialiser runs. `signature` is as in "Lcom/acme/Config;".
+  void note_class_prepared(std::string_view signature);
 
   // On the thread whose allocation failed, before the error is thrown.
   void note_out_of_memory(JNIEnv* env);
@@ -80,6 +84,8 @@ class Recorder {
   void survey();
   void hash_used_pages();
   void protect_untouched();
+  void rearm_watches(JNIEnv* env);
+  void tell_watcher(FunctionRef<void(Watcher&)> tell);
   void sleep_until(uint64_t time_ns);
 
   const hotspot::Vm& vm_;
@@ -96,10 +102,12 @@ class Recorder {
   RecordLog writes_;
   RecordLog collections_;
   RecordLog moves_;
+  RecordLog watches_;
   PageGuard guard_{vm_.heap.reserved()};
   PageReclaimer reclaimer_{vm_.heap.reserved()};
   WriteLogger logger_{vm_, objects_, writes_};
-  FaultHandler faults_{options_, guard_, logger_, start_ns_, wake_, ending_};
+  std::unique_ptr<Watcher> watcher_;  // Null if nothing is watched.
+  FaultHandler faults_{options_, guard_, logger_, watcher_.get(), start_ns_, wake_, ending_};
   CollectionTracker tracker_{vm_, objects_, collections_, moves_};
 
   // Held from asking for a safepoint until it is over. The VM thread never takes it.

@@ -4,6 +4,7 @@ namespace heapreel::preload {
 namespace {
 
 constexpr jsize kMaxMarkLength = 1024;
+constexpr std::string_view kReelSignature = "Lheapreel/Reel;";
 
 Recorder* marked_recorder = nullptr;
 
@@ -14,14 +15,6 @@ void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
   text.resize(hotspot::to_utf8(
       units.size(), [&](uint32_t index) { return units[index]; }, text));
   marked_recorder->mark(text, Recorder::Wait::kNo);
-}
-
-bool is_reel(jvmtiEnv* jvmti, jclass type) {
-  char* signature = nullptr;
-  if (jvmti->GetClassSignature(type, &signature, nullptr) != JVMTI_ERROR_NONE) return false;
-  const bool matches = std::string_view(signature) == "Lheapreel/Reel;";
-  jvmti->Deallocate(reinterpret_cast<unsigned char*>(signature));
-  return matches;
 }
 
 // Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
@@ -43,7 +36,9 @@ void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, j
   if (jvmti->GetLoadedClasses(&count, &classes) == JVMTI_ERROR_NONE) {
     if (env->EnsureLocalCapacity(count) != JNI_OK) env->ExceptionClear();
     for (jclass loaded : std::span(classes, count)) {
-      if (is_reel(jvmti, loaded)) visit(env, loaded);
+      with_signature(jvmti, loaded, [&](std::string_view signature) {
+        if (signature == kReelSignature) visit(env, loaded);
+      });
     }
     jvmti->Deallocate(reinterpret_cast<unsigned char*>(classes));
   }
@@ -56,8 +51,15 @@ void send_marks_to(Recorder& target) {
   marked_recorder = &target;
 }
 
-void bind_if_reel(jvmtiEnv* jvmti, JNIEnv* env, jclass type) {
-  if (is_reel(jvmti, type)) bind(env, type);
+void with_signature(jvmtiEnv* jvmti, jclass type, FunctionRef<void(std::string_view)> use) {
+  char* signature = nullptr;
+  if (jvmti->GetClassSignature(type, &signature, nullptr) != JVMTI_ERROR_NONE) return;
+  use(signature);
+  jvmti->Deallocate(reinterpret_cast<unsigned char*>(signature));
+}
+
+void bind_if_reel(JNIEnv* env, jclass type, std::string_view signature) {
+  if (signature == kReelSignature) bind(env, type);
 }
 
 void bind_loaded_reels(jvmtiEnv* jvmti, JNIEnv* env) {

@@ -27,7 +27,7 @@ constexpr uint64_t kPatienceWithDiskNs = 30'000'000'000;
 constexpr timespec kPollInterval = {0, 2'000'000};
 constexpr int kOutOfMemoryStatus = 3;
 
-struct Watch {
+struct DeathWatch {
   Recorder& recorder;
   AddressRange vm_code;
   bool exits_on_out_of_memory = false;
@@ -37,7 +37,7 @@ struct Watch {
   std::atomic<bool> settled = false;
 };
 
-std::atomic<Watch*> installed_watch = nullptr;
+std::atomic<DeathWatch*> installed_watch = nullptr;
 
 constinit Next<void()> next_abort("abort");
 constinit Next<void(int)> next_exit("exit");
@@ -51,13 +51,13 @@ constinit Next<void(int)> next_immediate_exit("_exit");
 }
 
 // Null in a forked child.
-Watch* own_watch() {
-  Watch* const watch = installed_watch;
+DeathWatch* own_watch() {
+  DeathWatch* const watch = installed_watch;
   return watch != nullptr && watch->pid == getpid() ? watch : nullptr;
 }
 
 void save_last_state(Kind ending) {
-  Watch* const watch = own_watch();
+  DeathWatch* const watch = own_watch();
   if (watch == nullptr) return;
   Kind running = Kind::kRunning;
   if (watch->recorder.is_recording() && watch->ending.compare_exchange_strong(running, ending)) sem_post(&watch->dying);
@@ -75,7 +75,7 @@ void save_last_state(Kind ending) {
 
 // After the VM's own shutdown the recording has ended already, so an exit from its code is never an orderly one.
 void before_exit(int status, const void* caller) {
-  const Watch* const watch = own_watch();
+  const DeathWatch* const watch = own_watch();
   if (watch == nullptr) return;
   if (!watch->vm_code.contains(Address::of(caller))) {
     return save_last_state(watch->recorder.out_of_memory().is_dying(now_ns()) ? Kind::kOutOfMemory : Kind::kExit);
@@ -117,7 +117,7 @@ AddressRange segment_holding(Address address) {
   return found;
 }
 
-void wait_for_death(Watch* watch) {
+void wait_for_death(DeathWatch* watch) {
   pthread_setname_np(pthread_self(), "heapreel-last");
   // A handler that exits must not run on the thread that it would wait for.
   sigset_t blocked;
@@ -133,7 +133,7 @@ void wait_for_death(Watch* watch) {
 }  // namespace
 
 void watch_for_sudden_death(Recorder& recorder, const hotspot::VmStructs& vm, Address in_libjvm) {
-  auto* const watch = new Watch{recorder, segment_holding(in_libjvm), vm.flag("ExitOnOutOfMemoryError")};
+  auto* const watch = new DeathWatch{recorder, segment_holding(in_libjvm), vm.flag("ExitOnOutOfMemoryError")};
   sem_init(&watch->dying, 0, 0);
   std::thread(wait_for_death, watch).detach();
   installed_watch = watch;

@@ -7,7 +7,6 @@
 #include <climits>
 
 #include "memory/live_memory.h"
-#include "preload/instruction.h"
 
 namespace heapreel::preload {
 namespace {
@@ -81,9 +80,9 @@ void WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, 
   write.frames = format::as_bytes(keys.first(depth));
 }
 
-bool WriteLogger::log_write(format::Write write, ucontext_t& context, bool objects_are_moving,
-                            FunctionRef<bool()> open_page) {
-  const Address thread = current_thread();
+bool WriteLogger::describe(format::Write write, ucontext_t& context, bool objects_are_moving,
+                           FunctionRef<bool(format::Write&, Instruction&)> use) {
+  const Address thread = on_collector_thread() ? Address() : current_thread();
   const hotspot::Interrupted interrupted{Address(context.uc_mcontext.gregs[REG_RIP]), registers_of(context)};
   std::array<char, 256> name;
   write.thread_id = thread ? vm_.threads.kernel_id(thread) : gettid();
@@ -102,11 +101,33 @@ bool WriteLogger::log_write(format::Write write, ucontext_t& context, bool objec
   std::array<char, 64> vector;
   write.instruction = instruction.bytes();
   if (instruction.may_store_vector()) {
-    write.vector_register = instruction.register_number();
-    write.vector_value = instruction.vector_value(vector);
+    write.vector_register = instruction.encoding().reg;
+    write.vector_value = vector_register(context, write.vector_register, vector);
   }
-  if (open_page()) write.compare_and_set = instruction.run_compare_and_set(write.address);
-  return log_.put(write);
+  return use(write, instruction);
+}
+
+bool WriteLogger::log_write(const format::Write& write, ucontext_t& context, bool objects_are_moving,
+                            FunctionRef<bool()> open_page) {
+  return describe(write, context, objects_are_moving, [&](format::Write& whole, Instruction& instruction) {
+    if (open_page()) whole.compare_and_set = instruction.run_compare_and_set(whole.address);
+    return log_.put(whole);
+  });
+}
+
+uint64_t WriteLogger::log_site(const format::Write& write, ucontext_t& context) {
+  uint64_t key = 0;
+  describe(write, context, false, [&](format::Write& site, Instruction& /*instruction*/) {
+    const std::array<uint64_t, 4> identity = {site.pc.value, site.thread_id, static_cast<uint64_t>(site.stack_status),
+                                              Address::of(site.native_stack.data()).value};
+    key = format::hash(format::as_bytes(std::span(identity)), generation_);
+    for (const format::Bytes part : {site.thread_name, site.frames, site.native_stack}) key = format::hash(part, key);
+    site.site = key |= 1;
+    uint64_t& seen = seen_sites_.as<uint64_t>()[(key >> 1) % seen_sites_.as<uint64_t>().size()];
+    if (seen != key && log_.put(site)) seen = key;
+    return true;
+  });
+  return key;
 }
 
 }  // namespace heapreel::preload

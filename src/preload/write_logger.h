@@ -8,6 +8,7 @@
 #include "hotspot/frame_catalog.h"
 #include "hotspot/live_objects.h"
 #include "preload/frame_memo.h"
+#include "preload/instruction.h"
 #include "preload/record_log.h"
 
 namespace heapreel::preload {
@@ -23,7 +24,10 @@ class WriteLogger {
 
   // Completes `write` from the context and logs it. `open_page` runs as late as it can, to keep short the time in which
   // other threads can write first, and says whether the page is writable. False if the log is full.
-  bool log_write(format::Write write, ucontext_t& context, bool objects_are_moving, FunctionRef<bool()> open_page);
+  bool log_write(const format::Write& write, ucontext_t& context, bool objects_are_moving,
+                 FunctionRef<bool()> open_page);
+  // With the gate closed. Gives the key of the thread, instruction and stack, which it logs unless it has done so.
+  uint64_t log_site(const format::Write& write, ucontext_t& context);
   void log_collector_write(const format::CollectorWrite& write) { log_.put(write); }
 
   // With the gate closed, when a new epoch begins or classes may have been unloaded.
@@ -33,6 +37,8 @@ class WriteLogger {
   Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   format::Bytes native_stack(Address thread, Address sp) const;
+  bool describe(format::Write write, ucontext_t& context, bool objects_are_moving,
+                FunctionRef<bool(format::Write&, Instruction&)> use);
   // Sets the frames of `write`, which it keeps in `keys`.
   void walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys, format::Write& write);
 
@@ -43,6 +49,7 @@ class WriteLogger {
   std::vector<Address> java_thread_types_;  // The vtables of JavaThread and its subclasses.
   FrameMemo calls_;
   snapshot::Mapping seen_frames_{(1 << 15) * sizeof(uint64_t), snapshot::Mapping::Sharing::kBlankInChildren};
+  snapshot::Mapping seen_sites_{(1 << 13) * sizeof(uint64_t), snapshot::Mapping::Sharing::kBlankInChildren};
   hotspot::FrameCatalog frames_{vm_.metadata, seen_frames_.as<uint64_t>()};
   uint64_t generation_ = 0;
 };

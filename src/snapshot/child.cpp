@@ -30,7 +30,7 @@ using format::Stream;
 constexpr uint64_t kDeadlineNs = 30'000'000'000;
 constexpr uint64_t kReleaseSize = 2 << 20;
 constexpr size_t kHashesPerRecord = 8192;
-constexpr size_t kCopiesSize = 24 << 20;
+constexpr size_t kCopiesSize = (24 << 20) + kMaxSharedPages * kPageSize;
 
 // Kills the child once it has made no progress for a while, even if it is stopped or its parent is gone.
 class Deadline {
@@ -153,13 +153,15 @@ void save_layout(const Job& job, format::EpochWriter& writer) {
 }
 
 void save_logs(const Job& job, const Deadline& deadline, format::EpochWriter& writer) {
-  for (const auto& [stream, records] : {std::pair(Stream::kCollections, job.collections),
-                                        std::pair(Stream::kMoves, job.moves), std::pair(Stream::kWrites, job.writes)}) {
+  for (const auto& [stream, records] :
+       {std::pair(Stream::kCollections, job.collections), std::pair(Stream::kMoves, job.moves),
+        std::pair(Stream::kWrites, job.writes), std::pair(Stream::kWatches, job.watches)}) {
     deadline.extend();
     writer.select(stream);
     writer.append(records);
+    const bool has_native_frames = stream == Stream::kWrites || stream == Stream::kWatches;
+    if (has_native_frames && !records.empty()) write_loaded_libraries(writer);
   }
-  if (!job.writes.empty()) write_loaded_libraries(writer);
 }
 
 void save_roots(const ChildSetup& setup, format::EpochWriter& writer) {

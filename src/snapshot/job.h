@@ -5,6 +5,8 @@
 
 namespace heapreel::snapshot {
 
+inline constexpr size_t kMaxSharedPages = 1024;
+
 // One cut, as the parent hands it to the child. The child sees all that this points to as it was at the fork.
 struct Job {
   format::IndexEntry entry;  // What the parent knows of it.
@@ -12,6 +14,7 @@ struct Job {
   std::span<const format::Gap> gaps;
   const PageBitmap* used = nullptr;
   const PageBitmap* unchanged = nullptr;  // Protected ever since the previous cut.
+  const PageBitmap* shared = nullptr;     // Pages that a fork would not freeze: at most kMaxSharedPages.
   std::span<const uint64_t> self_check;
   const std::string* mark = nullptr;
 
@@ -19,6 +22,7 @@ struct Job {
   format::Bytes writes;
   format::Bytes collections;
   format::Bytes moves;
+  format::Bytes watches;
   format::Bytes roots;
 
   uint64_t pause_start_ns = 0;  // On the monotonic clock.

@@ -47,7 +47,7 @@ void Snapshotter::check_directory() const {
 }
 
 // A fork pays for every page in a page table's span, and makes the next write to each of them fault.
-void Snapshotter::copy_scattered_pages() {
+void Snapshotter::copy_scattered_pages(const PageBitmap& shared) {
   constexpr uint64_t kSpan = 2 << 20;
   constexpr uint64_t kMostPagesInSpan = 128;
   forked_.assign(candidates_);
@@ -55,12 +55,14 @@ void Snapshotter::copy_scattered_pages() {
   for (Address begin = heap_.begin; begin < heap_.end; begin += kSpan) {
     const AddressRange span{begin, std::min(begin + kSpan, heap_.end)};
     const uint64_t pages = candidates_.count(span);
-    if (pages == 0 || pages > kMostPagesInSpan || pages * kPageSize > room.size()) continue;
-    candidates_.for_each_run(candidates_, span, [&](AddressRange run) {
+    if (pages == 0) continue;
+    const bool whole = pages <= kMostPagesInSpan && (pages + kMaxSharedPages) * kPageSize <= room.size();
+    const auto copied = [&](size_t index) { return candidates_(index) & (whole ? ~uint64_t{0} : shared(index)); };
+    candidates_.for_each_run(copied, span, [&](AddressRange run) {
       std::memcpy(room.data(), memory::as_pointer(run.begin), run.size());
       room = room.subspan(run.size());
+      forked_.clear(run);
     });
-    forked_.clear(span);
   }
 }
 
@@ -89,7 +91,7 @@ bool Snapshotter::fork_child(Job job) {
   plan_.plan(job.entry);
   shared_.pause_end_ns() = 0;
 
-  copy_scattered_pages();
+  copy_scattered_pages(*job.shared);
   withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {

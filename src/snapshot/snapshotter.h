@@ -25,7 +25,6 @@ class Snapshotter {
 
   // Throws Error if recording cannot go on.
   Outcome collect(Wait wait);
-  bool has_child() const { return child_ != 0; }
 
   uint64_t epochs() const { return plan_.next_epoch(); }
 
@@ -41,7 +40,7 @@ class Snapshotter {
  private:
   void check_directory() const;
   std::optional<format::IndexEntry> last_entry() const;
-  void copy_scattered_pages();
+  void copy_scattered_pages(const PageBitmap& shared);
   void withhold_unneeded_memory() const;
   void lose_cut(const std::string& why);
 

@@ -44,14 +44,6 @@ std::string utf8_from_modified_utf8(std::string_view bytes) {
   return ascii ? std::string(bytes) : utf8_from_utf16(format::utf16_from_modified_utf8(bytes));
 }
 
-std::optional<Type> type_of_signature(std::string_view signature) {
-  constexpr std::string_view kLetters = "ZCFDBSIJL";
-  if (signature.empty()) return std::nullopt;
-  const size_t position = kLetters.find(signature.front() == '[' ? 'L' : signature.front());
-  if (position == std::string_view::npos) return std::nullopt;
-  return static_cast<Type>(static_cast<size_t>(Type::kBoolean) + position);
-}
-
 std::string signature_display_name(std::string_view signature) {
   const size_t dimensions = std::min(signature.find_first_not_of('['), signature.size());
   signature.remove_prefix(dimensions);

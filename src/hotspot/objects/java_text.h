@@ -17,7 +17,6 @@ std::string utf8_from_modified_utf8(std::string_view bytes);
 std::string class_display_name(std::string_view vm_name);
 // "Ljava/lang/String;" gives "java.lang.String", and "I" gives "int".
 std::string signature_display_name(std::string_view signature);
-std::optional<Type> type_of_signature(std::string_view signature);
 
 // "java.util.Map$Entry" gives "Map$Entry".
 std::string_view without_package(std::string_view display_name);

@@ -113,8 +113,7 @@ const ClassTable::Entry* ObjectReader::mirrored_class(const Object& mirror) cons
 }
 
 uint32_t ObjectReader::size_of(Type type) const {
-  if (type == Type::kReference) return layout_.compressed_oops ? 4 : 8;
-  return 1U << (static_cast<unsigned>(type) & 3);
+  return hotspot::size_of(type, layout_.compressed_oops);
 }
 
 Value ObjectReader::decode(Type type, uint64_t raw) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <optional>
 
 #include "format/address.h"
 
@@ -31,6 +32,19 @@ struct Value {
     return type == Type::kFloat ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
   }
 };
+
+inline uint32_t size_of(Type type, bool compressed_oops) {
+  if (type == Type::kReference) return compressed_oops ? 4 : 8;
+  return 1U << (static_cast<unsigned>(type) & 3);
+}
+
+inline std::optional<Type> type_of_signature(std::string_view signature) {
+  constexpr std::string_view kLetters = "ZCFDBSIJL";
+  if (signature.empty()) return std::nullopt;
+  const size_t position = kLetters.find(signature.front() == '[' ? 'L' : signature.front());
+  if (position == std::string_view::npos) return std::nullopt;
+  return static_cast<Type>(static_cast<size_t>(Type::kBoolean) + position);
+}
 
 // As in "int"; "Object" for a reference.
 inline const char* name_of(Type type) {

@@ -1,0 +1,96 @@
+#include "hotspot/live_fields.h"
+
+#include <algorithm>
+
+namespace heapreel::hotspot {
+
+LiveFields::Slots LiveFields::slots(Address owner, uint64_t offset, Type type) const {
+  return {owner, owner + offset, type, size_of(type, vm_.layout.compressed_oops)};
+}
+
+std::optional<LiveFields::Slots> LiveFields::instance_field(Address klass, Address object, format::Bytes name,
+                                                            size_t hidden) const {
+  const auto place = vm_.classes.find_field(klass, name, ClassReader::Scope::kInstance, hidden);
+  return place ? std::optional(slots(object, place->offset, place->type)) : std::nullopt;
+}
+
+std::optional<LiveFields::Slots> LiveFields::field(Address object, format::Bytes name, size_t hidden) const {
+  return instance_field(objects_.klass_of(object), object, name, hidden);
+}
+
+std::optional<LiveFields::Slots> LiveFields::field_of(format::Bytes class_name, Address object,
+                                                      format::Bytes name) const {
+  if (!object) return std::nullopt;
+  return instance_field(vm_.classes.find_ancestor(objects_.klass_of(object), class_name), object, name, 0);
+}
+
+std::optional<LiveFields::Slots> LiveFields::static_field(Address klass, format::Bytes name) const {
+  const auto place = vm_.classes.find_field(klass, name, ClassReader::Scope::kStatic, 0);
+  const Address mirror = place ? vm_.classes.anchors(place->declarer).mirror : Address();
+  if (!place || !vm_.heap.reserved().contains(mirror)) return std::nullopt;
+  return slots(mirror, place->offset, place->type);
+}
+
+std::optional<LiveFields::Slots> LiveFields::elements(Address array) const {
+  const LiveObjects::Shape shape = objects_.shape_of(array ? objects_.klass_of(array) : Address());
+  if (shape.layout_helper >= 0) return std::nullopt;
+  const Type type = shape.is_reference_array() ? Type::kReference : static_cast<Type>(shape.layout_helper >> 8 & 0xff);
+  if (type < Type::kBoolean || type > Type::kReference) return std::nullopt;
+  Slots all = slots(array, LiveObjects::array_header_size(shape.layout_helper), type);
+  all.count = objects_.length_of(array);
+  return all;
+}
+
+Value LiveFields::decode(Type type, uint64_t raw) const {
+  return type == Type::kReference ? Value::of(objects_.decode_reference(raw)) : Value{type, raw};
+}
+
+Value LiveFields::read(const std::optional<Slots>& slots) const {
+  uint64_t raw = 0;
+  return slots && vm_.structs.memory().read(slots->first, &raw, slots->size) ? decode(slots->type, raw) : Value{};
+}
+
+std::optional<Value> LiveFields::unbox(Address object) const {
+  for (const format::Bytes box : {"java/lang/Integer", "java/lang/Long", "java/lang/Boolean", "java/lang/Character",
+                                  "java/lang/Byte", "java/lang/Short", "java/lang/Float", "java/lang/Double"}) {
+    if (vm_.classes.is_named(objects_.klass_of(object), box)) return read(field(object, "value"));
+  }
+  return std::nullopt;
+}
+
+bool LiveFields::has_text(Address object, std::u16string_view text) const {
+  if (!object || !objects_.is_string(object)) return false;
+  const LiveObjects::Text units = objects_.text_of(object);
+  if (units.length != text.size()) return false;
+  for (uint32_t index = 0; index < units.length; ++index) {
+    if (objects_.unit_at(units, index) != text[index]) return false;
+  }
+  return true;
+}
+
+format::WatchedValue LiveFields::describe(Value value, Scratch& scratch) const {
+  format::WatchedValue described{.type = static_cast<uint8_t>(value.type), .bits = value.bits};
+  const Address object = value.address();
+  if (!value.is_reference() || !vm_.heap.reserved().contains(object)) return described;
+  NameBuffer names(scratch.class_name);
+  described.class_name = vm_.metadata.symbol(vm_.metadata.class_name(objects_.klass_of(object)), names);
+  if (described.class_name.empty()) return described;
+
+  if (const auto array = elements(object)) described.length = array->count;
+  if (const auto boxed = unbox(object)) {
+    described.boxed_type = static_cast<uint8_t>(boxed->type);
+    described.boxed_bits = boxed->bits;
+  }
+  const Address name = enum_name(object);
+  described.is_enum = static_cast<bool>(name);
+  if (name || objects_.is_string(object)) {
+    const LiveObjects::Text units = objects_.text_of(name ? name : object);
+    const std::span text = std::span(scratch.text).first(std::min<size_t>(units.length, scratch.text.size()));
+    for (uint32_t index = 0; index < text.size(); ++index) text[index] = objects_.unit_at(units, index);
+    described.length = units.length;
+    described.text = format::as_bytes(text);
+  }
+  return described;
+}
+
+}  // namespace heapreel::hotspot

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "format/function_ref.h"
+#include "preload/page_guard.h"
+#include "preload/pending_store.h"
+#include "snapshot/job.h"
+
+namespace heapreel::preload {
+
+// Heap pages that stay read-only, so that no thread's store can slip through. Each is replaced by shared memory, of
+// which we hold a second, writable mapping. After construction it is safe in the handler. The gate must be closed.
+class TrappedPages {
+ public:
+  static constexpr size_t kCapacity = snapshot::kMaxSharedPages;
+
+  // Throws Error.
+  explicit TrappedPages(PageGuard& guard);
+
+  // Does nothing to a page that is trapped. False if there is no room or the kernel refuses.
+  bool trap(Address page);
+  // Turns those that are not `needed` back into ordinary protected pages.
+  void release_unless(FunctionRef<bool(Address page)> needed);
+  // Whether a page could not be released. It stays shared with our children, so their snapshots would be wrong.
+  bool is_broken() const { return broken_; }
+
+  // Opens the untrapped page that a store reaches into, if any. False if commit() could not do as the CPU does.
+  bool prepare(const PendingStore& store);
+  void commit(const PendingStore& store);
+
+ private:
+  struct Entry {
+    Address page;
+    void* original = nullptr;  // The private page, set aside.
+  };
+
+  char* alias_of(const Entry& entry) const {
+    return aliases_.as<char>().data() + (&entry - entries_.data()) * kPageSize;
+  }
+  void* writable(Address address) const;
+  bool put_back(Entry& entry);
+
+  PageGuard& guard_;
+  snapshot::Mapping aliases_{kCapacity * kPageSize, snapshot::Mapping::Sharing::kWithChildren};
+  char* read_only_aliases_;
+  std::array<Entry, kCapacity> entries_{};
+  size_t end_ = 0;  // No entry from here on is in use.
+  bool broken_ = false;
+};
+
+}  // namespace heapreel::preload
