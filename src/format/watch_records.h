@@ -16,6 +16,7 @@ enum class Arming : uint8_t {
 };
 
 // Holds until the watch's next one. Each epoch begins with one for every watch; without one, a watch is in a gap.
+// There is also one whenever the slot comes to lie in another object.
 struct WatchStatus {
   uint32_t watch = 0;
   uint64_t time_ns = 0;

@@ -22,6 +22,12 @@ class HeapSurvey {
   uint32_t collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_); }
   uint32_t full_collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_ + 4); }
 
+  // A count that grows with each collection that JVMTI may not announce, as for a heap dump, and never without objects
+  // moving. G1 announces its young collections, and on JDK 8 counts a cleanup among them.
+  uint32_t moving_collections() const {
+    return collector_ == format::Collector::kG1 ? full_collections() : collections();
+  }
+
   // How full eden is, from 0 to about 1; 0 if the VM does not tell. Good enough outside a safepoint.
   double eden_fill() const;
 

@@ -37,7 +37,7 @@ void CollectionTracker::vacate(AddressRange range, Tracking tracking) {
 
 void CollectionTracker::note_unannounced_frees(Spaces now) {
   // JDK 8 has no event for G1's cleanup. What that frees was dead by the last pause already.
-  if (vm_.layout.jdk_major != 8) return;
+  if (vm_.layout.jdk_major != 8 || vm_.heap.collector() != format::Collector::kG1) return;
   for (const Space& space : last_seen_) {
     if (space.young() || (space.kind == SpaceKind::kHumongous && !objects_.klass_of(space.range.begin))) continue;
     if (!survives_in_place(space, now)) vacate(space.range, Tracking::kExact);

@@ -23,9 +23,10 @@ constexpr uint64_t kWideWindowPages = 512;
 
 }  // namespace
 
-FaultHandler::FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger,
-                           Watcher* watcher, uint64_t start_ns, sem_t& wake, EndingFile& ending)
-    : guard_(guard),
+FaultHandler::FaultHandler(const format::RecorderOptions& options, const hotspot::HeapSurvey& heap, PageGuard& guard,
+                           WriteLogger& logger, Watcher* watcher, uint64_t start_ns, sem_t& wake, EndingFile& ending)
+    : heap_(heap),
+      guard_(guard),
       logger_(logger),
       watcher_(watcher),
       wake_(wake),
@@ -113,7 +114,7 @@ format::Write FaultHandler::first_touch(Address address, uint64_t now, std::arra
   std::memcpy(old_bytes.data(), memory::as_pointer(address), size);
   return {.time_ns = now - start_ns_,
           .address = address,
-          .collections = collections_,
+          .collections = collections_ + unannounced_collections(),
           .old_bytes = {old_bytes.data(), size}};
 }
 
@@ -172,7 +173,14 @@ void FaultHandler::begin_pause(std::span<const format::Space> spaces) {
   spaces_in_pause_ = spaces;
 }
 
+uint32_t FaultHandler::take_unannounced_collections() {
+  const uint32_t count = unannounced_collections();
+  known_vm_collections_ += count;
+  return count;
+}
+
 void FaultHandler::end_pause() {
+  known_vm_collections_ = heap_.moving_collections();
   in_pause_ = false;
   spaces_in_pause_ = {};
   ++collections_;

@@ -22,8 +22,8 @@ class FaultHandler {
  public:
   // Posts `wake` when pages that the VM's own threads opened outside a pause should be protected again, or a watch
   // needs arming. `watcher` is null if nothing is watched.
-  FaultHandler(const format::RecorderOptions& options, PageGuard& guard, WriteLogger& logger, Watcher* watcher,
-               uint64_t start_ns, sem_t& wake, EndingFile& ending);
+  FaultHandler(const format::RecorderOptions& options, const hotspot::HeapSurvey& heap, PageGuard& guard,
+               WriteLogger& logger, Watcher* watcher, uint64_t start_ns, sem_t& wake, EndingFile& ending);
 
   // From then on this object must live as long as the process.
   void install();
@@ -47,6 +47,8 @@ class FaultHandler {
   void end_pause();
   bool in_pause() const { return in_pause_; }
   uint32_t collections() const { return collections_; }
+  // How many the VM has made without announcing them. The caller must account for each with end_pause().
+  uint32_t take_unannounced_collections();
   bool wants_reprotection() const { return reprotection_wanted_; }
   void clear_reprotection_request() { reprotection_wanted_ = false; }
 
@@ -60,6 +62,9 @@ class FaultHandler {
  private:
   bool handle_collector_fault(Address address, const ucontext_t& context, uint64_t now);
   bool handle_program_fault(Address address, ucontext_t& context, uint64_t now);
+  uint32_t unannounced_collections() const {
+    return in_pause_ ? 0 : heap_.moving_collections() - known_vm_collections_;
+  }
   void handle_trapped_store(Address address, ucontext_t& context);
   format::Write first_touch(Address address, uint64_t now, std::array<char, 64>& old_bytes) const;
   uint64_t program_window_pages(uint64_t now) const;
@@ -67,6 +72,7 @@ class FaultHandler {
 
   static inline std::atomic<FaultHandler*> installed_ = nullptr;
 
+  const hotspot::HeapSurvey& heap_;
   PageGuard& guard_;
   WriteLogger& logger_;
   Watcher* watcher_;
@@ -79,6 +85,7 @@ class FaultHandler {
   const uint64_t start_ns_;
   uint64_t epoch_start_ns_;
   uint32_t collections_ = 0;
+  uint32_t known_vm_collections_ = 0;
   bool in_pause_ = false;
   std::span<const format::Space> spaces_in_pause_;
   std::atomic<bool> stopped_ = false;

@@ -124,6 +124,12 @@ void Recorder::note_untracked_moves(uint64_t now) {
       format::Collection{faults_.collections(), format::CollectionKind::kFull, now - start_ns_, now - start_ns_});
 }
 
+// Inside a safepoint, with the gate closed.
+void Recorder::note_unannounced_collections(uint64_t now) {
+  for (uint32_t count = faults_.take_unannounced_collections(); count > 0 && started_; --count)
+    note_untracked_moves(now);
+}
+
 // On the VM thread inside a safepoint, unless the request says otherwise. False if the cut was put off.
 bool Recorder::cut(const Cut& request, Wait wait) {
   std::unique_lock lock(child_mutex_, std::defer_lock);
@@ -148,6 +154,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
     if (!guard_.protect_all_used()) fail_to_protect();
     survey();
   }
+  note_unannounced_collections(now);
   const bool after_gap = request.cause == Cause::kStart && last_cause_ != Cause{};
   if (after_gap) uncommitted_.flags |= format::kAfterGap;
   if (after_gap || (request.outside_safepoint && faults_.in_pause())) note_untracked_moves(now);
@@ -219,13 +226,16 @@ void Recorder::note_class_prepared(std::string_view signature) {
 }
 
 void Recorder::rearm_watches(JNIEnv* env) {
-  const auto tell = [&](void (Watcher::*what)()) {
+  if (watcher_->need() == Watcher::Need::kRearming) {
     const Gate::Closed closed(faults_.gate());
-    tell_watcher([&](Watcher& watcher) { (watcher.*what)(); });
-  };
-  if (watcher_->need() == Watcher::Need::kRearming) return tell(&Watcher::rearm);
+    return tell_watcher([](Watcher& watcher) { watcher.rearm(); });
+  }
   const std::lock_guard request(request_mutex_);
-  safepoint_->run(env, [&] { tell(&Watcher::catch_up); });
+  safepoint_->run(env, [&] {
+    const Gate::Closed closed(faults_.gate());
+    note_unannounced_collections(now_ns());
+    tell_watcher([](Watcher& watcher) { watcher.catch_up(); });
+  });
 }
 
 void Recorder::protect_untouched() {
@@ -398,6 +408,7 @@ void Recorder::begin_pause() {
     if (options_.at_gc) cut({Cause::kBeforeGc, now_ns()}, Wait::kUntilDone);
     const uint64_t now = now_ns();
     const Gate::Closed closed(faults_.gate());
+    note_unannounced_collections(now);
     vm_.heap.spaces(spaces_before_pause_);
     tracker_.begin_pause(spaces_before_pause_, now - start_ns_);
     faults_.begin_pause(spaces_before_pause_);

@@ -77,6 +77,7 @@ class Recorder {
   bool cut(const Cut& request, Wait wait);
   void follow_cut(const Cut& request, uint64_t now);
   void note_untracked_moves(uint64_t now);
+  void note_unannounced_collections(uint64_t now);
   bool collect_child(Wait wait);
   std::optional<uint64_t> await_requested_state(Wait wait);
   void end_with(Ending ending, FunctionRef<void()> cut_last_state);
@@ -107,7 +108,7 @@ class Recorder {
   PageReclaimer reclaimer_{vm_.heap.reserved()};
   WriteLogger logger_{vm_, objects_, writes_};
   std::unique_ptr<Watcher> watcher_;  // Null if nothing is watched.
-  FaultHandler faults_{options_, guard_, logger_, watcher_.get(), start_ns_, wake_, ending_};
+  FaultHandler faults_{options_, vm_.heap, guard_, logger_, watcher_.get(), start_ns_, wake_, ending_};
   CollectionTracker tracker_{vm_, objects_, collections_, moves_};
 
   // Held from asking for a safepoint until it is over. The VM thread never takes it.

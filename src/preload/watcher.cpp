@@ -101,7 +101,7 @@ void Watcher::set_status(Watch& watch, Arming arming, DeadEnd reason, uint64_t t
 
 // Each link is trapped before it is read, so no other thread can change it unseen.
 void Watcher::bind(Watch& watch, const PendingStore* store) {
-  watch.route = {};
+  const std::optional<Slots> old_target = std::exchange(watch.route, {}).target;
   if (watch.is_ambiguous) {
     return set_status(watch, Arming::kGap, {{}, "several loaded classes match; give the package"}, time_ns());
   }
@@ -125,6 +125,7 @@ void Watcher::bind(Watch& watch, const PendingStore* store) {
   });
   if (end.slots) trap(end.slots->range());
   watch.route.target = end.slots;
+  if (old_target && end.slots && old_target->owner != end.slots->owner) watch.is_stated = false;
   if (!trouble.empty()) return set_status(watch, Arming::kGap, {{}, trouble}, time_ns());
   set_status(watch, end.slots ? Arming::kArmed : Arming::kWaiting, end.dead_end, time_ns());
 }
@@ -157,14 +158,8 @@ void Watcher::suspend(FunctionRef<bool(const Watch&)> affected, std::string_view
   release_unneeded_pages();
 }
 
-// G1 on JDK 8 counts its cleanup, which is not announced and moves nothing.
-uint32_t Watcher::vm_collections() const {
-  return vm_.heap.collector() == format::Collector::kG1 ? vm_.heap.full_collections() : vm_.heap.collections();
-}
-
-// Some of the VM's diagnostic commands collect without telling JVMTI.
 bool Watcher::objects_are_in_place() {
-  if (vm_collections() == bound_after_) {
+  if (vm_.heap.moving_collections() == bound_after_) {
     in_place_at_ = time_ns();
     return true;
   }
@@ -177,7 +172,7 @@ bool Watcher::objects_are_in_place() {
 void Watcher::catch_up() {
   if (!active_) return;
   objects_are_in_place();
-  bound_after_ = vm_collections();
+  bound_after_ = vm_.heap.moving_collections();
   rearm();
 }
 
@@ -191,7 +186,7 @@ void Watcher::begin_epoch(bool is_recording, uint64_t time) {
   in_place_at_ = time;
   if (is_recording && !active_) {
     classes_changed_ = true;
-    bound_after_ = vm_collections();
+    bound_after_ = vm_.heap.moving_collections();
   }
   active_ = is_recording;
   is_recording ? catch_up() : suspend(kEveryWatch, "the recorder was stopped", time);
@@ -209,7 +204,7 @@ void Watcher::begin_pause() {
 void Watcher::end_pause(bool may_have_unloaded_classes) {
   logger_.sites().forget_frames();
   classes_changed_ |= may_have_unloaded_classes;
-  bound_after_ = vm_collections();
+  bound_after_ = vm_.heap.moving_collections();
   active_ = true;
   rearm();
 }

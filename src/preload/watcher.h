@@ -56,7 +56,7 @@ class Watcher {
   using Site = FunctionRef<uint64_t()>;
 
   uint64_t time_ns() const;
-  uint32_t vm_collections() const;
+
   bool objects_are_in_place();
   void choose_classes();
   void arm_all();

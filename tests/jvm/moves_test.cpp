@@ -55,5 +55,25 @@ TEST_CASE("a new object keeps its writer through a young collection") {
   CHECK(change["writer"]["frames"][0]["line"] == line_labelled("NewbornLink.java", "link"));
 }
 
+TEST_CASE("a collection that the VM does not announce is in the recording") {
+  Jvm jvm = GENERATE(from_range(each_jdk()));
+  jvm.collector = jvm.major == 17 ? "Parallel" : "Serial";
+  CAPTURE(jvm);
+  const Scratch scratch;
+  const std::string reel = scratch / "run.reel";
+  Process program(jvm.record(reel, {"--interval", "0"}, {"-Xmx64m", "Puppet"}));
+  const std::string address_before = program.converse("where");
+  program.converse("mark before");
+  run_expecting(0, {jvm.tool("jcmd"), std::to_string(program.pid()), "GC.class_histogram"});
+  program.converse("mark after");
+  REQUIRE(program.converse("where") != address_before);
+  program.finish();
+
+  const Json epochs = ask({"epochs", reel});
+  CHECK(epochs.at(2).at("collections") > epochs.at(1).at("collections"));
+  // The array only moved.
+  CHECK(ask({"history", reel, "Puppet.BUFFER"}).size() == 1);
+}
+
 }  // namespace
 }  // namespace heapreel::test
