@@ -35,7 +35,7 @@ if(HEAPREEL_SANITIZE)
 endif()
 add_executable(heapreel_tests ${sources})
 target_include_directories(heapreel_tests PRIVATE .)
-target_link_libraries(heapreel_tests PRIVATE heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
+target_link_libraries(heapreel_tests PRIVATE heapreel_instructions heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
 target_precompile_headers(heapreel_tests PRIVATE support/catch.h <nlohmann/json.hpp> <filesystem>)
 # Tests spend their time in other processes, so optimising them would only slow the build.
 target_compile_options(heapreel_tests PRIVATE -O0)

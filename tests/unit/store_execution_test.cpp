@@ -1,10 +1,11 @@
-// Compares the store decoder with what this CPU does.
+// Compares the store decoder, and the replay of watched stores, with what this CPU does.
 
 #include <algorithm>
 #include <random>
 
 #include "decoder/store_decoder.h"
 #include "format/hex.h"
+#include "preload/store_replay.h"
 #include "store_encodings.h"
 #include "store_rig.h"
 #include "support/catch.h"
@@ -17,7 +18,7 @@ using format::CompareAndSet;
 
 namespace {
 
-constexpr uint64_t kArithmeticFlags = 0x8d5;
+using preload::kArithmeticFlags;
 constexpr uint64_t kDirectionFlag = 1 << 10;
 
 struct Operands {
@@ -62,18 +63,40 @@ std::string operand_bytes(const Operands& operands) {
   return code.append(reinterpret_cast<const char*>(&operands.displacement), size);
 }
 
+// What a watch's handler would have written, by address, or nothing if it left the instruction to the CPU.
+struct Replayed {
+  bool handled = false;
+  AddressRange written;
+  uint64_t bytes = 0;
+};
+Replayed replayed;
+
+void replay_store(Address fault, ucontext_t& context) {
+  static void* const code =
+      mmap(nullptr, kPageSize, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  preload::StoreReplay replay(context, fault,
+                              std::span<uint8_t, preload::StoreReplay::kCodeSize>(static_cast<uint8_t*>(code),
+                                                                                  preload::StoreReplay::kCodeSize));
+  do {
+    const std::optional<preload::PendingStore> store = replay.next();
+    replayed.handled = store.has_value();
+    if (!store) return;
+    for (uint64_t offset = 0; offset < preload::PendingStore::kSize; ++offset) {
+      if (!store->written[offset]) continue;
+      const Address byte = store->begin + offset;
+      *static_cast<uint8_t*>(memory::as_pointer(byte)) = store->after[offset];
+      replayed.written = {replayed.bytes++ == 0 ? byte : replayed.written.begin, byte + 1};
+    }
+  } while (replay.advance());
+}
+
 class Trials {
  public:
   Trials() { random_bytes(StoreRig::kScratchSize).copy(rig_.scratch(), StoreRig::kScratchSize); }
 
   void check_one(const StoreEncoding& form) {
-    StoreRig::Input input = random_input();
     const Address target = random_target(form);
-    encode(form, target, input);
-    random_bytes(form.width).copy(pointer(target), form.width);
-    if (form.kind == StoreKind::kCompareAndSet && below(2) == 0) make_equal(form, target, input.registers);
-    input.protect_from = target + (below(2) == 0 ? 0 : form.width - 1);
-
+    const StoreRig::Input input = input_for(form, target);
     const bool zero = rig_.run(input);
     const bool compares = form.kind == StoreKind::kCompareAndSet;
     // A store that changes nothing by its mask, its count or its comparison need not fault.
@@ -102,6 +125,80 @@ class Trials {
   }
 
   void check_string(int opcode, int width, bool repeat) {
+    AddressRange range;
+    const StoreRig::Input input = string_input(opcode, width, repeat, range);
+    const bool down = (input.registers[format::kFlags] & kDirectionFlag) != 0;
+    rig_.run(input);
+    const Store store = decode(input, CompareAndSet::kNotRun);
+    INFO(store.text << "  " << to_hex(input.instruction));
+    const uint64_t remaining = repeat ? rig_.fault().registers[format::kRcx] * width : width;
+    REQUIRE(store.width == remaining);
+    REQUIRE(store.address == (down ? range.begin : range.end - remaining));
+    CHECK(store.value.has_value() == (opcode == 0xaa));
+    check_memory(store);
+  }
+
+  void check_replay(const StoreEncoding& form) {
+    const Address target = random_target(form);
+    StoreRig::Input input = input_for(form, target);
+    const bool zero = compare_replay(input);
+    INFO(to_hex(input.instruction));
+    if (!rig_.fault().address) return;
+    ++(replayed.handled ? handled : declined);
+    if (form.kind == StoreKind::kX87) CHECK_FALSE(replayed.handled);
+    if (!replayed.handled) {
+      // rsp is not the program's in the handler.
+      CHECK((form.kind == StoreKind::kX87 || input.vector_register == format::kRsp));
+    } else if (form.kind == StoreKind::kPlain || (form.kind == StoreKind::kCompareAndSet && zero)) {
+      CHECK(
+          (replayed.written == AddressRange{target, target + form.width} && replayed.bytes == replayed.written.size()));
+    } else if (form.kind == StoreKind::kCompareAndSet) {
+      CHECK(replayed.bytes == 0);
+    } else if (replayed.bytes != 0) {
+      CHECK((replayed.written.begin >= target && replayed.written.end <= target + form.width));
+    }
+  }
+
+  void check_string_replay(int opcode, int width, bool repeat) {
+    AddressRange range;
+    StoreRig::Input input = string_input(opcode, width, repeat, range);
+    // A copy that overlaps its source feeds on what it has just written.
+    if (below(3) == 0) input.registers[format::kRsi] = input.registers[format::kRdi] + below(200) - 100;
+    compare_replay(input);
+    CHECK(replayed.handled);
+  }
+
+  int handled = 0;
+  int declined = 0;
+
+ private:
+  // Runs it both ways from the same memory. Returns the zero flag.
+  bool compare_replay(StoreRig::Input& input) {
+    INFO(to_hex(input.instruction));
+    input.saves_registers = true;
+    const std::string before(rig_.scratch(), StoreRig::kScratchSize);
+    rig_.run(input);
+    const std::string by_cpu(rig_.scratch(), StoreRig::kScratchSize);
+    before.copy(rig_.scratch(), before.size());
+    input.handler = replay_store;
+    replayed = {};
+    const bool zero = rig_.run(input);
+    CHECK(to_hex(Bytes(rig_.scratch(), sizeof(format::Registers))) ==
+          to_hex(by_cpu.substr(0, sizeof(format::Registers))));
+    CHECK((Bytes(rig_.scratch(), StoreRig::kScratchSize) == by_cpu));
+    return zero;
+  }
+
+  StoreRig::Input input_for(const StoreEncoding& form, Address target) {
+    StoreRig::Input input = random_input();
+    encode(form, target, input);
+    random_bytes(form.width).copy(pointer(target), form.width);
+    if (form.kind == StoreKind::kCompareAndSet && below(2) == 0) make_equal(form, target, input.registers);
+    input.protect_from = target + (below(2) == 0 ? 0 : form.width - 1);
+    return input;
+  }
+
+  StoreRig::Input string_input(int opcode, int width, bool repeat, AddressRange& range) {
     StoreRig::Input input = random_input();
     const Address target = Address::of(rig_.scratch()) + 3 * kPageSize - below(300);
     const uint64_t count = repeat ? 1 + below(500) : 1;
@@ -114,22 +211,13 @@ class Trials {
     if (width == 2) input.instruction.insert(below(input.instruction.size() + 1), 1, '\x66');
     if (width == 8) input.instruction += '\x48';
     input.instruction += static_cast<char>(opcode + (width > 1 ? 1 : 0));
-    const Address begin = down ? target - (count - 1) * width : target;
-    const Address end = begin + count * width;
+    range.begin = down ? target - (count - 1) * width : target;
+    range.end = range.begin + count * width;
     // Protecting only the last page makes a long store fault when a part of it is done.
-    input.protect_from = below(2) == 0 ? begin : end - 1;
-
-    rig_.run(input);
-    const Store store = decode(input, CompareAndSet::kNotRun);
-    INFO(store.text << "  " << to_hex(input.instruction));
-    const uint64_t remaining = repeat ? rig_.fault().registers[format::kRcx] * width : width;
-    REQUIRE(store.width == remaining);
-    REQUIRE(store.address == (down ? begin : end - remaining));
-    CHECK(store.value.has_value() == (opcode == 0xaa));
-    check_memory(store);
+    input.protect_from = below(2) == 0 ? range.begin : range.end - 1;
+    return input;
   }
 
- private:
   int below(size_t limit) { return static_cast<int>(random_() % limit); }
   static char* pointer(Address address) { return reinterpret_cast<char*>(address.value); }
 
@@ -247,6 +335,19 @@ TEST_CASE("decoded string stores are what the CPU wrote", "[decoder]") {
   for (const int opcode : {0xa4, 0xaa}) {
     for (const int width : {1, 2, 4, 8}) {
       for (int round = 0; round < 100; ++round) trials.check_string(opcode, width, round % 4 != 0);
+    }
+  }
+}
+
+TEST_CASE("a replayed store leaves memory and registers as the CPU does", "[watch]") {
+  Trials trials;
+  for (const StoreEncoding& form : store_encodings()) {
+    for (int round = 0; round < 40; ++round) trials.check_replay(form);
+  }
+  CHECK(trials.handled > 10 * trials.declined);
+  for (const int opcode : {0xa4, 0xaa}) {
+    for (const int width : {1, 2, 4, 8}) {
+      for (int round = 0; round < 100; ++round) trials.check_string_replay(opcode, width, round % 4 != 0);
     }
   }
 }

@@ -22,7 +22,10 @@ class StoreRig {
     std::string vector_value;  // vector_size() bytes.
     uint16_t mask = 0;         // For k1.
     bool uses_x87 = false;
-    Address protect_from;  // Scratch pages below this one stay writable.
+    Address protect_from;          // Scratch pages below this one stay writable.
+    bool saves_registers = false;  // At the start of the scratch memory, once the instruction is done.
+    // Runs at the fault, once the memory is writable.
+    void (*handler)(Address fault, ucontext_t& context) = nullptr;
   };
 
   struct Fault {
@@ -53,12 +56,15 @@ class StoreRig {
   bool run(const Input& input) {
     std::string code = prologue(input);
     code.resize(kInstructionOffset, '\x90');
-    code += input.instruction + epilogue(input);
+    code += input.instruction;
+    if (input.saves_registers) save_registers(code);
+    code += epilogue(input);
     mprotect(code_, kPageSize, PROT_READ | PROT_WRITE);
     code.copy(code_, code.size());
     mprotect(code_, kPageSize, PROT_READ | PROT_EXEC);
 
     running_ = this;
+    handler_ = input.handler;
     fault_.address = {};
     struct sigaction action {};
     struct sigaction previous {};
@@ -104,6 +110,18 @@ class StoreRig {
     return code;
   }
 
+  // With stores relative to the pc. The flags go last, through rbx.
+  static void save_registers(std::string& code) {
+    for (int number = 0; number < format::kRegisterCount; ++number) {
+      if (number == format::kRsp) continue;
+      if (number == format::kFlags) code += bytes({0x9c, 0x5b});  // pushf; pop rbx
+      const int source = number == format::kFlags ? format::kRbx : number;
+      code += bytes({0x48 | (source >> 3) << 2, 0x89, (source & 7) << 3 | 5});
+      const auto distance = static_cast<int32_t>(kPageSize + 8 * number - (code.size() + 4));
+      code.append(reinterpret_cast<const char*>(&distance), sizeof distance);
+    }
+  }
+
   static std::string epilogue(const Input& input) {
     std::string code = bytes({0x0f, 0x94, 0xc0, 0xfc});                                       // setz al; cld
     if (input.uses_x87) code += bytes({0xdb, 0xe3});                                          // fninit
@@ -121,9 +139,11 @@ class StoreRig {
     for (size_t number = 0; number < kSlots.size(); ++number) fault.registers[number] = saved[kSlots[number]];
     std::memcpy(fault.memory.data(), running_->scratch(), kScratchSize);
     mprotect(running_->scratch(), kScratchSize, PROT_READ | PROT_WRITE);
+    if (handler_ != nullptr) handler_(fault.address, *static_cast<ucontext_t*>(context));
   }
 
   static inline StoreRig* running_ = nullptr;
+  static inline decltype(Input::handler) handler_ = nullptr;
   char* code_ = nullptr;
   Fault fault_;
 };
