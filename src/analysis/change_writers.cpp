@@ -1,6 +1,7 @@
 #include "analysis/change_writers.h"
 
 #include "analysis/meter.h"
+#include "analysis/watch_writers.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -52,6 +53,7 @@ void find_writers(const State& before, const State& after, std::span<FieldChange
     auto earlier = is_first ? nullptr : std::make_unique<State>(after.timeline(), later->epoch() - 1, after.progress());
     const Identity identity(is_first ? before : *earlier, *later);
     std::optional<EpochWriters> writers;
+    std::optional<WatchWriters> watches;
     std::vector<Pending> unchanged;
     for (Pending& each : pending) {
       const Step step = is_first ? Step::kChanged : step_back(*earlier, *later, identity, each);
@@ -61,7 +63,9 @@ void find_writers(const State& before, const State& after, std::span<FieldChange
       }
       // Even where the trail ends, the log may show the store.
       if (!writers) writers.emplace(*later);
-      each.change->attribution = writers->who_wrote(each.owner, each.slot);
+      if (!watches) watches.emplace(*later);
+      const auto watched = watches->who_wrote(each.slot);
+      each.change->attribution = watched ? *watched : writers->who_wrote(each.owner, each.slot);
       if (step == Step::kChanged || each.change->attribution.writer) {
         each.change->epoch = later->epoch();
       } else {
@@ -71,6 +75,7 @@ void find_writers(const State& before, const State& after, std::span<FieldChange
     }
     pending = std::move(unchanged);
     writers.reset();
+    watches.reset();
     kept = std::move(earlier);
   }
 }

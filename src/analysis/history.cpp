@@ -2,251 +2,186 @@
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
-#include "format/ending.h"
+#include <unordered_set>
+
+#include "analysis/watch_advice.h"
+#include "analysis/watch_replay.h"
 
 namespace heapreel::analysis {
 namespace {
 
-using hotspot::Object;
-using hotspot::Slot;
-using hotspot::Value;
 using Event = HistoryEntry::Event;
 
-std::unique_ptr<State> state_at(const State& anchor, uint64_t epoch) {
-  return std::make_unique<State>(anchor.timeline(), epoch);
-}
-
-// What a path leads to in one state.
-struct Sighting {
-  std::unique_ptr<State> state;
-  Counterpart start;  // For a path from an address. The evidence is the weakest since the anchor.
-  std::optional<Destination> destination;
-  std::string dead_end;
-};
-
-// Evaluates a path in one state after another, keeping the last two.
-class Tracker {
+// Goes through the epochs for one question, with the evidence of both the watches and the states.
+class Inquiry {
  public:
-  Tracker(const State& anchor, const Path& path) : anchor_(anchor), path_(path) {
-    if (!anchor.timeline()) throw Error("a core file has no history: give a recording");
-    next_epoch_ = anchor.timeline()->first_epoch();
-    if (path.address) trace_back(require_object(anchor, {.text = path.before(0), .address = path.address}).address);
-  }
+  Inquiry(const State& anchor, const format::WatchPath& subject)
+      : tracker(anchor, subject), replay(anchor.timeline()->recording(), subject, tracker), advice_(subject, tracker) {}
 
-  // False at the end, where it throws if the path never led anywhere.
-  bool advance() {
-    Timeline& timeline = *anchor_.timeline();
-    if (next_epoch_ > timeline.last_epoch() || (path_.address && now.state && !now.start.address)) {
-      if (!ever_found_) evaluate(anchor_, path_);
-      return false;
+  // What the state that ends the epoch shows of a cell.
+  HistoryEntry state_entry(Event event, uint64_t key) {
+    HistoryEntry entry = tracker.cell_entry(event, key);
+    Attribution& found = entry.attribution;
+    entry.watch = replay.watch_of(key);
+    if (replay.speaks_for(key) && event != Event::kGone) {
+      found = {.lead = found.writer ? found.writer : found.lead, .reason = replay.excuse()};
     }
-    if (anchor_.progress()) anchor_.progress()("reading epochs", next_epoch_, timeline.last_epoch() + 1);
-    identity_.reset();
-    writers_.reset();
-    before = std::exchange(now, {state_at(anchor_, next_epoch_++)});
-    if (before.state) identity_.emplace(*before.state, *now.state);
-    look();
-    return true;
+    if (entry.watch.empty() && !found.writer) entry.path_to_watch = advice_.path_for(key);
+    return entry;
   }
 
-  // Only once there is a state before.
-  const Identity& identity() const { return *identity_; }
-
-  HistoryEntry entry(Event event) const {
-    const uint64_t epoch = now.state->epoch();
-    const format::IndexEntry& indexed = anchor_.timeline()->recording().entry(epoch);
-    return {.event = event,
-            .epoch = epoch,
-            .time_ns = indexed.time_ns,
-            .after_gap = indexed.has(format::kAfterGap),
-            .at_safepoint = !indexed.has(format::kOutsideSafepoint),
-            .evidence = now.start.evidence};
+  // The changes between the two states that no watch has accounted for.
+  void visit_state_changes(EntryVisitor visit) {
+    const Cells& before = tracker.before.cells;
+    const Cells& now = tracker.now.cells;
+    if (before.are_fields() && now.are_fields()) return visit_changed_fields(visit);
+    if (before.are_fields()) return visit(tracker.cell_entry(Event::kGone, 0));
+    if (now.are_fields()) return visit(tracker.value_entry(Event::kFirstSeen));
+    for (uint64_t key = 0; key < std::max(before.count(), now.count()); ++key) visit_change(key, visit);
+    // A watch may have seen cells that neither state has.
+    for (const uint64_t key : replay.keys_from(std::max(before.count(), now.count()))) visit_change(key, visit);
   }
 
-  HistoryEntry entry(Event event, const Object& owner, const Slot& slot, Value value) {
-    HistoryEntry result = entry(event);
-    result.value = view_of(*now.state, value, {.depth = 0}, &slot);
-    result.owner = owner.address;
-    result.attribution = who_wrote(owner, slot);
-    return result;
-  }
-
-  // For the path's own value.
-  HistoryEntry value_entry(Event event) {
-    const Link* holder = now.destination->holder();
-    HistoryEntry result = holder != nullptr ? entry(event, holder->owner, holder->slot, holder->value) : entry(event);
-    if (holder == nullptr) {
-      result.value = view_of(*now.state, now.destination->value, {});
-      result.owner = result.value.address;
-    }
-    if (!result.attribution.writer) blame_the_way(result.attribution);
-    return result;
-  }
-
-  Sighting before;
-  Sighting now;
+  PathTracker tracker;
+  WatchReplay replay;
 
  private:
-  void trace_back(Address address) {
-    starts_.push_back({address});
-    auto later = state_at(anchor_, anchor_.epoch());
-    while (later->epoch() > anchor_.timeline()->first_epoch()) {
-      if (anchor_.progress()) anchor_.progress()("following back", anchor_.epoch() - later->epoch(), anchor_.epoch());
-      auto earlier = state_at(anchor_, later->epoch() - 1);
-      const Counterpart found = Identity(*earlier, *later).backward(starts_.back().address);
-      if (!found.address) break;
-      starts_.push_back({found.address, std::max(found.evidence, starts_.back().evidence)});
-      later = std::move(earlier);
-    }
-    next_epoch_ = later->epoch();
+  void visit_changed_fields(EntryVisitor visit) {
+    const hotspot::ObjectReader& reader = tracker.now.state->objects();
+    const auto& object = tracker.now.cells.owner();
+    if (!object) return;
+    const bool is_class = reader.mirrored_class(*object) != nullptr;
+    const Address old_address = tracker.before.destination->value.address();
+    reader.for_each_slot(*object, [&](const hotspot::Slot& slot) {
+      if (slot.field != nullptr && (slot.field->injected || slot.field->is_static() != is_class)) return;
+      const uint64_t key = slot.address - object->address;
+      const auto earlier = tracker.before.state->objects().read({old_address + key, slot.type});
+      const auto later = reader.read(slot);
+      if (earlier && later) visit_change(key, earlier, later, visit);
+    });
   }
 
-  void look() {
-    if (!starts_.empty()) {
-      now.start = starts_.back();
-      starts_.pop_back();
-    } else if (path_.address) {
-      const Counterpart found = identity().forward(before.start.address);
-      now.start = {found.address, std::max(found.evidence, before.start.evidence)};
-      if (!found.address) {
-        now.dead_end = found.evidence == Evidence::kExact ? "the object was collected"
-                                                          : "nothing matches the object after a collection";
-        return;
-      }
-    }
-    if (path_.address) path_.address = now.start.address;
-    try {
-      now.destination = evaluate(*now.state, path_, Hints::kNone);
-      ever_found_ = true;
-    } catch (const DeadEnd& dead_end) {
-      now.dead_end = dead_end.what();
-    }
-    if (path_.address) path_.address = anchor_address_;
+  void visit_change(uint64_t key, EntryVisitor visit) {
+    visit_change(key, tracker.before.cells.value(key), tracker.now.cells.value(key), visit);
   }
 
-  Attribution who_wrote(const Object& owner, const Slot& slot) {
-    if (now.state->epoch() == anchor_.timeline()->first_epoch())
-      return {.reason = "it was so when the recording began"};
-    if (!writers_) writers_.emplace(*now.state);
-    Attribution found = writers_->who_wrote(owner, slot);
-    if (!found.writer || now.start.evidence != Evidence::kShape) return found;
-    return {.lead = std::move(found.writer),
-            .reason = "the object was matched across a collection, and may be a look-alike"};
-  }
-
-  // The value may be new because the path now goes through another object.
-  void blame_the_way(Attribution& attribution) {
-    if (!before.destination || anchor_.timeline()->relocations(now.state->epoch())->has_full_collection()) return;
-    const auto& earlier = before.destination->links;
-    const auto& later = now.destination->links;
-    for (size_t index = 0; index < std::min(earlier.size(), later.size()); ++index) {
-      const Link& link = later[index];
-      if (&link == now.destination->holder()) return;
-      if (identity().forward(earlier[index].value.address()).address == link.value.address()) continue;
-      Attribution found = who_wrote(link.owner, link.slot);
-      attribution = {.lead = found.writer ? found.writer : found.lead, .reason = link.text + " is another object now"};
-      return;
-    }
-  }
-
-  const State& anchor_;
-  Path path_;
-  std::optional<Address> anchor_address_ = path_.address;
-  uint64_t next_epoch_ = 0;
-  std::vector<Counterpart> starts_;  // The object's addresses from the anchor back, still to be visited.
-  std::optional<Identity> identity_;
-  std::optional<EpochWriters> writers_;
-  bool ever_found_ = false;
-};
-
-// The evidence that a slot's value changed, or nothing if it is the same or only moved.
-std::optional<Evidence> change_between(const Tracker& tracker, Value earlier, Value later) {
-  const State& before = *tracker.before.state;
-  const State& now = *tracker.now.state;
-  const auto changed_if = [](bool changed) { return changed ? std::optional(Evidence::kExact) : std::nullopt; };
-  if (!earlier.is_reference() || !later.is_reference()) return changed_if(earlier != later);
-
-  const ValueView one = view_of(before, earlier, {.depth = 0});
-  const ValueView other = view_of(now, later, {.depth = 0});
-  if (one.kind != other.kind || one.type != other.type) return Evidence::kExact;
-  if (one.kind == ValueView::Kind::kBroken) return changed_if(earlier != later);
-  if (one.kind != ValueView::Kind::kUnopened)
-    return changed_if(one.text != other.text || one.primitive != other.primitive);
-
-  const Counterpart found = tracker.identity().forward(earlier.address());
-  if (found.address == later.address()) return std::nullopt;
-  // Matching leaves out what is only weakly held, so its silence says nothing about such an object.
-  if (found.evidence != Evidence::kExact && !before.reachable().contains(earlier.address())) return std::nullopt;
-  return found.evidence;
-}
-
-void visit_changed_fields(Tracker& tracker, FunctionRef<void(const HistoryEntry&)> visit) {
-  const hotspot::ObjectReader& earlier = tracker.before.state->objects();
-  const hotspot::ObjectReader& later = tracker.now.state->objects();
-  const Address old_address = tracker.before.destination->value.address();
-  const auto object = later.object_at(tracker.now.destination->value.address());
-  if (!object) return;
-  const bool is_class = later.mirrored_class(*object) != nullptr;
-  later.for_each_slot(*object, [&](const Slot& slot) {
-    if (slot.field != nullptr && (slot.field->injected || slot.field->is_static() != is_class)) return;
-    const auto old_value = earlier.read({old_address + (slot.address - object->address), slot.type});
-    const auto value = later.read(slot);
-    const auto evidence = old_value && value ? change_between(tracker, *old_value, *value) : std::nullopt;
-    if (!evidence) return;
-    HistoryEntry entry = tracker.entry(Event::kChanged, *object, slot, *value);
-    entry.field = slot_name(*object, slot);
-    entry.evidence = std::max(entry.evidence, *evidence);
-    visit(entry);
-  });
-}
-
-}  // namespace
-
-void history(const State& anchor, const Path& path, FunctionRef<void(const HistoryEntry&)> visit) {
-  for (Tracker tracker(anchor, path); tracker.advance();) {
-    const auto& before = tracker.before.destination;
-    const auto& now = tracker.now.destination;
-    if (before && !now) {
-      HistoryEntry entry = tracker.entry(Event::kGone);
-      entry.attribution.reason = tracker.now.dead_end;
-      visit(entry);
-    } else if (now && !before) {
-      visit(tracker.value_entry(Event::kFirstSeen));
-    } else if (now && now->links.empty() && now->value.is_reference()) {
-      visit_changed_fields(tracker, visit);
-    } else if (const auto evidence = now ? change_between(tracker, before->value, now->value) : std::nullopt) {
-      HistoryEntry entry = tracker.value_entry(Event::kChanged);
+  void visit_change(uint64_t key, std::optional<hotspot::Value> earlier, std::optional<hotspot::Value> later,
+                    EntryVisitor visit) {
+    if (replay.speaks_for(key)) {
+      if (const auto event = replay.unrecorded_change(key)) visit(state_entry(*event, key));
+    } else if (!earlier || !later) {
+      if (earlier || later) visit(state_entry(later ? Event::kFirstSeen : Event::kGone, key));
+    } else if (const auto evidence = tracker.change_between(*earlier, *later)) {
+      HistoryEntry entry = state_entry(Event::kChanged, key);
       entry.evidence = std::max(entry.evidence, *evidence);
       visit(entry);
     }
   }
+
+  WatchAdvice advice_;
+};
+
+// Whoever first links an object in did not store what it holds, unless that is the putting of an object in a container.
+bool is_only_a_start(const HistoryEntry& entry, const Path& path) {
+  return entry.source == HistoryEntry::Source::kLinkStore && !(path.steps.back().field.empty() && entry.value.address);
 }
 
-void history(const State& anchor, std::string_view path, FunctionRef<void(const HistoryEntry&)> visit) {
-  history(anchor, path.find("..") == std::string_view::npos ? Path::parse(path) : format::WatchPath::parse(path).path,
-          visit);
+HistoryEntry as_start(HistoryEntry entry) {
+  Attribution& found = entry.attribution;
+  found = {.lead = found.lead ? found.lead : found.writer, .reason = "it was so when the path first led to it"};
+  return entry;
 }
 
-std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison) {
-  std::string incomparable_type;
-  bool ever_compared = false;
-  for (Tracker tracker(anchor, comparison.path); tracker.advance();) {
-    if (!tracker.now.destination) continue;
-    const Value value = tracker.now.destination->value;
-    const auto order = compare(tracker.now.state->objects(), value, comparison.literal);
-    if (!order) {
-      incomparable_type = brief_view(*tracker.now.state, value).type;
-      continue;
-    }
-    ever_compared |= value != Value::of({});
-    // As in Java, null and NaN differ from everything, and are neither less nor greater.
-    const bool holds = std::is_lt(*order)   ? comparison.if_less
-                       : std::is_gt(*order) ? comparison.if_greater
-                       : std::is_eq(*order) ? comparison.if_equal
-                                            : comparison.if_less && comparison.if_greater;
-    if (holds) return tracker.value_entry(tracker.before.destination ? Event::kChanged : Event::kFirstSeen);
+// As in Java, null and NaN differ from everything, and are neither less nor greater.
+bool satisfies(std::partial_ordering order, const Comparison& comparison) {
+  return std::is_lt(order)   ? comparison.if_less
+         : std::is_gt(order) ? comparison.if_greater
+         : std::is_eq(order) ? comparison.if_equal
+                             : comparison.if_less && comparison.if_greater;
+}
+
+}  // namespace
+
+format::WatchPath parse_history_path(std::string_view text) {
+  const size_t bracket = text.rfind('[');
+  const bool is_range = bracket != std::string_view::npos && text.ends_with(']') &&
+                        text.find("..", bracket) != std::string_view::npos &&
+                        text.find_first_not_of("0123456789.", bracket + 1) == text.size() - 1;
+  if (is_range && text.starts_with("0x"))
+    throw Error("a range needs a path from a static field: give the array's bare address");
+  return is_range ? format::WatchPath::parse(text) : format::WatchPath{Path::parse(text)};
+}
+
+void history(const State& anchor, const format::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched) {
+  Inquiry inquiry(anchor, subject);
+  std::unordered_set<std::string> seen;
+  bool ever_found = false;
+  const auto take = [&](const HistoryEntry& entry) {
+    ever_found = true;
+    const bool is_first = entry.event == Event::kFirstSeen && seen.insert(entry.field).second;
+    is_first&& is_only_a_start(entry, subject.path) ? visit(as_start(entry)) : visit(entry);
+  };
+  const auto take_watched = [&](const HistoryEntry& entry, const Glimpse*) {
+    take(entry);
+    return true;
+  };
+  while (inquiry.tracker.advance()) {
+    inquiry.replay.run(take_watched, unwatched);
+    inquiry.visit_state_changes(take);
   }
+  if (!ever_found) evaluate(anchor, subject.path);
+}
+
+void history(const State& anchor, const Path& path, EntryVisitor visit) {
+  history(anchor, format::WatchPath{path}, visit, [](const UnwatchedSpan&) {});
+}
+
+void history(const State& anchor, std::string_view path, EntryVisitor visit) {
+  history(anchor, parse_history_path(path), visit, [](const UnwatchedSpan&) {});
+}
+
+std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison, SpanVisitor unwatched) {
+  const format::WatchPath subject{comparison.path};
+  Inquiry inquiry(anchor, subject);
+  PathTracker& tracker = inquiry.tracker;
+  std::optional<HistoryEntry> answer;
+  std::string incomparable_type;
+  bool ever_found = false;
+  bool ever_compared = false;
+  const auto holds = [&](hotspot::Value value, std::optional<std::partial_ordering> order) {
+    ever_found = true;
+    ever_compared |= order && value != hotspot::Value::of({});
+    return order && satisfies(*order, comparison);
+  };
+  const auto try_watched = [&](const HistoryEntry& entry, const Glimpse* glimpse) {
+    if (glimpse == nullptr || tracker.now.cells.are_fields()) return true;
+    const auto order = glimpse->compare(comparison.literal);
+    if (glimpse->too_short_for(comparison.literal)) {
+      ever_compared = true;
+      unwatched({entry.watch, entry.epoch, entry.epoch, entry.time_ns, entry.time_ns,
+                 "a stored text starts like this one, and the rest of it was not logged"});
+    }
+    if (!order) incomparable_type = entry.value.type;
+    if (holds(glimpse->value, order)) answer = entry;
+    return !answer;
+  };
+
+  while (tracker.advance()) {
+    if (!inquiry.replay.run(try_watched, unwatched)) return answer;
+    if (!tracker.now.destination) continue;
+    const hotspot::Value value = tracker.now.destination->value;
+    const auto order = compare(tracker.now.state->objects(), value, comparison.literal);
+    if (!order) incomparable_type = brief_view(*tracker.now.state, value).type;
+    if (!holds(value, order)) continue;
+    const Event event = tracker.before.destination ? Event::kChanged : Event::kFirstSeen;
+    if (tracker.now.cells.are_fields()) return tracker.value_entry(event);
+    answer = inquiry.state_entry(event, 0);
+    if (inquiry.replay.speaks_for(0) && !inquiry.replay.unrecorded_change(0)) {
+      answer->attribution = {.reason = "what the watch logged of the value is not enough for this comparison"};
+    }
+    return answer;
+  }
+  if (!ever_found) evaluate(anchor, comparison.path);
   if (ever_compared || incomparable_type.empty()) return std::nullopt;
   throw Error(fmt::format("{} is of type {}, which cannot be compared with that value", comparison.path.text,
                           incomparable_type));

@@ -17,18 +17,6 @@ using hotspot::Type;
 using hotspot::Value;
 using LiteralKind = Literal::Kind;
 
-std::optional<std::partial_ordering> compare_primitive(Value value, const Literal& literal) {
-  const bool comparable = value.type == Type::kBoolean
-                              ? literal.kind == LiteralKind::kBoolean
-                              : literal.kind == LiteralKind::kInteger || literal.kind == LiteralKind::kFraction ||
-                                    literal.kind == LiteralKind::kCharacter;
-  if (!comparable) return std::nullopt;
-  // Rounded as Java rounds it, so that a float that prints as 0.1 equals 0.1.
-  if (value.type == Type::kFloat) return value.floating() <=> static_cast<double>(static_cast<float>(literal.number));
-  if (value.type == Type::kDouble) return value.floating() <=> static_cast<double>(literal.number);
-  return static_cast<long double>(value.integer()) <=> literal.number;
-}
-
 class Evaluator {
  public:
   Evaluator(const State& state, const Path& path, Hints hints)
@@ -179,6 +167,14 @@ Destination evaluate(const State& state, const Path& path, Hints hints) {
   return Evaluator(state, path, hints).run();
 }
 
+std::optional<Destination> try_evaluate(const State& state, const Path& path) {
+  try {
+    return evaluate(state, path, Hints::kNone);
+  } catch (const DeadEnd&) {
+    return std::nullopt;
+  }
+}
+
 Object require_object(const State& state, const Path& path) {
   const Value value = evaluate(state, path).value;
   if (!value.is_reference())
@@ -186,6 +182,18 @@ Object require_object(const State& state, const Path& path) {
   if (!value.address()) throw Error(path.text + " is null");
   if (const auto object = state.objects().object_at(value.address())) return *object;
   throw Error(fmt::format("no object starts at {}: 'heapreel refs' takes any address", to_string(value.address())));
+}
+
+std::optional<std::partial_ordering> compare_primitive(Value value, const Literal& literal) {
+  const bool comparable = value.type == Type::kBoolean
+                              ? literal.kind == LiteralKind::kBoolean
+                              : literal.kind == LiteralKind::kInteger || literal.kind == LiteralKind::kFraction ||
+                                    literal.kind == LiteralKind::kCharacter;
+  if (!comparable) return std::nullopt;
+  // Rounded as Java rounds it, so that a float that prints as 0.1 equals 0.1.
+  if (value.type == Type::kFloat) return value.floating() <=> static_cast<double>(static_cast<float>(literal.number));
+  if (value.type == Type::kDouble) return value.floating() <=> static_cast<double>(literal.number);
+  return static_cast<long double>(value.integer()) <=> literal.number;
 }
 
 std::optional<std::partial_ordering> compare(const ObjectReader& reader, Value value, const Literal& literal) {

@@ -37,11 +37,15 @@ enum class Hints : uint8_t { kNearestNames, kNone };
 // Reads only the objects on the way. Throws DeadEnd.
 Destination evaluate(const State& state, const Path& path, Hints hints = Hints::kNearestNames);
 
+// The same, with nothing for a dead end.
+std::optional<Destination> try_evaluate(const State& state, const Path& path);
+
 // The object that a path ends at. Throws Error if it ends at anything else.
 hotspot::Object require_object(const State& state, const Path& path);
 
 // Orders a value against a literal, looking inside boxes, strings and enums. Nothing if they are of different kinds.
 std::optional<std::partial_ordering> compare(const hotspot::ObjectReader& reader, hotspot::Value value,
                                              const Literal& literal);
+std::optional<std::partial_ordering> compare_primitive(hotspot::Value value, const Literal& literal);
 
 }  // namespace heapreel::analysis

@@ -18,13 +18,18 @@ bool can_store_to(const StackFrame& frame, const hotspot::Slot& slot) {
 
 }  // namespace
 
-bool has_false_position(const LoggedWrite& write, const hotspot::Slot* slot) {
+bool may_have_false_position(const LoggedWrite& write) {
   // Below native code the frame is at a real call, which is described exactly.
   if (write.frames.empty()) return false;
   const StackFrame& frame = write.frames.front();
   if (frame.tier != format::Tier::kC1 && frame.tier != format::Tier::kC2) return false;
   // An intrinsic has no frame of its own.
-  if (frame.calls_intrinsic) return false;
+  return !frame.calls_intrinsic;
+}
+
+bool has_false_position(const LoggedWrite& write, const hotspot::Slot* slot) {
+  if (!may_have_false_position(write)) return false;
+  const StackFrame& frame = write.frames.front();
   if (slot != nullptr) return !can_store_to(frame, *slot);
   return frame.opcode != hotspot::kPutStatic && !hotspot::puts_instance_field(frame.opcode) &&
          !hotspot::stores_element(frame.opcode) && !hotspot::writes_header(frame.opcode);

@@ -10,5 +10,7 @@ namespace heapreel::analysis {
 // the recorder started is described only at safepoints.
 // True if the bytecode at the write's innermost frame cannot have made it. `slot` is what it hit, if that is known.
 bool has_false_position(const LoggedWrite& write, const hotspot::Slot* slot);
+// Whether the write is in compiled code and at no call, so that its position needs that check.
+bool may_have_false_position(const LoggedWrite& write);
 
 }  // namespace heapreel::analysis

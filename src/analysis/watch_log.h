@@ -1,10 +1,69 @@
 #pragma once
 
-#include "format/recording.h"
+#include "analysis/path.h"
+#include "analysis/write_log.h"
+#include "format/watch_records.h"
 
 namespace heapreel::analysis {
 
 // As they were typed after --watch. Some may be ranges, which the history() that takes text accepts.
 std::vector<std::string> watched_paths(const format::Recording& recording);
+
+// What came of one watch, over all the epochs that the recording holds.
+struct WatchSummary {
+  std::string path;
+  bool resolved = false;
+  uint64_t stores = 0;
+  uint64_t gaps = 0;
+  std::string reason;  // Why it never resolved, or else for its first gap.
+};
+
+std::vector<WatchSummary> summarize_watches(const format::Recording& recording);
+
+// The records of a recording's watches, one epoch at a time. Every method may throw DamageError.
+class WatchLog {
+ public:
+  // A span in which nothing changed about a watch: not its arming, and not the object that it is on.
+  struct Stint {
+    format::WatchStatus status;
+    uint64_t end_ns = 0;
+
+    bool is(format::Arming arming) const { return status.arming == arming; }
+  };
+
+  struct Watch {
+    std::string text;
+    format::WatchPath target;
+    std::vector<Stint> stints;  // They cover the loaded epoch, so there is at least one.
+    uint64_t latest_ns = 0;     // Of its last record.
+  };
+
+  explicit WatchLog(const format::Recording& recording);
+
+  void load(uint64_t epoch);
+  std::span<const Watch> watches() const { return watches_; }
+
+  // In the order in which they took effect, each with the index of its watch's stint. Stops when `visit` gives false.
+  void for_each_change(FunctionRef<bool(const format::WatchedChange&, size_t)> visit) const;
+  // The thread, instruction and stack of a store or a redirect.
+  LoggedWrite site_of(const format::WatchedChange& change);
+
+ private:
+  Watch& checked_watch(uint32_t index);
+  void add_status(format::WatchStatus status);
+  void add_change(const format::WatchedChange& change);
+
+  const format::Recording& recording_;
+  std::vector<Watch> watches_;
+  WriteLog writes_;
+  uint64_t epoch_ = 0;
+  std::string records_;
+  std::optional<FrameTable> frames_;
+  std::unordered_map<uint64_t, format::AnyRecord> sites_;  // They point into `records_`.
+};
+
+// Where the first `steps` steps of a watch's path lead in a state, from the very class that the recorder chose.
+std::optional<Destination> follow_watch(const State& state, const WatchLog::Watch& watch, const WatchLog::Stint& stint,
+                                        size_t steps = SIZE_MAX);
 
 }  // namespace heapreel::analysis

@@ -11,8 +11,8 @@ StackFrame frame_of(const decoder::NativeFrame& frame) {
 
 }  // namespace
 
-std::string WriteLog::load(uint64_t epoch) {
-  std::string records = recording_.stream(epoch, format::Stream::kWrites);
+std::string WriteLog::load(uint64_t epoch, format::Stream stream) {
+  std::string records = recording_.stream(epoch, stream);
   std::vector<format::Library> libraries;
   format::for_each<format::Library>(records, [&](const format::Library& library) { libraries.push_back(library); });
   native_stacks_.set_libraries(libraries);

@@ -45,7 +45,7 @@ class WriteLog {
   void for_each_of_collector(uint64_t epoch, FunctionRef<void(LoggedWrite)> visit);
 
   // For random access: an epoch's records, whose writes decode() then takes until the next load().
-  std::string load(uint64_t epoch);
+  std::string load(uint64_t epoch, format::Stream stream = format::Stream::kWrites);
   LoggedWrite decode(uint64_t epoch, const format::Write& write, const FrameTable& frames);
 
  private:

@@ -22,7 +22,7 @@ std::optional<uint64_t> part_of(format::Bytes bytes, Address start, Address slot
 }  // namespace
 
 const char* name_of(Certainty certainty) {
-  return certainty == Certainty::kFirstTouch ? "first-touch" : "unknown";
+  return certainty == Certainty::kExact ? "exact" : certainty == Certainty::kFirstTouch ? "first-touch" : "unknown";
 }
 
 EpochWriters::EpochWriters(const State& state)

@@ -5,7 +5,7 @@
 
 namespace heapreel::analysis {
 
-enum class Certainty : uint8_t { kUnknown, kFirstTouch };
+enum class Certainty : uint8_t { kUnknown, kFirstTouch, kExact };
 
 const char* name_of(Certainty certainty);
 

@@ -15,7 +15,7 @@ class History final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    const auto path = analysis::Path::parse(path_);
+    const auto path = analysis::parse_history_path(path_);
     report::print_history(*state_.open(), path, style, frames_);
     return kExitOk;
   }
@@ -23,7 +23,7 @@ class History final : public Command {
  private:
   StateArgument state_;
   std::string path_;
-  uint64_t frames_ = 4;
+  uint64_t frames_ = 8;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "analysis/watch_log.h"
 #include "format/ending.h"
 #include "format/hex.h"
 #include "format/recording_directory.h"
@@ -66,6 +67,28 @@ std::optional<uint64_t> last_out_of_memory(std::span<const IndexEntry> epochs) {
   return found == epochs.rend() ? std::nullopt : std::optional(found->epoch);
 }
 
+Json watches_json(const std::vector<analysis::WatchSummary>& watches) {
+  Json list = Json::array();
+  for (const analysis::WatchSummary& watch : watches) {
+    list.push_back({{"path", watch.path},
+                    {"resolved", watch.resolved},
+                    {"stores", watch.stores},
+                    {"gaps", watch.gaps},
+                    {"reason", watch.reason.empty() ? Json() : Json(watch.reason)}});
+  }
+  return list;
+}
+
+std::string describe(const analysis::WatchSummary& watch) {
+  const auto counted = [](uint64_t count, const char* noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  const std::string gaps = watch.gaps == 0 ? "" : ", " + counted(watch.gaps, "gap");
+  return printable(fmt::format("{}: {}{}", watch.path,
+                               watch.resolved ? counted(watch.stores, "store") + gaps : "never resolved",
+                               watch.reason.empty() ? "" : " (" + watch.reason + ")"));
+}
+
 Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) {
   Json item;
   item["epoch"] = entry.epoch;
@@ -112,6 +135,7 @@ void print_info(const format::Recording& recording, Style style) {
       std::count_if(epochs.begin(), epochs.end(), [](const IndexEntry& entry) { return entry.has(format::kAfterGap); });
   const uint64_t dropped = epochs.empty() ? 0 : epochs.front().epoch;
   const std::optional<uint64_t> out_of_memory = last_out_of_memory(epochs);
+  const std::vector<analysis::WatchSummary> watches = analysis::summarize_watches(recording);
   if (style == Style::kJson) {
     return print_json({{"epochs", epochs.size()},
                        {"complete", recording.complete()},
@@ -137,7 +161,8 @@ void print_info(const format::Recording& recording, Style style) {
                        {"interval_s", seconds(run.interval_ns)},
                        {"exact", run.exact},
                        {"self_check", run.self_check},
-                       {"at_gc", run.at_gc}});
+                       {"at_gc", run.at_gc},
+                       {"watches", watches_json(watches)}});
   }
   fmt::print("command    {}\n", printable(fmt::format("{}", fmt::join(arguments_of(run), " "))));
   fmt::print("started    {} as pid {}\n", start_time(run), run.pid);
@@ -147,6 +172,7 @@ void print_info(const format::Recording& recording, Style style) {
              byte_size(run.heap.size()), to_string(run.heap.begin));
   fmt::print("options    --interval {}s{}{}{}\n", seconds(run.interval_ns), run.exact ? " --exact" : "",
              run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
+  for (const analysis::WatchSummary& watch : watches) fmt::print("watch      {}\n", describe(watch));
   fmt::print("epochs     {} over {:.1f} s, with {} collections{}\n", dropped + epochs.size(), duration, collections,
              gaps == 0 ? "" : fmt::format(", {} of them standing for a gap", gaps));
   if (dropped != 0) {

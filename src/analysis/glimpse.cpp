@@ -1,0 +1,108 @@
+#include "analysis/glimpse.h"
+
+#include "format/watch_records.h"
+#include "hotspot/objects/java_text.h"
+
+namespace heapreel::analysis {
+namespace {
+
+constexpr size_t kGlimpsedUnits = 1024;
+
+hotspot::Type checked_type(uint8_t number, hotspot::Type last) {
+  const auto type = static_cast<hotspot::Type>(number);
+  if (type < hotspot::Type::kBoolean || type > last) throw DamageError("a watched value is of no known type");
+  return type;
+}
+
+}  // namespace
+
+std::optional<Glimpse> Glimpse::decode(format::Bytes record, uint32_t collections) {
+  if (record.empty()) return std::nullopt;
+  format::WatchedValue noted;
+  format::for_each<format::WatchedValue>(record, [&](const format::WatchedValue& each) { noted = each; });
+  Glimpse glimpse{{checked_type(noted.type, hotspot::Type::kReference), noted.bits}, collections};
+  if (!glimpse.value.is_reference() || !glimpse.value.address() || noted.class_name.empty()) return glimpse;
+
+  glimpse.type = hotspot::class_display_name(noted.class_name);
+  if (noted.boxed_type != 0) {
+    glimpse.form = Form::kBox;
+    glimpse.boxed = {checked_type(noted.boxed_type, hotspot::Type::kLong), noted.boxed_bits};
+  } else if (noted.is_enum || glimpse.type == "java.lang.String") {
+    glimpse.form = noted.is_enum ? Form::kEnum : Form::kString;
+    glimpse.text.resize(noted.text.size() / sizeof(char16_t));
+    noted.text.copy(reinterpret_cast<char*>(glimpse.text.data()), glimpse.text.size() * sizeof(char16_t));
+    glimpse.cut = noted.length > glimpse.text.size();
+  } else if (noted.class_name.starts_with('[')) {
+    glimpse.array_length = noted.length;
+  }
+  return glimpse;
+}
+
+Glimpse Glimpse::of(const State& state, hotspot::Value value) {
+  Glimpse glimpse{value, state.timeline()->recording().entry(state.epoch()).collections};
+  const hotspot::ObjectReader& reader = state.objects();
+  const auto object = value.is_reference() ? reader.object_at(value.address()) : std::nullopt;
+  if (!object) return glimpse;
+
+  glimpse.type = object->type->name;
+  const auto name = reader.enum_name(*object);
+  if (const auto units = reader.string_units(name.value_or(*object), kGlimpsedUnits + 1)) {
+    glimpse.form = name ? Form::kEnum : Form::kString;
+    glimpse.text = units->substr(0, kGlimpsedUnits);
+    glimpse.cut = units->size() > kGlimpsedUnits;
+  } else if (const auto content = reader.unbox(*object)) {
+    glimpse.form = Form::kBox;
+    glimpse.boxed = *content;
+  } else if (object->type->is_array()) {
+    glimpse.array_length = object->length;
+  }
+  return glimpse;
+}
+
+bool Glimpse::resembles(const Glimpse& other) const {
+  if (!value.is_reference() || !other.value.is_reference()) return value == other.value;
+  if (!value.address() != !other.value.address() || type != other.type) return false;
+  const bool same_text = (text == other.text && cut == other.cut) || (cut && other.text.starts_with(text)) ||
+                         (other.cut && text.starts_with(other.text));
+  return same_text && boxed == other.boxed && array_length == other.array_length;
+}
+
+ValueView Glimpse::view() const {
+  using Kind = ValueView::Kind;
+  if (!value.is_reference()) return {.kind = Kind::kPrimitive, .type = name_of(value.type), .primitive = value};
+  if (type.empty()) {
+    return {
+        .kind = value.address() ? Kind::kBroken : Kind::kNull, .type = "java.lang.Object", .address = value.address()};
+  }
+  constexpr std::array kKindsByForm = {Kind::kUnopened, Kind::kString, Kind::kName, Kind::kPrimitive};
+  return {.kind = kKindsByForm.at(static_cast<size_t>(form)),
+          .type = type,
+          .address = value.address(),
+          .primitive = boxed,
+          .text = hotspot::utf8_from_utf16(text),
+          .length = array_length,
+          .truncated = cut};
+}
+
+bool Glimpse::too_short_for(const Literal& literal) const {
+  return cut && literal.units.size() > text.size() && literal.units.starts_with(text);
+}
+
+std::optional<std::partial_ordering> Glimpse::compare(const Literal& literal) const {
+  using Kind = Literal::Kind;
+  if (!value.is_reference()) return compare_primitive(value, literal);
+  if (literal.kind == Kind::kNull || !value.address()) {
+    const bool both = literal.kind == Kind::kNull && !value.address();
+    return both ? std::partial_ordering::equivalent : std::partial_ordering::unordered;
+  }
+  if (form == Form::kBox) return compare_primitive(boxed, literal);
+  if (literal.kind == Kind::kInteger && form != Form::kEnum && literal.number == value.bits) {
+    return std::partial_ordering::equivalent;
+  }
+  const bool textual =
+      literal.kind == Kind::kString || literal.kind == (form == Form::kEnum ? Kind::kName : Kind::kCharacter);
+  if (form == Form::kOther || !textual || too_short_for(literal)) return std::nullopt;
+  return cut && text == literal.units ? std::strong_ordering::greater : text <=> literal.units;
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "analysis/path.h"
+#include "analysis/value_view.h"
+
+namespace heapreel::analysis {
+
+// A value at one instant, with as much of its referent as a watch notes down. It needs no state to be understood.
+struct Glimpse {
+  enum class Form : uint8_t { kOther, kString, kEnum, kBox };
+
+  hotspot::Value value;
+  uint32_t collections = 0;  // The time at which a reference's address was right.
+  std::string type;          // The referent's class. Empty if there is none.
+  Form form = Form::kOther;
+  std::u16string text;
+  bool cut = false;  // `text` is only the start.
+  std::optional<uint64_t> array_length;
+  hotspot::Value boxed;
+
+  // From a WatchedValue record; nothing if `record` is empty. Throws DamageError.
+  static std::optional<Glimpse> decode(format::Bytes record, uint32_t collections);
+  // `state` must be part of a recording.
+  static Glimpse of(const State& state, hotspot::Value value);
+
+  // Whether the two are equal in all but a referent's address.
+  bool resembles(const Glimpse& other) const;
+  // Whether it is an object that counts for more than what it holds, unlike a string, a box or an enum constant.
+  bool has_identity() const { return !type.empty() && form == Form::kOther; }
+  ValueView view() const;
+
+  // Whether too little of the text is known to order it against the literal.
+  bool too_short_for(const Literal& literal) const;
+  // As the compare() of path.h.
+  std::optional<std::partial_ordering> compare(const Literal& literal) const;
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,164 @@
+#include "analysis/path_tracker.h"
+
+#include <fmt/format.h>
+
+#include "analysis/names.h"
+#include "format/ending.h"
+
+namespace heapreel::analysis {
+namespace {
+
+std::unique_ptr<State> state_at(const State& anchor, uint64_t epoch) {
+  return std::make_unique<State>(anchor.timeline(), epoch);
+}
+
+}  // namespace
+
+PathTracker::PathTracker(const State& anchor, const format::WatchPath& subject)
+    : anchor_(anchor), path_(subject.path), elements_(subject.elements) {
+  if (!anchor.timeline()) throw Error("a core file has no history: give a recording");
+  next_epoch_ = anchor.timeline()->first_epoch();
+  if (path_.address) trace_back(require_object(anchor, {.text = path_.before(0), .address = path_.address}).address);
+}
+
+bool PathTracker::advance() {
+  Timeline& timeline = *anchor_.timeline();
+  if (next_epoch_ > timeline.last_epoch() || (path_.address && now.state && !now.start.address)) return false;
+  if (anchor_.progress()) anchor_.progress()("reading epochs", next_epoch_, timeline.last_epoch() + 1);
+  identity_.reset();
+  writers_.reset();
+  before = std::exchange(now, {state_at(anchor_, next_epoch_++)});
+  if (before.state) identity_.emplace(*before.state, *now.state);
+  look();
+  return true;
+}
+
+void PathTracker::trace_back(Address address) {
+  starts_.push_back({address});
+  auto later = state_at(anchor_, anchor_.epoch());
+  while (later->epoch() > anchor_.timeline()->first_epoch()) {
+    if (anchor_.progress()) anchor_.progress()("following back", anchor_.epoch() - later->epoch(), anchor_.epoch());
+    auto earlier = state_at(anchor_, later->epoch() - 1);
+    const Counterpart found = Identity(*earlier, *later).backward(starts_.back().address);
+    if (!found.address) break;
+    starts_.push_back({found.address, std::max(found.evidence, starts_.back().evidence)});
+    later = std::move(earlier);
+  }
+  next_epoch_ = later->epoch();
+}
+
+void PathTracker::look() {
+  if (!starts_.empty()) {
+    now.start = starts_.back();
+    starts_.pop_back();
+  } else if (path_.address) {
+    const Counterpart found = identity().forward(before.start.address);
+    now.start = {found.address, std::max(found.evidence, before.start.evidence)};
+    if (!found.address) {
+      now.dead_end = found.evidence == Evidence::kExact ? "the object was collected"
+                                                        : "nothing matches the object after a collection";
+      return;
+    }
+  }
+  if (path_.address) path_.address = now.start.address;
+  try {
+    now.destination = std::make_unique<Destination>(evaluate(*now.state, path_, Hints::kNone));
+    now.cells = Cells(*now.state, *now.destination, elements_);
+  } catch (const DeadEnd& dead_end) {
+    now.dead_end = dead_end.what();
+  }
+}
+
+std::optional<Evidence> PathTracker::change_between(hotspot::Value earlier, hotspot::Value later) const {
+  const auto changed_if = [](bool changed) { return changed ? std::optional(Evidence::kExact) : std::nullopt; };
+  if (!earlier.is_reference() || !later.is_reference()) return changed_if(earlier != later);
+
+  const ValueView one = view_of(*before.state, earlier, {.depth = 0});
+  const ValueView other = view_of(*now.state, later, {.depth = 0});
+  if (one.kind != other.kind || one.type != other.type) return Evidence::kExact;
+  if (one.kind == ValueView::Kind::kBroken) return changed_if(earlier != later);
+  if (one.kind != ValueView::Kind::kUnopened)
+    return changed_if(one.text != other.text || one.primitive != other.primitive);
+
+  const Counterpart found = identity().forward(earlier.address());
+  if (found.address == later.address()) return std::nullopt;
+  // Matching leaves out what is only weakly held, so its silence says nothing about such an object.
+  if (found.evidence != Evidence::kExact && !before.state->reachable().contains(earlier.address())) return std::nullopt;
+  return found.evidence;
+}
+
+HistoryEntry PathTracker::entry(HistoryEntry::Event event) const {
+  const uint64_t epoch = now.state->epoch();
+  const format::IndexEntry& indexed = anchor_.timeline()->recording().entry(epoch);
+  return {.event = event,
+          .epoch = epoch,
+          .time_ns = indexed.time_ns,
+          .after_gap = indexed.has(format::kAfterGap),
+          .at_safepoint = !indexed.has(format::kOutsideSafepoint),
+          .evidence = now.start.evidence};
+}
+
+HistoryEntry PathTracker::entry(HistoryEntry::Event event, const hotspot::Object& owner, const hotspot::Slot& slot,
+                                hotspot::Value value) {
+  HistoryEntry result = entry(event);
+  result.value = view_of(*now.state, value, {.depth = 0}, &slot);
+  result.owner = owner.address;
+  result.attribution = who_wrote(owner, slot);
+  return result;
+}
+
+HistoryEntry PathTracker::value_entry(HistoryEntry::Event event) {
+  const Link* holder = now.destination->holder();
+  HistoryEntry result = holder != nullptr ? entry(event, holder->owner, holder->slot, holder->value) : entry(event);
+  if (holder == nullptr) {
+    result.value = view_of(*now.state, now.destination->value, {});
+    result.owner = result.value.address;
+  }
+  if (!result.attribution.writer) blame_the_way(result.attribution);
+  return result;
+}
+
+HistoryEntry PathTracker::cell_entry(HistoryEntry::Event event, uint64_t key) {
+  const auto& owner = now.cells.owner();
+  const auto slot = now.cells.slot(key);
+  const auto value = now.cells.value(key);
+  HistoryEntry result = !value                        ? entry(event)
+                        : key == 0 || !owner || !slot ? value_entry(event)
+                                                      : entry(event, *owner, *slot, *value);
+  if (!value) result.attribution.reason = now.destination ? "there is no such element" : now.dead_end;
+  result.field = cell_name(key);
+  return result;
+}
+
+std::string PathTracker::cell_name(uint64_t key) const {
+  if (elements_ > 1) return fmt::format("[{}]", static_cast<uint64_t>(path_.steps.back().index.number) + key);
+  const auto& owner = now.cells.owner();
+  const auto slot = now.cells.are_fields() ? now.cells.slot(key) : std::nullopt;
+  return owner && slot ? slot_name(*owner, *slot) : "";
+}
+
+Attribution PathTracker::who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot) {
+  if (now.state->epoch() == anchor_.timeline()->first_epoch()) return {.reason = "it was so when the recording began"};
+  if (!writers_) writers_.emplace(*now.state);
+  Attribution found = writers_->who_wrote(owner, slot);
+  if (!found.writer || now.start.evidence != Evidence::kShape) return found;
+  return {.lead = std::move(found.writer),
+          .reason = "the object was matched across a collection, and may be a look-alike"};
+}
+
+// The value may be new because the path now goes through another object.
+void PathTracker::blame_the_way(Attribution& attribution) {
+  if (!before.destination || anchor_.timeline()->relocations(now.state->epoch())->has_full_collection()) return;
+  const auto& earlier = before.destination->links;
+  const auto& later = now.destination->links;
+  for (size_t index = 0; index < std::min(earlier.size(), later.size()); ++index) {
+    const Link& link = later[index];
+    if (&link == now.destination->holder()) return;
+    if (identity().forward(earlier[index].value.address()).address == link.value.address()) continue;
+    Attribution found = who_wrote(link.owner, link.slot);
+    attribution = {.lead = found.writer ? found.writer : found.lead, .reason = link.text + " is another object now"};
+    return;
+  }
+}
+
+}  // namespace heapreel::analysis

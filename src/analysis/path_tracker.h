@@ -1,0 +1,59 @@
+#pragma once
+
+#include "analysis/cells.h"
+#include "analysis/history.h"
+
+namespace heapreel::analysis {
+
+// What a path leads to in one state.
+struct Sighting {
+  std::unique_ptr<State> state;
+  Counterpart start;  // For a path from an address. The evidence is the weakest since the anchor.
+  std::unique_ptr<Destination> destination;
+  Cells cells;
+  std::string dead_end;
+};
+
+// Evaluates a path in one state after another, keeping the last two.
+class PathTracker {
+ public:
+  // Borrows `anchor`, which says what an address in the path means.
+  PathTracker(const State& anchor, const format::WatchPath& subject);
+
+  // False at the end.
+  bool advance();
+
+  // Only once there is a state before.
+  const Identity& identity() const { return *identity_; }
+  // The evidence that a value changed between the two states, or nothing if it is the same or only moved.
+  std::optional<Evidence> change_between(hotspot::Value earlier, hotspot::Value later) const;
+
+  // With the epoch, and no value.
+  HistoryEntry entry(HistoryEntry::Event event) const;
+  // With the path's own value, or with a cell's, and what the first-touch log knows of it.
+  HistoryEntry value_entry(HistoryEntry::Event event);
+  HistoryEntry cell_entry(HistoryEntry::Event event, uint64_t key);
+  // For HistoryEntry::field.
+  std::string cell_name(uint64_t key) const;
+
+  Sighting before;
+  Sighting now;
+
+ private:
+  void trace_back(Address address);
+  void look();
+  HistoryEntry entry(HistoryEntry::Event event, const hotspot::Object& owner, const hotspot::Slot& slot,
+                     hotspot::Value value);
+  Attribution who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot);
+  void blame_the_way(Attribution& attribution);
+
+  const State& anchor_;
+  Path path_;
+  uint32_t elements_;
+  uint64_t next_epoch_ = 0;
+  std::vector<Counterpart> starts_;  // The object's addresses from the anchor back, still to be visited.
+  std::optional<Identity> identity_;
+  std::optional<EpochWriters> writers_;
+};
+
+}  // namespace heapreel::analysis

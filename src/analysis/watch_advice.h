@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/path_tracker.h"
+
+namespace heapreel::analysis {
+
+// Finds what to give --watch so that another run logs the stores to a history's cells.
+class WatchAdvice {
+ public:
+  // Borrows both.
+  WatchAdvice(const format::WatchPath& subject, const PathTracker& tracker) : subject_(subject), tracker_(tracker) {}
+
+  // For a cell of the tracker's state. Empty if no path from a static field is at hand.
+  std::string path_for(uint64_t key);
+
+ private:
+  std::string any_path_for(uint64_t key);
+  void search(const hotspot::Object& owner, const hotspot::Slot& slot);
+
+  const format::WatchPath& subject_;
+  const PathTracker& tracker_;
+  int searches_ = 0;
+  std::string owner_path_;  // For a path from an address: one from a static field to the cells' owner.
+  std::string value_path_;  // The same to the value itself, which may be in a list or a map.
+};
+
+}  // namespace heapreel::analysis

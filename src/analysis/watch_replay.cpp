@@ -1,0 +1,152 @@
+#include "analysis/watch_replay.h"
+
+#include <algorithm>
+
+#include "analysis/watch_writers.h"
+
+namespace heapreel::analysis {
+namespace {
+
+constexpr size_t kMaxCachedSites = 4096;
+
+std::optional<Glimpse> glimpse_in(const Sighting& sighting, uint64_t key) {
+  const auto value = sighting.cells.value(key);
+  return value ? std::optional(Glimpse::of(*sighting.state, *value)) : std::nullopt;
+}
+
+}  // namespace
+
+WatchReplay::WatchReplay(const format::Recording& recording, const format::WatchPath& subject,
+                         const PathTracker& tracker)
+    : tracker_(tracker), log_(recording), cover_(subject, tracker, log_) {}
+
+bool WatchReplay::run(Visitor visit, SpanVisitor unwatched) {
+  if (log_.watches().empty()) return true;
+  known_.clear();
+  entries_.clear();
+  log_.load(tracker_.now.state->epoch());
+  cover_.update();
+  // Epoch 0 is an instant.
+  spans_ = tracker_.now.state->epoch() == 0 ? std::vector<UnwatchedSpan>() : cover_.spans();
+
+  auto span = spans_.begin();
+  bool going = true;
+  log_.for_each_change([&](const format::WatchedChange& change, size_t stint) {
+    const auto key = cover_.cell_of(change, stint);
+    if (!key) return true;
+    for (; span != spans_.end() && span->begin_ns < change.time_ns; ++span) unwatched(*span);
+    going = replay(change, *key, visit);
+    return going;
+  });
+  for (; going && span != spans_.end(); ++span) unwatched(*span);
+  return going;
+}
+
+std::string WatchReplay::watch_of(uint64_t key) const {
+  const WatchLog::Watch* watch = cover_.watch_of(key);
+  return watch != nullptr ? watch->text : "";
+}
+
+bool WatchReplay::speaks_for(uint64_t key) const {
+  return known_.contains(key) || (spans_.empty() && tracker_.before.state && cover_.watch_of(key) != nullptr);
+}
+
+std::vector<uint64_t> WatchReplay::keys_from(uint64_t first) const {
+  std::vector<uint64_t> keys;
+  for (const auto& [key, value] : known_) {
+    if (key >= first) keys.push_back(key);
+  }
+  std::sort(keys.begin(), keys.end());
+  return keys;
+}
+
+std::optional<HistoryEntry::Event> WatchReplay::unrecorded_change(uint64_t key) const {
+  return event_between(last_known(key), glimpse_in(tracker_.now, key));
+}
+
+const char* WatchReplay::excuse() const {
+  return spans_.empty() ? "the watch saw no such store, as happens in a collector's pause"
+                        : "the watch saw no such store, and was not armed all the time";
+}
+
+std::optional<Glimpse> WatchReplay::last_known(uint64_t key) const {
+  const auto known = known_.find(key);
+  return known != known_.end() ? known->second : glimpse_in(tracker_.before, key);
+}
+
+// For two values that should be the same, as no store came between them.
+std::optional<HistoryEntry::Event> WatchReplay::event_between(const std::optional<Glimpse>& earlier,
+                                                              const std::optional<Glimpse>& later) const {
+  using Event = HistoryEntry::Event;
+  if (!earlier) return later ? std::optional(Event::kFirstSeen) : std::nullopt;
+  if (!later) return Event::kGone;
+  if (!earlier->resembles(*later)) return Event::kChanged;
+  // A pause moves and clears references, but puts no other object in their place.
+  if (spans_.empty() || !later->has_identity()) return std::nullopt;
+  const State& state = *tracker_.now.state;
+  const Whereabouts place = state.timeline()
+                                ->relocations(state.epoch())
+                                ->forward(earlier->value.address(), earlier->collections, later->collections);
+  const bool is_same =
+      place.known() ? place.address == later->value.address() : place.kind == Whereabouts::Kind::kUnknown;
+  return is_same ? std::nullopt : std::optional(Event::kChanged);
+}
+
+ValueView WatchReplay::view(const Glimpse& glimpse, uint64_t key) const {
+  // A null takes its type from its field.
+  const auto slot = glimpse.value == hotspot::Value::of({}) ? tracker_.now.cells.slot(key) : std::nullopt;
+  return slot ? view_of(*tracker_.now.state, glimpse.value, {}, &*slot) : glimpse.view();
+}
+
+void WatchReplay::fill(HistoryEntry& entry, const format::WatchedChange& change, uint64_t key,
+                       const std::optional<Glimpse>& value) const {
+  entry.time_ns = change.time_ns;
+  entry.at_safepoint = true;
+  entry.value = value ? view(*value, key) : ValueView();
+  entry.field = tracker_.cell_name(key);
+  entry.watch = log_.watches()[change.watch].text;
+}
+
+HistoryEntry& WatchReplay::entry_of_site(const format::WatchedChange& change) {
+  const std::tuple key(change.site, change.watch, change.kind);
+  if (const auto cached = entries_.find(key); cached != entries_.end()) return cached->second;
+  if (entries_.size() == kMaxCachedSites) entries_.clear();
+  HistoryEntry entry = tracker_.entry({});
+  entry.source =
+      change.kind == format::ChangeKind::kStore ? HistoryEntry::Source::kStore : HistoryEntry::Source::kLinkStore;
+  entry.attribution = attribute(log_, change, *tracker_.now.state);
+  return entries_.emplace(key, std::move(entry)).first->second;
+}
+
+bool WatchReplay::replay(const format::WatchedChange& change, uint64_t key, Visitor visit) {
+  using Event = HistoryEntry::Event;
+  const auto before = Glimpse::decode(change.before, change.collections);
+  const auto after = Glimpse::decode(change.after, change.collections);
+  const bool is_arming = change.kind == format::ChangeKind::kArming;
+  const auto& found = is_arming ? after : before;
+  const auto event = event_between(last_known(key), found);
+  known_[key] = after;
+
+  // An object is first seen as a whole, not field by field.
+  if (event && (*event != Event::kFirstSeen || !tracker_.now.cells.are_fields())) {
+    HistoryEntry entry = tracker_.entry(*event);
+    fill(entry, change, key, found);
+    entry.source = HistoryEntry::Source::kSighting;
+    entry.owner = found && change.kind != format::ChangeKind::kRedirect ? change.owner : Address();
+    entry.attribution.reason = *event == Event::kFirstSeen ? "it was so when the watch first saw it" : excuse();
+    if (!visit(entry, found ? &*found : nullptr)) return false;
+  }
+  if (is_arming || (!before && !after)) return true;
+
+  HistoryEntry& entry = entry_of_site(change);
+  fill(entry, change, key, after);
+  entry.event = !before ? Event::kFirstSeen : !after ? Event::kGone : Event::kChanged;
+  entry.owner = change.owner;
+  entry.old_value = before ? std::optional(view(*before, key)) : std::nullopt;
+  for (auto* write : {&entry.attribution.writer, &entry.attribution.lead}) {
+    if (*write) (*write)->time_ns = change.time_ns;
+  }
+  return visit(entry, after ? &*after : nullptr);
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,91 @@
+#include "analysis/watch_writers.h"
+
+#include <algorithm>
+
+#include "analysis/glimpse.h"
+#include "analysis/positions.h"
+#include "hotspot/bytecodes.h"
+
+namespace heapreel::analysis {
+namespace {
+
+using format::ChangeKind;
+using format::PathStep;
+using hotspot::FieldInfo;
+
+// The field that the frame's bytecode stores to, if the VM had resolved it and its class is still loaded.
+const FieldInfo* field_stored_by(const StackFrame& frame, const State& state) {
+  const auto* holder = frame.field_holder ? state.classes().find(frame.field_holder) : nullptr;
+  if (holder == nullptr) return nullptr;
+  for (const FieldInfo& field : holder->info->declared_fields) {
+    if (field.offset == frame.field_offset && field.is_static() == (frame.opcode == hotspot::kPutStatic)) return &field;
+  }
+  return nullptr;
+}
+
+// An index goes through an element, or through the fields of a list or a map.
+bool may_go_through(const PathStep& step, const StackFrame& frame, const FieldInfo* field) {
+  if (hotspot::stores_element(frame.opcode)) return step.field.empty();
+  if (field == nullptr) return !frame.field_holder && !hotspot::writes_header(frame.opcode);
+  return step.field.empty() ? field->declarer->name.starts_with("java.util.") : field->name == step.field;
+}
+
+// The owner may be gone by the next state, so this goes by the path and by the slot's offset.
+bool is_misplaced(const LoggedWrite& write, const format::WatchedChange& change, const Path& path, const State& state) {
+  if (!may_have_false_position(write)) return false;
+  const StackFrame& frame = write.frames.front();
+  const FieldInfo* field = field_stored_by(frame, state);
+  const auto fits = [&](const PathStep& step) { return may_go_through(step, frame, field); };
+  if (write.approximate) return true;
+  if (change.kind == ChangeKind::kRedirect) return std::none_of(path.steps.begin(), path.steps.end(), fits);
+  if (!fits(path.steps.back())) return true;
+  if (!hotspot::stores_element(frame.opcode)) return field != nullptr && field->offset != change.slot - change.owner;
+  const auto stored = Glimpse::decode(change.after, change.collections);
+  const hotspot::Slot element{.type = stored ? stored->value.type : hotspot::Type::kReference};
+  return has_false_position(write, &element);
+}
+
+}  // namespace
+
+Attribution attribute(WatchLog& log, const format::WatchedChange& change, const State& state) {
+  LoggedWrite write = log.site_of(change);
+  Attribution found{.certainty = Certainty::kExact};
+  if (is_misplaced(write, change, log.watches()[change.watch].target.path, state)) {
+    write.approximate = true;
+    found.lead = write;
+    found.reason = "the JIT places the store at a bytecode that cannot have made it";
+    write.frames.clear();
+    write.stack_status = format::StackStatus::kFailed;
+  }
+  found.writer = std::move(write);
+  return found;
+}
+
+WatchWriters::WatchWriters(const State& state) : state_(state), log_(state.timeline()->recording()) {
+  if (log_.watches().empty()) return;
+  log_.load(state.epoch());
+  std::vector<Address> owners;
+  for (const WatchLog::Watch& watch : log_.watches()) {
+    const WatchLog::Stint& last = watch.stints.back();
+    const auto end = last.is(format::Arming::kArmed) ? follow_watch(state, watch, last) : std::nullopt;
+    owners.push_back(end && end->holder() != nullptr ? end->holder()->owner.address : Address());
+  }
+  log_.for_each_change([&](const format::WatchedChange& change, size_t stint) {
+    const bool is_last = stint + 1 == log_.watches()[change.watch].stints.size();
+    if (is_last && owners[change.watch] && change.kind == ChangeKind::kStore && change.before != change.after) {
+      last_changes_[owners[change.watch] + (change.slot - change.owner)] = change;
+    }
+    return true;
+  });
+}
+
+std::optional<Attribution> WatchWriters::who_wrote(const hotspot::Slot& slot) {
+  const auto last = last_changes_.find(slot.address);
+  if (last == last_changes_.end()) return std::nullopt;
+  const auto stored = Glimpse::decode(last->second.after, last->second.collections);
+  const auto held = state_.objects().read(slot);
+  if (!stored || !held || !stored->resembles(Glimpse::of(state_, *held))) return std::nullopt;
+  return attribute(log_, last->second, state_);
+}
+
+}  // namespace heapreel::analysis

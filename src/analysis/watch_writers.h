@@ -1,0 +1,27 @@
+#pragma once
+
+#include "analysis/watch_log.h"
+#include "analysis/writers.h"
+
+namespace heapreel::analysis {
+
+// Who made a store or a redirect of the log's epoch, which `state` ends. The certainty is always kExact. But if the JIT
+// places the store at a bytecode that cannot have made it, the writer has no frames, and they are given as a lead.
+Attribution attribute(WatchLog& log, const format::WatchedChange& change, const State& state);
+
+// Answers as EpochWriters does, for the slots that a watch was on when the epoch ended.
+class WatchWriters {
+ public:
+  // Borrows the state that ends the epoch, which must be part of a recording.
+  explicit WatchWriters(const State& state);
+
+  // Nothing unless a watch saw the slot get the value that it has.
+  std::optional<Attribution> who_wrote(const hotspot::Slot& slot);
+
+ private:
+  const State& state_;
+  WatchLog log_;
+  std::unordered_map<Address, format::WatchedChange> last_changes_;  // By the slot's address in the state.
+};
+
+}  // namespace heapreel::analysis
