@@ -71,12 +71,14 @@ TEST_CASE("the guide's commands print what it shows") {
   }
 }
 
-TEST_CASE("the demo ends by finding who corrupted a field") {
+TEST_CASE("the demo finds who corrupted a field, and ends with a store to an array that was undone") {
   const std::string output =
       run_expecting(0, {"env", "HEAPREEL_BUILD_DIR=" HEAPREEL_BUILD_DIR, HEAPREEL_SOURCE_DIR "/scripts/demo"}).out;
   const std::string ending = output.substr(output.rfind("$ heapreel"));
   CAPTURE(output);
-  CHECK(contains(ending, "written by \"nightly-report\" (first-touch)\n    at Shop.exportReport(Shop.java:"));
+  CHECK(contains(output, "written by \"nightly-report\" (first-touch)\n    at Shop.exportReport(Shop.java:"));
+  CHECK(contains(ending, "0  (was 990)\n    written by \"main\" (exact)"));
+  CHECK(contains(ending, "at Tariff.reloadRates(Tariff.java:15)"));
 }
 
 }  // namespace

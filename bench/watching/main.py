@@ -1,0 +1,139 @@
+"""bench/watch from start to end."""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from common.errors import BenchError
+from common.heapreel import Heapreel
+from common.jdk import Jdk
+from common.paths import BENCH, BUILD
+from common.process import Process, output_of
+from common.procfs import describe_machine
+from common.stats import Spread
+from common.table import print_table
+
+WATCHED = "WatchedLoop.SETTINGS.limit"
+MAX_OVER_RECORDING = 1.1
+MIN_UNDER_JVMTI = 50
+TIMEOUT_S = 120
+
+
+@dataclass(frozen=True)
+class Case:
+    loop: Literal["rare", "neighbour", "stores"]
+    tool: Literal["plain", "recording", "--watch", "JVMTI watch"]
+    # Of the time asked for. The large ratios need less, and every trapped store takes room in the log.
+    share: float = 1
+
+
+PLAIN = Case("rare", "plain")
+RECORDING = Case("rare", "recording")
+WATCH = Case("rare", "--watch")
+JVMTI = Case("rare", "JVMTI watch", 0.5)
+NEIGHBOUR_RECORDING = Case("neighbour", "recording", 0.4)
+NEIGHBOUR_WATCH = Case("neighbour", "--watch", 0.25)
+STORES_RECORDING = Case("stores", "recording", 0.1)
+STORES_WATCH = Case("stores", "--watch", 0.25)
+CASES = [PLAIN, RECORDING, WATCH, JVMTI, NEIGHBOUR_RECORDING, NEIGHBOUR_WATCH, STORES_RECORDING, STORES_WATCH]
+LOOPS = {
+    "rare": "HashMap, field written 10 times a second",
+    "neighbour": "the same, next field written each step",
+    "stores": "only stores to the field",
+}
+
+
+class Rig:
+    def __init__(self, options: argparse.Namespace, jdk: Jdk, folder: Path) -> None:
+        self._heapreel = Heapreel(options.heapreel)
+        self._heapreel.require()
+        self._seconds: tuple[float, float] = (options.warm_up, options.seconds)
+        self._folder = folder
+        self._agent = folder / "field_watch.so"
+        class_path = jdk.compile(BENCH / "java/WatchedLoop.java")
+        self._java = [jdk.java, "-XX:+UseG1GC", "-Xms512m", "-Xmx512m", "-cp", class_path]
+        includes = [f"-I{jdk.home}/include", f"-I{jdk.home}/include/linux"]
+        source = BENCH / "watching/field_watch.c"
+        output_of(["cc", "-O2", "-shared", "-fPIC", *includes, "-o", str(self._agent), str(source)])
+
+    def step_ns(self, case: Case) -> float:
+        """Runs a case once, and checks that its watch saw every store."""
+        recording = self._folder / "run.reel"
+        agent = [f"-agentpath:{self._agent}"] if case.tool == "JVMTI watch" else []
+        milliseconds = [str(round(1000 * seconds * case.share)) for seconds in self._seconds]
+        command = [*self._java, *agent, "WatchedLoop", case.loop, *milliseconds]
+        if case.tool in ("recording", "--watch"):
+            watch = ["--watch", WATCHED] if case.tool == "--watch" else []
+            command = self._heapreel.record_command(recording, watch, command)
+        with Process(command, self._folder / "output", TIMEOUT_S) as process:
+            process.finish()
+            made = int(process.reported("stores"))
+            seen = int(process.reported("events")) if agent else made
+            if case.tool == "--watch":
+                seen = self._stores_in(recording)
+            if seen != made:
+                raise process.failure(f"the watch saw {seen} of {made} stores")
+            shutil.rmtree(recording, ignore_errors=True)
+            return float(process.reported("step_ns"))
+
+    def _stores_in(self, recording: Path) -> int:
+        info = json.loads(output_of([str(self._heapreel.program), "info", str(recording), "--json"]))
+        return int(info["watches"][0]["stores"])
+
+
+def _report(rounds: Sequence[Mapping[Case, float]]) -> bool:
+    def ratio(case: Case, base: Case) -> Spread:
+        return Spread.of(times[case] / times[base] for times in rounds)
+
+    rows = [[LOOPS[case.loop], case.tool, f"{Spread.of(times[case] for times in rounds):,.1f}"] for case in CASES]
+    print_table("A step of the loop after warm-up: median (range)", ["loop", "under", "ns"], rows)
+
+    cost, gain = ratio(WATCH, RECORDING), ratio(JVMTI, WATCH)
+    trap_us = Spread.of((times[STORES_WATCH] - times[STORES_RECORDING]) / 1000 for times in rounds)
+    rows = [
+        ["recording / plain", "", f"{ratio(RECORDING, PLAIN):.2f}"],
+        ["--watch / recording", f"at most {MAX_OVER_RECORDING}", f"{cost:.2f}"],
+        ["JVMTI watch / --watch", f"at least {MIN_UNDER_JVMTI}", f"{gain:.1f}"],
+        ["hot neighbour: --watch / recording", "", f"{ratio(NEIGHBOUR_WATCH, NEIGHBOUR_RECORDING):.0f}"],
+        ["a trapped store, in microseconds", "", f"{trap_us:.1f}"],
+    ]
+    print_table("Within each round: median (range)", ["figure", "bar", "measured"], rows)
+    return cost.median <= MAX_OVER_RECORDING and gain.median >= MIN_UNDER_JVMTI
+
+
+def _run(options: argparse.Namespace) -> bool:
+    jdk = Jdk.find(options.jdk)
+    print(f"{describe_machine()}; JDK {jdk.version}, G1")
+    with tempfile.TemporaryDirectory() as folder:
+        rig = Rig(options, jdk, Path(folder))
+        # Every other round runs backwards, so that a drift in the machine's speed favours no case.
+        orders = [CASES[:: -1 if number % 2 else 1] for number in range(options.rounds)]
+        return _report([{case: rig.step_ns(case) for case in order} for order in orders])
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        prog="bench/watch",
+        description="Times a compiled loop after warm-up: plain, recorded, with --watch and with a JVMTI field watch. "
+        f"Exits with 1 if --watch on a rarely written field takes over {MAX_OVER_RECORDING} times as long as "
+        f"recording, or is not {MIN_UNDER_JVMTI} times as fast as the JVMTI watch.",
+    )
+    parser.add_argument("--rounds", type=int, default=5, help="of all cases; default: %(default)s")
+    parser.add_argument("--warm-up", type=float, default=2, metavar="SECONDS", help="default: %(default)s")
+    parser.add_argument("--seconds", type=float, default=4, help="timed, in the main cases; default: %(default)s")
+    parser.add_argument("--jdk", metavar="HOME", type=Path, help="default: that of javac on PATH")
+    parser.add_argument("--heapreel", metavar="FILE", type=Path, default=BUILD / "bin/heapreel")
+    options = parser.parse_args()
+    if options.rounds < 1 or not (0 <= options.warm_up <= 50 and 0 < options.seconds <= 50):
+        parser.error("--rounds must be at least 1, and --warm-up and --seconds at most 50")
+    try:
+        return 0 if _run(options) else 1
+    except BenchError as error:
+        print(f"bench/watch: {error}", file=sys.stderr)
+        return 2
