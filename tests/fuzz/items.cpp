@@ -29,6 +29,8 @@ bool belongs_in(Stream stream, uint64_t tag) {
       return among(Tag::kThread, Tag::kScalarObject) || among(Tag::kFrame, Tag::kFrame);
     case Stream::kDirectory:
       return among(Tag::kPageSources, Tag::kPageSources);
+    case Stream::kWatches:
+      return among(Tag::kFrame, Tag::kLibrary) || among(Tag::kWatchStatus, Tag::kWatchedChange);
     default:
       return false;
   }

@@ -1,5 +1,6 @@
 // What a user types: PATHs, comparisons, numbers and the recorder's options.
 
+#include "analysis/history.h"
 #include "analysis/operands.h"
 #include "analysis/path.h"
 #include "format/recorder_options.h"
@@ -21,6 +22,12 @@ void test_one(std::string_view input) {
     require(analysis::Path::parse(path.text).steps.size() == path.steps.size(), "a path's text is another path");
     for (size_t step = 1; step < path.steps.size(); ++step) analysis::Path::parse(path.before(step));
   }
+  format::WatchPath watch;
+  if (attempt([&] { watch = format::WatchPath::parse(input); })) {
+    require(watch.elements >= 1 && watch.elements <= format::WatchPath::kMaxElements, "a range has a wrong size");
+    require(analysis::parse_history_path(input).elements == watch.elements, "history takes a watch for another range");
+  }
+  attempt([&] { analysis::parse_history_path(input); });
   attempt([&] { analysis::Comparison::parse(input); });
   attempt([&] { analysis::parse_number(input, "number"); });
 

@@ -38,8 +38,9 @@ void write_epochs(std::span<const Item> items) {
       if (image.compare(page, kPageSize, earlier, page, kPageSize) == 0) continue;
       writer.add_page(kHeapStart + page, &image[page]);
     }
-    for (const Stream stream : {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections,
-                                Stream::kMoves, Stream::kClasses, Stream::kRoots, Stream::kDirectory}) {
+    for (const Stream stream :
+         {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses,
+          Stream::kRoots, Stream::kDirectory, Stream::kWatches}) {
       writer.select(stream);
       writer.append(stream_of(epoch, stream));
     }

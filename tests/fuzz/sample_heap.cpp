@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "format/moves.h"
+#include "format/watch_records.h"
 #include "fuzz/items.h"
 #include "fuzz/samples.h"
 
@@ -50,6 +51,8 @@ class HeapBuilder {
     out.put(Class{type.klass, name, types_.at("java/lang/Object").klass, layout_helper});
     types_[name] = type;
   }
+
+  Address klass(const std::string& name) const { return types_.at(name).klass; }
 
   uint64_t object(const std::string& name, const Values& values, const std::string& tail = {}) {
     std::string bytes = header(name) + tail;
@@ -230,7 +233,36 @@ void add_store(HeapBuilder& heap, uint64_t address, uint32_t value, CodeKind cod
                      .registers = format::as_bytes(std::span(registers)),
                      .old_bytes = Bytes("d\0\0\0\0\0\0\0", 8),
                      .frames = format::as_bytes(std::span(kStack)),
-                     .native_stack = format::as_bytes(std::span(kStack))});
+                     .native_stack = format::as_bytes(std::span(kStack)),
+                     .site = address});
+}
+
+std::string encoded(const WatchedValue& value) {
+  StringSink record;
+  record.put(value);
+  return record.bytes();
+}
+
+constexpr char kWatches[] = "app.Shop.ORDER.cents\0Shop.ALL[0..2]\0Shop.TOTAL";
+
+// For an epoch in which add_store() has set the order's cents.
+void add_watch_log(HeapBuilder& heap, const Landmarks& marks, uint32_t cents, uint32_t collections) {
+  const Address shop = heap.klass("app/Shop");
+  const Address order(marks.order);
+  const uint64_t site = marks.order + kCents;
+  const std::u16string units = u"note";
+  const std::string text = encoded({12, marks.thread, "java/lang/String", 9, format::as_bytes(std::span(units))});
+  const std::string box = encoded({12, marks.thread, "java/lang/Integer", 0, {}, false, 10, 101});
+  heap.out.put(WatchStatus{0, 1'000'000, Arming::kArmed, {}, shop, 2});
+  heap.out.put(WatchStatus{1, 1'000'000, Arming::kArmed, {}, shop, 1});
+  heap.out.put(WatchStatus{2, 1'000'000, Arming::kWaiting, "no class"});
+  heap.out.put(WatchedChange{0, 0, ChangeKind::kStore, 1'500'000, collections, site, order, Address(site),
+                             encoded({10, cents - 1}), encoded({10, cents})});
+  heap.out.put(WatchedChange{1, 1, ChangeKind::kRedirect, 1'600'000, collections, site, order, order, text, box});
+  heap.out.put(WatchStatus{1, 1'700'000, Arming::kGap, "the log was full", shop, 1});
+  heap.out.put(WatchStatus{2, 1'800'000, Arming::kArmed, {}, shop, 1});
+  heap.out.put(WatchedChange{
+      2, 0, ChangeKind::kArming, 1'800'000, collections, 0, Address(marks.shop), {}, {}, encoded({11, 6})});
 }
 
 // Moves the order to the next free place in eden.
@@ -265,7 +297,11 @@ std::string sample_heap(Headers headers, const std::string& question) {
 std::string sample_recording(Headers headers, const std::string& question, const std::string& time) {
   HeapBuilder heap(headers);
   StringSink& out = heap.out;
-  out.put(Run{.command = Bytes("java\0Shop\0", 10), .jdk = "21", .collector = Collector::kG1, .heap = kHeap});
+  out.put(Run{.command = Bytes("java\0Shop\0", 10),
+              .jdk = "21",
+              .collector = Collector::kG1,
+              .heap = kHeap,
+              .watches = Bytes(kWatches, sizeof kWatches)});
   define_classes(heap);
   Landmarks marks = add_objects(heap);
   const auto end_epoch = [&](uint64_t epoch, Cause cause, uint32_t collections) {
@@ -278,11 +314,13 @@ std::string sample_recording(Headers headers, const std::string& question, const
   add_store(heap, marks.order + kCents, 101, CodeKind::kCompiled, 0);
   add_store(heap, marks.shop + kStaticOrder + kWordSize, 6, CodeKind::kNative, 0);
   out.put(Library{"libsample.so", "id", Address(0x7000'0000), {Address(0x7000'0000), Address(0x7000'1000)}});
+  add_watch_log(heap, marks, 101, 0);
   out.put(Mark{"paid"});
   end_epoch(1, Cause::kMark, 0);
 
   add_collection(heap, marks, 1, CollectionKind::kYoung);
   add_store(heap, marks.order + kCents, 102, CodeKind::kInterpreter, 1);
+  add_watch_log(heap, marks, 102, 1);
   out.put(ClassGone{Address(0x1200)});
   // Pages 0 and 2 were both stored in this epoch.
   out.put(PageSources{Bytes("\0\1\0\1\1\0", 6)});

@@ -21,15 +21,23 @@ std::string compressed(const std::string& bytes) {
 std::map<std::string, std::vector<std::string>> all_seeds() {
   std::map<std::string, std::vector<std::string>> seeds;
   seeds["parsers"] = {"app.Shop.MAP[\"a\\u00e9\\n\"].super.next[0x10]",
-                      "0xf0000010.next['c'][null][true][RED] <= -1.5e3", "Shop.TOTAL != NaN",
+                      "0xf0000010.next['c'][null][true][RED] <= -1.5e3",
+                      "Shop.TOTAL != NaN",
                       "output=a\\,b%p%%/,interval=1.5s,max-size=1.5GiB,force=no,exact,self_check=1,at-gc,paused",
-                      "interval=0,max-size=0"};
+                      "interval=0,max-size=0",
+                      "Shop.ALL[1][3..10]",
+                      "watch=Shop.MAP[\"a\\,..\"].next,watch=Shop.TOTAL"};
   const std::string jvm = sample_core("/lib/libjvm.so");
   seeds["core"] = {sample_core("/lib/libsample.so"), sample_core("/intact"), jvm, jvm.substr(0, 600), compressed(jvm)};
 
-  const std::vector<std::string> paths = {"Shop.ORDER.cents", "app.Shop.ORDER",       "Shop.MAP[\"a\"]",
-                                          "Shop.ALL[1][7]",   "Shop.ALL[2].referent", "Shop.ALL"};
-  const std::vector<std::string> times = {"first", "mark:paid", "0.002s", "after-gc:1", "00:00:00", "1"};
+  const std::vector<std::string> paths = {"Shop.ORDER.cents",
+                                          "app.Shop.ORDER",
+                                          "Shop.MAP[\"a\"]",
+                                          "Shop.ALL[1][7]",
+                                          "Shop.ALL[2].referent",
+                                          "Shop.ALL",
+                                          "Shop"};
+  const std::vector<std::string> times = {"first", "mark:paid", "0.002s", "after-gc:1", "00:00:00", "1", "last"};
   for (size_t index = 0; index < paths.size(); ++index) {
     // Sizes choose options, so each remainder gets a seed. Spaces before a path mean nothing.
     for (size_t spaces = 0; spaces < 4; ++spaces) {
