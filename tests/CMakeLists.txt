@@ -25,6 +25,7 @@ target_link_options(test_foreign_jvm PRIVATE LINKER:--version-script=${CMAKE_CUR
 set_target_properties(test_foreign_jvm PROPERTIES OUTPUT_NAME jvm LIBRARY_OUTPUT_DIRECTORY foreign)
 
 target_sources(test_natives PRIVATE programs/shop_natives.cpp)
+target_sources(test_natives PRIVATE programs/watch_natives.cpp)
 add_executable(test_counter programs/counter.c)
 target_compile_options(test_counter PRIVATE -O0)
 target_link_options(test_counter PRIVATE -Wl,--build-id=sha1)

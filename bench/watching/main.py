@@ -126,7 +126,7 @@ def main() -> int:
     )
     parser.add_argument("--rounds", type=int, default=5, help="of all cases; default: %(default)s")
     parser.add_argument("--warm-up", type=float, default=2, metavar="SECONDS", help="default: %(default)s")
-    parser.add_argument("--seconds", type=float, default=4, help="timed, in the main cases; default: %(default)s")
+    parser.add_argument("--seconds", type=float, default=3, help="timed, in the main cases; default: %(default)s")
     parser.add_argument("--jdk", metavar="HOME", type=Path, help="default: that of javac on PATH")
     parser.add_argument("--heapreel", metavar="FILE", type=Path, default=BUILD / "bin/heapreel")
     options = parser.parse_args()
