@@ -61,6 +61,10 @@ std::string describe(const Ending& ending) {
   return "early: the JVM was killed, or this is a copy that was made while it ran";
 }
 
+bool is_live(const format::Recording& recording) {
+  return !recording.complete() && format::inspect_directory(recording.path()) == format::DirectoryState::kLiveRecording;
+}
+
 std::optional<uint64_t> last_out_of_memory(std::span<const IndexEntry> epochs) {
   const auto found = std::find_if(epochs.rbegin(), epochs.rend(),
                                   [](const IndexEntry& entry) { return entry.cause == format::Cause::kOutOfMemory; });
@@ -127,8 +131,7 @@ void print_info(const format::Recording& recording, Style style) {
   const auto epochs = recording.epochs();
   const double duration = epochs.empty() ? 0 : seconds(epochs.back().time_ns);
   const uint32_t collections = epochs.empty() ? 0 : epochs.back().collections;
-  const bool live =
-      !recording.complete() && format::inspect_directory(recording.path()) == format::DirectoryState::kLiveRecording;
+  const bool live = is_live(recording);
   const Ending ending = read_ending(recording, live);
   const bool at_safepoint = epochs.empty() || !epochs.back().has(format::kOutsideSafepoint);
   const auto gaps =
@@ -180,6 +183,14 @@ void print_info(const format::Recording& recording, Style style) {
                dropped, seconds(epochs.front().time_ns));
   }
   fmt::print("stored     {}, format version {}\n", byte_size(recording.stored_bytes()), recording.format_version());
+}
+
+std::vector<std::pair<std::string, std::string>> main_facts(const format::Recording& recording) {
+  const format::Run& run = recording.run();
+  return {{"Command", fmt::format("{}", fmt::join(arguments_of(run), " "))},
+          {"JVM", fmt::format("JDK {}, {}, {} heap", run.jdk, name_of(run.collector), byte_size(run.heap.size()))},
+          {"Started", start_time(run)},
+          {"Ended", describe(read_ending(recording, is_live(recording)))}};
 }
 
 void print_epochs(const format::Recording& recording, Style style) {

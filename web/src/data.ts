@@ -1,0 +1,118 @@
+// What src/report/page embeds. Times are seconds since the recording began. Every string may come from the recorded
+// program, so it reaches the page only as a text node or on a canvas. A `word` is quoted for a shell.
+
+/** A list that was cut to keep the page small. */
+export interface Some<Item> {
+  total: number;
+  shown: Item[];
+}
+
+/** The page's unit of time: one epoch, or several in a long recording. */
+export interface Step {
+  first: number;
+  last: number;
+  /** The time, the used bytes and the count of collections so far, at its last state. */
+  time: number;
+  used: number;
+  gcs: number;
+  /** Pages, summed over its epochs. */
+  dirty: number;
+  /** The longest of its cuts, in milliseconds. */
+  pause: number;
+  /** How many of its epochs are coarsened, follow a gap, or store a full state. */
+  coarsened: number;
+  gaps: number;
+  bases: number;
+}
+
+export type CollectionKind = "young" | "full" | "other";
+export type Collection = [
+  number: number,
+  kind: CollectionKind,
+  time: number,
+  ms: number,
+  before: number,
+  after: number,
+];
+export type Mark = [epoch: number, time: number, name: string];
+
+export interface Timeline {
+  start: number;
+  gcsAtStart: number;
+  steps: Step[];
+  collections: Some<Collection>;
+  marks: Some<Mark>;
+}
+
+export interface Heat {
+  bandSize: number;
+  /** Changed pages in each step. */
+  bands: { address: string; pages: number[] }[];
+}
+
+export type PlaceKind = "caller" | "site" | "folded" | "missing";
+
+export interface Writes {
+  threads: { name: string; several: boolean; word: string | null }[];
+  places: [kind: PlaceKind, name: string][];
+  /** The call tree: each node's parent, or -1, and its place. */
+  parents: number[];
+  nodePlaces: number[];
+  stepsPerSlice: number;
+  /** Pairs of a cell's distance from the one before, and its writes. A cell is node * threads.length + thread. */
+  slices: number[][];
+}
+
+export interface Suspect {
+  path: string;
+  word: string;
+  className: string;
+  instances: number;
+  /** Bytes at each sample. */
+  retained: number[];
+  /** Those include objects that something else holds too. */
+  shared: boolean;
+  growth: number;
+  rate: number;
+  began: [earliest: number, latest: number, orEarlier: boolean];
+  classes: [name: string, count: number, bytes: number][];
+  holders: string[];
+  writers: { site: string; thread: string; stores: number; frames: string[] }[];
+}
+
+/** A state that was traced, and its reachable bytes. */
+export interface Sample {
+  epoch: number;
+  time: number;
+  bytes: number;
+}
+
+export interface Leaks {
+  samples: Sample[];
+  enoughSamples: boolean;
+  classes: Some<{ name: string; bytes: number[]; counts: number[] }>;
+  suspects: Some<Suspect>;
+}
+
+export type Change = [epoch: number, time: number, value: string, number: number | null, cause: number];
+
+export interface History {
+  path: string;
+  word: string;
+  failure: string | null;
+  /** All changes in each step, of which `changes` may hold only some. */
+  counts: number[];
+  changes: Change[];
+  causes: { note: string; thread: string | null; frames: string[] }[];
+}
+
+export interface Data {
+  recording: { name: string; word: string; facts: [name: string, value: string][] };
+  timeline: Timeline;
+  heat: Heat;
+  writes: Writes;
+  leaks: Leaks | { failure: string };
+  histories: Some<History>;
+}
+
+export const data = JSON.parse(document.getElementById("data")?.textContent ?? "") as Data;
