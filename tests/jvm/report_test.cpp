@@ -31,10 +31,13 @@ TEST_CASE("the report agrees with the command line, by mouse and by keyboard, an
   const std::string odd_name = R"x(</script><script>alert("it's")</script><img src=x>$(exit))x";
   const std::string recording = "the shop's run.reel";
   const Scratch scratch;
-  run_expecting(0, default_jvm().record(recording, {"--interval", "0", "--exact"}, {"-Xmx64m", "Showcase", odd_name}),
-                scratch.path());
-  run_expecting(0, heapreel({"report", recording, "--path", "Showcase.round", "--path", "Showcase.note"}),
-                scratch.path());
+  run_expecting(
+      0,
+      default_jvm().record(recording,
+                           {"--interval", "0", "--exact", "--watch", "Showcase.note", "--watch", "Showcase.TALLY[0]"},
+                           {"-Xmx64m", "Showcase", odd_name}),
+      scratch.path());
+  run_expecting(0, heapreel({"report", recording, "--path", "Showcase.round"}), scratch.path());
   CHECK_FALSE(contains(read_file(scratch / "report.html"), "<img src=x>"));
   CHECK(contains(read_file(scratch / "report.html"), "The Apache Software Foundation"));
   check_in_browser(scratch, "showcase", odd_name);

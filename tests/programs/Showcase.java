@@ -7,6 +7,7 @@ public class Showcase {
   static final List<long[]> HOARD = new ArrayList<>();
   static final int[] EARLY = new int[64 << 10];
   static final int[] LATE = new int[512 << 10];
+  static final int[] TALLY = new int[1];
   static String note = "plain";
   static int round;
 
@@ -45,11 +46,15 @@ public class Showcase {
     System.gc();
     Reel.mark(oddName);
     runRounds("early", 4, Showcase::writeEarly);
+    for (int count = 0; count < 20_000; count++) {
+      TALLY[0]++;
+    }
     Reel.mark("middle");
     runRounds(oddName, 12, () -> {
       note = oddName;
       writeLate();
       hoard();
+      TALLY[0]++;
     });
   }
 }

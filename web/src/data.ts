@@ -103,6 +103,8 @@ export interface History {
   /** All changes in each step, of which `changes` may hold only some. */
   counts: number[];
   changes: Change[];
+  /** For each step, 0 or the number, from 1, of the reason why a watch could miss stores in it. */
+  unwatched: { steps: number[]; reasons: string[] };
   causes: { note: string; thread: string | null; frames: string[] }[];
 }
 

@@ -6,9 +6,9 @@ import { data, type Change, type History } from "./data";
 import { byId, code, element, fill, say, table, withStack, type Child } from "./dom";
 import { at, sum } from "./lists";
 import { selectedSpan, show } from "./state";
-import { epochsIn, visibleTimesOf } from "./steps";
+import { epochsIn, visibleTimesOf, type Span } from "./steps";
 import { color } from "./theme";
-import { count, counted, seconds } from "./units";
+import { count, counted, epochs, seconds } from "./units";
 
 const ROWS_AT_A_TIME = 50;
 
@@ -44,6 +44,16 @@ function valuesOption(history: History, changes: Change[], isWhole: boolean): Op
   };
 }
 
+function unwatchedNote({ unwatched }: History, span: Span): string | false {
+  const missed = unwatched.steps.flatMap((reason, step) =>
+    reason > 0 && step >= span.from && step <= span.to ? [step] : [],
+  );
+  if (missed.length === 0) return false;
+  const [first, last] = [at(missed, 0), at(missed, -1)];
+  const reason = at(unwatched.reasons, at(unwatched.steps, first) - 1);
+  return `The watch could miss stores during part of ${epochs(...epochsIn({ from: first, to: last }))}, first because: ${reason}.`;
+}
+
 function showHistory(history: History): void {
   const note = element("p", "note");
   const plot = history.changes.some((change) => change[3] !== null) && element("div", "small-chart");
@@ -75,6 +85,7 @@ function showHistory(history: History): void {
       note,
       `${counted(total, "change")}.`,
       changes.length < total && `Folded: ${count(changes.length)} of them are in this page.`,
+      unwatchedNote(history, span),
     );
     list(ROWS_AT_A_TIME);
     if (chart) draw(chart, valuesOption(history, changes, changes.length === total));

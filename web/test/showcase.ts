@@ -1,4 +1,4 @@
-// The report of tests/programs/Showcase.java, with --path Showcase.round --path Showcase.note.
+// The report of tests/programs/Showcase.java, with the histories of `round`, `note` and `TALLY[0]`.
 
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
@@ -95,9 +95,19 @@ async function checkTextStaysText(page: Page, epochs: Epoch[], oddName: string):
   const writes = answerTo<{ thread: string }[]>((await shownCommand(page, "writes")).replace(/ --top$/, ""));
   assert.deepEqual([...new Set(writes.map((write) => write.thread))], [oddName]);
   assert.equal(await leadingCount(page, "#writes-note"), writes.length);
-  assert.ok((await page.innerText("#histories article:last-child")).includes(JSON.stringify(oddName)));
+  assert.ok((await page.innerText("#histories article:nth-child(2)")).includes(JSON.stringify(oddName)));
   assert.equal(await page.locator("script").count(), 2);
   assert.equal(await page.locator("img").count(), 0);
+}
+
+async function checkBusyWatch(page: Page, middle: number): Promise<void> {
+  const tally = "#histories article:last-child";
+  await selectEpochs(page, middle, middle);
+  assert.match(await page.innerText(`${tally} .note`), /^20,000 changes\. Folded: /);
+  await selectEpochs(page, middle + 1, middle + 2);
+  assert.equal(await page.innerText(`${tally} .note`), "2 changes.");
+  assert.deepEqual(await page.locator(`${tally} td:nth-child(3)`).allInnerTexts(), ["20001", "20002"]);
+  assert.match(await page.innerText(`${tally} summary`), /\(exact\) Showcase\./);
 }
 
 async function checkLooks(page: Page): Promise<void> {
@@ -121,11 +131,9 @@ export async function checkShowcase(page: Page, oddName: string): Promise<void> 
     (await shownCommand(page, "writes")).replace("writes", "epochs").replace(/ --epoch .*/, ""),
   );
   await checkAgainstCommands(page, epochs);
-  await checkMouse(
-    page,
-    epochs,
-    epochs.findIndex((epoch) => epoch.marks.includes("middle")),
-  );
+  const middle = epochs.findIndex((epoch) => epoch.marks.includes("middle"));
+  await checkMouse(page, epochs, middle);
+  await checkBusyWatch(page, middle);
   await checkKeyboard(page, epochs);
   await checkTextStaysText(page, epochs, oddName);
   await checkLooks(page);

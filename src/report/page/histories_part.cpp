@@ -13,6 +13,8 @@ namespace {
 
 constexpr size_t kMaxChangesShown = 8'000;
 constexpr size_t kWriterFramesShown = 8;
+constexpr size_t kMaxUnwatchedReasons = 8;
+constexpr size_t kMaxUnwatchedText = 150;
 
 // One change, as the page shows it.
 struct ShownChange {
@@ -30,11 +32,14 @@ Json cause_json(const analysis::HistoryEntry& entry) {
                      : entry.event == Event::kFirstSeen ? "first seen"
                      : entry.event == Event::kGone      ? page_text(found.reason)
                                                         : "writer unknown: " + page_text(found.reason);
+  if (found.writer && entry.source == analysis::HistoryEntry::Source::kLinkStore)
+    note += "; it changed a link on the way";
+  if (found.writer && found.lead) note += "; the stack is a lead only";
   if (entry.evidence != analysis::Evidence::kExact) note += "; matched across a collection";
   if (!entry.at_safepoint) note += "; not at a safepoint";
   Json frames = Json::array();
   if (!found.writer) return {{"note", note}, {"thread", nullptr}, {"frames", frames}};
-  for (const analysis::StackFrame& frame : found.writer->frames) {
+  for (const analysis::StackFrame& frame : (found.lead ? found.lead : found.writer)->frames) {
     if (frames.size() < kWriterFramesShown) frames.push_back(page_text(describe(frame)));
   }
   return {{"note", note}, {"thread", page_text(found.writer->thread)}, {"frames", frames}};
@@ -114,11 +119,41 @@ class ChangeSample {
   size_t per_step_ = kMaxChangesShown;
 };
 
+// The steps in which a watch could miss stores, each with the first reason.
+class UnwatchedSteps {
+ public:
+  explicit UnwatchedSteps(const analysis::EpochGroups& steps) : steps_(steps), reason_numbers_(steps.count()) {}
+
+  void add(const analysis::UnwatchedSpan& span) {
+    const auto index_of = [&](const std::string& reason) {
+      return static_cast<size_t>(std::find(reasons_.begin(), reasons_.end(), reason) - reasons_.begin());
+    };
+    std::string reason = page_text(span.reason, kMaxUnwatchedText);
+    if (index_of(reason) >= kMaxUnwatchedReasons) reason = "see heapreel history";
+    const size_t index = index_of(reason);
+    if (index == reasons_.size()) reasons_.push_back(reason);
+    for (uint64_t step = steps_.group_of(span.first_epoch); step <= steps_.group_of(span.last_epoch); ++step) {
+      if (reason_numbers_.at(step) == 0) reason_numbers_[step] = index + 1;
+    }
+  }
+
+  Json to_json() const { return {{"reasons", reasons_}, {"steps", reason_numbers_}}; }
+
+ private:
+  const analysis::EpochGroups& steps_;
+  std::vector<std::string> reasons_;
+  std::vector<size_t> reason_numbers_;
+};
+
 Json path_history_json(const PageSource& source, const std::string& path, bool asked, size_t budget) {
   ChangeSample sample(source.steps);
+  UnwatchedSteps unwatched(source.steps);
   Json failure;
   try {
-    history(source.last_state, path, [&](const analysis::HistoryEntry& entry) { sample.add(entry); });
+    history(
+        source.last_state, analysis::parse_history_path(path),
+        [&](const analysis::HistoryEntry& entry) { sample.add(entry); },
+        [&](const analysis::UnwatchedSpan& span) { unwatched.add(span); });
   } catch (const DamageError&) {
     throw;
   } catch (const Error& error) {
@@ -129,6 +164,7 @@ Json path_history_json(const PageSource& source, const std::string& path, bool a
     Json data = sample.to_json(limit);
     data["path"] = page_text(path);
     data["word"] = path.size() <= kMaxPageText ? shell_word(path) : "PATH";
+    data["unwatched"] = unwatched.to_json();
     data["failure"] = failure;
     return data;
   });
