@@ -10,7 +10,7 @@ import { epochCount, epochsIn, stepsIn, timesOf, visibleTimesOf, type Span } fro
 import { color } from "./theme";
 import { bytes, capitalized, count, counted, epochs, percent } from "./units";
 
-const MAX_COLUMNS = 125;
+const MAX_COLUMNS = 80;
 const PAGE_SIZE = 4096;
 const { bands, bandSize } = data.heat;
 

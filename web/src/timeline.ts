@@ -1,7 +1,7 @@
 // Marks, used heap, dirtied pages and pauses, in lanes over one axis of time.
 
 import { chartIn, draw, plotArea, timeAxis, tooltip, valueAxis, type Option, type Series } from "./chart";
-import { data, type CollectionKind, type Step } from "./data";
+import { data, type CollectionKind, type Mark, type Step } from "./data";
 import { byId, element, fill, say, swatch } from "./dom";
 import { at, largest } from "./lists";
 import { spanFacts, spanTitle } from "./span_facts";
@@ -15,6 +15,7 @@ import { wholeTime } from "./zoom";
 const { marks, collections } = data.timeline;
 const LANE_GAP = 30;
 const MARKS_HEIGHT = marks.total > 0 ? 30 : 0;
+const MARK_SLOTS = 120;
 const LANE_HEIGHTS = [110, 56, 56];
 const laneTop = (lane: number): number =>
   LANE_GAP + (lane === 0 ? MARKS_HEIGHT : laneTop(lane - 1) + at(LANE_HEIGHTS, lane - 1));
@@ -81,8 +82,21 @@ function dots(colorName: string, points: number[][]): Series {
   };
 }
 
+/** Those in view, less any that would be drawn on top of another. */
+function visibleMarks(): Mark[] {
+  const [start, end] = state.zoom;
+  const bySlot = new Map<number, Mark>();
+  for (const mark of marks.shown) {
+    const slot = Math.floor(((mark[1] - start) / (end - start)) * MARK_SLOTS);
+    if (slot >= 0 && slot <= MARK_SLOTS && !bySlot.has(slot)) bySlot.set(slot, mark);
+  }
+  return [...bySlot.values()];
+}
+
 function markFlags(): Series {
+  const visible = visibleMarks();
   return {
+    id: "marks",
     type: "scatter",
     ...inLane(3),
     color: color("mark"),
@@ -95,12 +109,12 @@ function markFlags(): Series {
       show: true,
       position: "top",
       distance: 2,
-      padding: [0, 4],
       color: color("text"),
-      formatter: ({ dataIndex }) => at(marks.shown, dataIndex)[2].slice(0, 30),
+      // The spaces keep neighbours apart.
+      formatter: ({ dataIndex }) => `  ${at(visible, dataIndex)[2].slice(0, 30)}  `,
     },
     labelLayout: { hideOverlap: true },
-    data: marks.shown.map(([, time]) => [time, 0.2]),
+    data: visible.map(([, time]) => [time, 0.2]),
   };
 }
 
@@ -207,7 +221,7 @@ export function showTimeline(): void {
     ),
   );
   show(["zoom"], () =>
-    chart.dispatchAction({ type: "dataZoom", startValue: state.zoom[0], endValue: state.zoom[1] }, { silent: true }),
+    chart.setOption({ dataZoom: { startValue: state.zoom[0], endValue: state.zoom[1] }, series: markFlags() }),
   );
   chart.on("datazoom", (event) => {
     const { start, end } = event as { start: number; end: number };

@@ -56,6 +56,31 @@ async function checkMouse(page: Page, epochs: Epoch[], middle: number): Promise<
   for (const name of ["diff", "leaks", "histogram", "threads", "why"]) answerTo(await shownCommand(page, name));
 }
 
+async function checkZoomByMouse(page: Page): Promise<void> {
+  await press(page, "#timeline", "End", "Shift+PageUp");
+  const bandWidth = async () => (await boxOf(page, "#selection-band")).width;
+  const [unzoomed, chart, band] = [
+    await bandWidth(),
+    await boxOf(page, "#timeline"),
+    await boxOf(page, "#selection-band"),
+  ];
+  const slider = { x: chart.x + 53, y: chart.y + chart.height - 12 };
+  await page.mouse.move(slider.x, slider.y);
+  await page.mouse.down();
+  await page.mouse.move(slider.x + chart.width / 3, slider.y, { steps: 4 });
+  await page.mouse.up();
+  await settled(page);
+  const slid = await bandWidth();
+  assert.ok(slid > unzoomed * 1.3, "the slider did not zoom");
+  await page.mouse.move(band.x + band.width - 2, band.y + 80);
+  await page.keyboard.down("Control");
+  await page.mouse.wheel(0, -100);
+  await page.keyboard.up("Control");
+  await settled(page);
+  assert.ok((await bandWidth()) > slid * 1.2, "the wheel did not zoom");
+  await page.click("#clear");
+}
+
 async function checkKeyboard(page: Page, epochs: Epoch[]): Promise<void> {
   await press(page, "#timeline", "Escape", "ArrowRight", "ArrowRight", "ArrowRight", "Shift+ArrowRight");
   assert.deepEqual(await selectedEpochs(page), [2, 3]);
@@ -133,6 +158,7 @@ export async function checkShowcase(page: Page, oddName: string): Promise<void> 
   await checkAgainstCommands(page, epochs);
   const middle = epochs.findIndex((epoch) => epoch.marks.includes("middle"));
   await checkMouse(page, epochs, middle);
+  await checkZoomByMouse(page);
   await checkBusyWatch(page, middle);
   await checkKeyboard(page, epochs);
   await checkTextStaysText(page, epochs, oddName);
