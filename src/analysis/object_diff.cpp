@@ -66,7 +66,7 @@ class ObjectComparer {
   using ChangeVisitor = FunctionRef<void(const Slot& slot, Value before, Value after)>;
 
   bool passes_filter(const ClassInfo* type) const;
-  ClassGrowth& census_of(const Side& side, const ClassInfo& type);
+  ClassTurnover& census_of(const Side& side, const ClassInfo& type);
   std::optional<Object> earlier_self(const Object& object, Evidence& evidence) const;
   bool differ(Value before, Value after) const;
   bool holds_same_value(const Object& one, const Object& other) const;
@@ -83,8 +83,8 @@ class ObjectComparer {
   const Side before_;
   const Side after_;
   const Identity identity_;
-  std::map<std::string_view, ClassGrowth> census_;
-  std::unordered_map<const ClassInfo*, ClassGrowth*> census_by_class_;
+  std::map<std::string_view, ClassTurnover> census_;
+  std::unordered_map<const ClassInfo*, ClassTurnover*> census_by_class_;
   ObjectDiff diff_;
 };
 
@@ -93,8 +93,8 @@ bool ObjectComparer::passes_filter(const ClassInfo* type) const {
   return wanted.empty() || (type != nullptr && format::names_class(wanted, type->name));
 }
 
-ClassGrowth& ObjectComparer::census_of(const Side& side, const ClassInfo& type) {
-  ClassGrowth*& known = census_by_class_[&type];
+ClassTurnover& ObjectComparer::census_of(const Side& side, const ClassInfo& type) {
+  ClassTurnover*& known = census_by_class_[&type];
   if (known == nullptr) {
     known = &census_[type.name];
     known->name = passes_filter(&type) ? type.name : "";
@@ -206,7 +206,7 @@ AddressBitmap ObjectComparer::pair_objects() {
     const auto object = after_.reader.object_at(address);
     if (!object) return;
     meter.advance(object->size);
-    ClassGrowth& census = census_of(after_, *object->type);
+    ClassTurnover& census = census_of(after_, *object->type);
     ++diff_.objects_after;
     ++census.count_after;
     census.bytes_after += object->size;
@@ -224,7 +224,7 @@ AddressBitmap ObjectComparer::pair_objects() {
   before_.objects.for_each([&](Address address) {
     const auto object = before_.reader.object_at(address);
     if (!object) return;
-    ClassGrowth& census = census_of(before_, *object->type);
+    ClassTurnover& census = census_of(before_, *object->type);
     ++diff_.objects_before;
     ++census.count_before;
     census.bytes_before += object->size;
@@ -264,11 +264,11 @@ void ObjectComparer::list_classes() {
   for (auto& [name, census] : census_) {
     if (!census.name.empty() && census.born + census.gone > 0) diff_.classes.push_back(std::move(census));
   }
-  const auto rank = [](const ClassGrowth& each) {
+  const auto rank = [](const ClassTurnover& each) {
     return std::tuple(each.in_program, std::abs(each.growth()), each.born + each.gone);
   };
   std::stable_sort(diff_.classes.begin(), diff_.classes.end(),
-                   [&](const ClassGrowth& left, const ClassGrowth& right) { return rank(left) > rank(right); });
+                   [&](const ClassTurnover& left, const ClassTurnover& right) { return rank(left) > rank(right); });
 }
 
 ObjectDiff ObjectComparer::compare() {

@@ -27,7 +27,7 @@ struct FieldChange {
 };
 
 // Classes of one name are counted together.
-struct ClassGrowth {
+struct ClassTurnover {
   std::string name;
   bool in_program = false;
   uint64_t count_before = 0;
@@ -51,7 +51,7 @@ struct ObjectDiff {
   uint64_t objects_after = 0;
   std::array<uint64_t, 3> pairs{};  // By Evidence.
 
-  std::vector<ClassGrowth> classes;  // With objects born or gone. The program's first, then by change in bytes.
+  std::vector<ClassTurnover> classes;  // With objects born or gone. The program's first, then by change in bytes.
   Changes program;                   // In the program's objects and classes, and in the JDK objects that they hold.
   Changes jdk;
 

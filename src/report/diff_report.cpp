@@ -110,7 +110,7 @@ void print_classes(const ObjectDiff& objects, size_t limit, size_t minor_limit) 
   Table table({">born", ">gone", ">now", ">bytes", "class"});
   size_t shown = 0;
   size_t of_jdk = 0;
-  for (const analysis::ClassGrowth& each : objects.classes) {
+  for (const analysis::ClassTurnover& each : objects.classes) {
     if (each.in_program ? shown >= limit : ++of_jdk > minor_limit) continue;
     table.add({std::to_string(each.born), std::to_string(each.gone), std::to_string(each.count_after),
                fmt::format("{:+}", each.growth()), printable(each.name)});
