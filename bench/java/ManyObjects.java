@@ -2,7 +2,10 @@ import heapreel.Reel;
 import java.util.HashMap;
 import java.util.Map;
 
-/** Builds a map of about as many objects as its argument says, and marks it. One object is farther away than all. */
+/**
+ * Builds a map of about as many objects as its argument says, and marks it. One object is farther away than all. A
+ * second argument says how often to mark on the way.
+ */
 public class ManyObjects {
   static final class Order {
     long id;
@@ -25,6 +28,8 @@ public class ManyObjects {
 
   public static void main(String[] arguments) {
     int count = Integer.parseInt(arguments[0]) / OBJECTS_PER_ORDER;
+    int marks = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 0;
+    int ordersPerMark = count / (marks + 1) + 1;
     orders = new HashMap<>(count * 2);
     for (long id = 0; id < count; id++) {
       Order order = new Order();
@@ -33,6 +38,9 @@ public class ManyObjects {
       order.first.quantity = (int) (id % 10);
       order.first.next = new Line();
       orders.put(id * 7919, order);
+      if ((id + 1) % ordersPerMark == 0) {
+        Reel.mark("growing");
+      }
     }
     Object next = new Needle();
     for (int depth = 0; depth < NEEDLE_DEPTH; depth++) {

@@ -26,6 +26,8 @@ NEEDLE_DEPTH = 30
 KEY_STEP = 7919
 # How far the time for each object may grow over a tenfold heap and still be called linear.
 LINEAR_SLACK = 1.5
+# With the first state and the full one, as many as `leaks` compares.
+MARKS_WHILE_GROWING = 10
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,19 @@ QUESTIONS = (
     Question("histogram", [], _counts_orders),
     Question("why", ["ManyObjects.far" + ".next" * NEEDLE_DEPTH], lambda got, _: len(got["chain"]) > 0),
 )
+LEAKS = Question("leaks", [], lambda got, _: [suspect["path"] for suspect in got] == ["ManyObjects.orders"])
 
 
-def _record(heapreel: Heapreel, jdk: Jdk, collector: str, objects: int, folder: Path) -> Heap:
-    recording = folder / f"{objects}.reel"
+def _record(heapreel: Heapreel, jdk: Jdk, collector: str, objects: int, folder: Path, marks: int = 0) -> Heap:
+    recording = folder / f"{objects}-{marks}.reel"
     class_path = jdk.compile(BENCH / "java/ManyObjects.java", [heapreel.jar()])
     heap_mb = 128 + objects * 100 // 2**20
     java = [jdk.java, f"-XX:+Use{collector}GC", f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m", "-cp", class_path]
-    output_of(heapreel.record_command(recording, ["--interval", "0"], [*java, "ManyObjects", str(objects)]))
+    program = ["ManyObjects", str(objects), str(marks)]
+    output_of(heapreel.record_command(recording, ["--interval", "0"], [*java, *program]))
     marked = next(epoch for epoch in heapreel.epochs(recording) if "built" in epoch.marks)
-    return Heap(objects, f"{recording}@mark:built", marked.used_pages * 4096)
+    # A growing heap is asked about as a whole recording.
+    return Heap(objects, str(recording) if marks else f"{recording}@mark:built", marked.used_pages * 4096)
 
 
 def _measure(heapreel: Heapreel, question: Question, heaps: Sequence[Heap], runs: int) -> list[Result]:
@@ -115,6 +120,14 @@ def _bars(heaps: Sequence[Heap], results: dict[str, list[Result]]) -> list[tuple
     return bars
 
 
+def _leaks_bars(heap: Heap, result: Result) -> list[tuple[str, str, bool]]:
+    share = result.peak_bytes / heap.used_bytes
+    return [
+        ("leaks uses at most twice the used heap", f"{share:.0%} of it", share <= 2),
+        ("leaks shows progress", "yes" if result.showed_progress else "no", result.showed_progress),
+    ]
+
+
 def _run(options: argparse.Namespace) -> bool:
     heapreel = Heapreel(options.heapreel)
     heapreel.require()
@@ -124,15 +137,21 @@ def _run(options: argparse.Namespace) -> bool:
         counts = (TINY, options.objects // 10, options.objects)
         heaps = [_record(heapreel, jdk, options.collector, count, Path(folder)) for count in counts]
         results = {question.command: _measure(heapreel, question, heaps, options.runs) for question in QUESTIONS}
+        growing = _record(heapreel, jdk, options.collector, options.objects, Path(folder), MARKS_WHILE_GROWING)
+        [leaks] = _measure(heapreel, LEAKS, [growing], runs=1)
 
-    rows = [
-        [command, f"{heap.objects:,}", size(heap.used_bytes), f"{result.wall_s:.3f}", size(result.peak_bytes)]
+    measured = [
+        (command, heap, result)
         for command, by_heap in results.items()
         for heap, result in zip(heaps, by_heap, strict=True)
     ]
+    rows = [
+        [command, f"{heap.objects:,}", size(heap.used_bytes), f"{result.wall_s:.3f}", size(result.peak_bytes)]
+        for command, heap, result in [*measured, ("leaks", growing, leaks)]
+    ]
     print_table("Reading a state", ["command", "objects", "used heap", "seconds", "peak memory"], rows, labels=1)
-    bars = _bars(heaps, results)
-    verdicts = [[bar, measured, "met" if met else "MISSED"] for bar, measured, met in bars]
+    bars = _bars(heaps, results) + _leaks_bars(growing, leaks)
+    verdicts = [[bar, figure, "met" if met else "MISSED"] for bar, figure, met in bars]
     print_table(f"On {options.objects:,} objects", ["bar", "measured", "verdict"], verdicts, labels=3)
     return all(met for _, _, met in bars)
 
@@ -140,7 +159,8 @@ def _run(options: argparse.Namespace) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(
         prog="bench/read",
-        description="Times get, histogram and why on a tiny heap, a large one, and one a tenth as large. "
+        description="Times get, histogram and why on a tiny heap, a large one, and one a tenth as large, and leaks "
+        "on a heap that grows as large. "
         "Exits with 1 if a bar is missed.",
     )
     parser.add_argument("--objects", type=int, default=20_000_000, help="in the large heap; default: %(default)s")

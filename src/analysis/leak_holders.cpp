@@ -138,6 +138,8 @@ std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const 
                               places[pair.first].parent == places[pair.second].parent;
     if (!piles_up || (!is_other_end && share.targets < (last.members - first.members) * 3 / 4 + 2)) continue;
     const SecondHolder holder{leak, container_of(tree, share.referrer)};
+    // Every thread is in a group.
+    if (graph.type_of(holder.container).extends("java.lang.ThreadGroup")) continue;
     const auto is_same = [&](const SecondHolder& each) {
       return each.leak == leak && each.container == holder.container;
     };

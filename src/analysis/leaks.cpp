@@ -287,7 +287,7 @@ class LeakSearch {
     }
     suspect.began_earliest = before + 1;
     suspect.began_latest = after;
-    suspect.began_before = before == epochs_.front() && owned.front() > 0;
+    suspect.began_before = before == epochs_.front() && owned.front() >= places_.grain();
   }
 
   std::shared_ptr<Timeline> timeline_;

@@ -64,7 +64,7 @@ std::optional<Trend> trend_of(std::span<const uint64_t> values, uint64_t least) 
   closing = std::min(closing, steps / 2);
   const uint64_t before = *std::max_element(values.begin(), values.end() - static_cast<int64_t>(closing));
   const uint64_t needed =
-      std::max({uint64_t{1}, usual_gain * closing_steps(values.size()) / 3, worst_fall / 2, values.back() / 200});
+      std::max({uint64_t{1}, usual_gain * closing_steps(values.size()) / 3, worst_fall, values.back() / 200});
   if (values.back() < before + needed) return std::nullopt;
 
   Trend trend{highs.front().index - 1, highs.front().index - 1};

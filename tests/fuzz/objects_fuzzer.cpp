@@ -2,6 +2,7 @@
 
 #include "analysis/heap_check.h"
 #include "analysis/path.h"
+#include "analysis/places.h"
 #include "fuzz/items.h"
 #include "fuzz/target.h"
 #include "report/diff_report.h"
@@ -72,7 +73,18 @@ void test_one(std::string_view input) {
     attempt([&] { ask_about(state, analysis::Path::parse(question), style, variant); });
   }
   const auto population = variant ? analysis::Population::kAll : analysis::Population::kReachable;
-  attempt([&] { report::print_histogram(histogram(state, population), style, 20); });
+  attempt([&] {
+    auto counts = histogram(state, population);
+    add_retained_sizes(state, counts);
+    report::print_histogram(counts, style, 20);
+  });
+  attempt([&] {
+    const analysis::ObjectGraph graph(state);
+    const analysis::OwnerTree tree(graph, lasting_classes(state, state));
+    std::vector<analysis::Placing> placings;
+    analysis::Places().count(tree, placings);
+    if (!tree.order().empty()) tree.path(tree.order().back());
+  });
   attempt([&] { report::print_instances(state, instances_of(state, "Reference", true, population), style, 20); });
   attempt([&] { report::print_threads(threads_of(state), false, style); });
   attempt([&] { check_heap(state); });
