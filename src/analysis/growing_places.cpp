@@ -56,7 +56,7 @@ class GrowthSearch {
     auto rest = all;
     for (const GrowingPlace& within : std::span(found_).subspan(first_within)) {
       const auto bytes = series_of(censuses_, within.places, &PlaceTally::owned_bytes);
-      for (size_t index = 0; index < rest.size(); ++index) rest[index] -= bytes[index];
+      for (size_t index = 0; index < rest.size(); ++index) rest[index] -= std::min(rest[index], bytes[index]);
     }
     return trend_of(rest, (all.back() - all[trend.base]) / 2).has_value();
   }
@@ -91,8 +91,13 @@ class GrowthSearch {
 std::vector<uint64_t> series_of(std::span<const PlaceCensus> censuses, std::span<const PlaceId> places,
                                 uint64_t PlaceTally::*figure) {
   std::vector<uint64_t> sums(censuses.size());
-  for (size_t index = 0; index < censuses.size(); ++index) {
-    for (const PlaceId place : places) sums[index] += censuses[index].places[place].*figure;
+  for (const PlaceId place : places) {
+    uint64_t value = 0;
+    for (size_t index = 0; index < censuses.size(); ++index) {
+      const PlaceTally& tally = censuses[index].places[place];
+      if (tally.owned_bytes > 0) value = tally.*figure;
+      sums[index] += value;
+    }
   }
   return sums;
 }

@@ -12,7 +12,8 @@ struct GrowingPlace {
   bool multiplies = false;  // It is no container, but threads or other roots that pile up.
 };
 
-// The sum over `places` of one of their figures, in each census.
+// The sum over `places` of one of their figures, in each census. A place that is found empty keeps its earlier figure,
+// as its objects may be under another owner for the moment.
 std::vector<uint64_t> series_of(std::span<const PlaceCensus> censuses, std::span<const PlaceId> places,
                                 uint64_t PlaceTally::*figure);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/positions.h"
 #include "analysis/write_log.h"
 
 namespace heapreel::analysis {
@@ -71,56 +72,55 @@ class SiteCounts {
 
 }  // namespace
 
-void LeakWriters::note_epoch(const OwnerTree& tree, std::span<const Placing> placings, uint64_t epoch,
-                             FunctionRef<Whereabouts(const format::Write&)> locate) {
-  const ObjectGraph& graph = tree.graph();
-  const hotspot::ObjectReader& reader = graph.state.objects();
-  std::vector<std::pair<Address, uint32_t>> stores;
-  uint32_t count = 0;
-  format::for_each<format::Write>(timeline_.recording().stream(epoch, format::Stream::kWrites),
-                                  [&](const format::Write& write) {
-                                    if (const Whereabouts place = locate(write); place.known())
-                                      stores.emplace_back(place.address, count);
-                                    ++count;
-                                  });
-  // In address order, which suits the page cache.
-  std::sort(stores.begin(), stores.end());
-
-  auto& hits = hits_[epoch];
-  std::map<std::pair<PlaceId, PlaceId>, uint32_t> kept;
-  for (const auto& [address, position] : stores) {
-    const NodeId node = graph.index.at_or_before(address);
-    if (node == kRootNode) continue;
-    const hotspot::Object object = graph.object(node);
-    if (!object.range().contains(address)) continue;
-    const auto slot = reader.slot_at(object, address);
-    const auto value = slot && slot->type == hotspot::Type::kReference ? reader.read(*slot) : std::nullopt;
-    const NodeId held = value ? graph.index.find(value->address()) : kNoNode;
-    const bool links = held != kNoNode && (tree.owner(held) == node ||
-                                           (object.type->is_array() && tree.is_start(held, OwnerTree::kThreadStart)));
-    const Hit hit{placings[node], links ? PlaceId{placings[held].place} : kRootPlace, !slot};
-    if (++kept[{PlaceId{hit.object.place}, hit.linked}] <= kHitsPerPlaceAndEpoch) hits.emplace(position, hit);
+LeakWriters::Stores LeakWriters::stores_near(uint64_t state) const {
+  const format::Recording& recording = timeline_.recording();
+  Stores stores;
+  const auto add_epoch = [&](uint64_t epoch, FunctionRef<Whereabouts(const format::Write&)> locate) {
+    auto& list = stores[epoch];
+    uint32_t position = 0;
+    format::for_each<format::Write>(recording.stream(epoch, format::Stream::kWrites), [&](const format::Write& write) {
+      if (const Whereabouts place = locate(write); place.known()) list.emplace_back(place.address, position);
+      ++position;
+    });
+  };
+  for (uint64_t epoch = std::max(from_ + kEpochsBeforeState, state) + 1 - kEpochsBeforeState; epoch <= state; ++epoch) {
+    const Relocations moves(recording, epoch);
+    for (auto& [earlier, list] : stores) {
+      for (auto& [address, position] : list) address = moves.forward(address).address;
+      std::erase_if(list, [](const auto& store) { return !store.first; });
+    }
+    add_epoch(epoch, [&](const format::Write& write) { return moves.forward(write.address, write.collections); });
   }
+  if (state < to_) {
+    const Relocations moves(recording, state + 1);
+    add_epoch(state + 1, [&](const format::Write& write) { return moves.backward(write.address, write.collections); });
+  }
+  // In address order, which suits the page cache.
+  for (auto& [epoch, list] : stores) std::sort(list.begin(), list.end());
+  return stores;
 }
 
-void LeakWriters::note(const OwnerTree& tree, std::span<const Placing> placings) {
-  const uint64_t state = tree.graph().state.epoch();
-  if (state < to_) {
-    const auto moves = timeline_.relocations(state + 1);
-    note_epoch(tree, placings, state + 1,
-               [&](const format::Write& write) { return moves->backward(write.address, write.collections); });
-  }
-  std::vector<std::shared_ptr<const Relocations>> later;
-  for (uint64_t epoch = state; epoch > from_ && state - epoch < kEpochsBeforeState; --epoch) {
-    const auto moves = timeline_.relocations(epoch);
-    note_epoch(tree, placings, epoch, [&](const format::Write& write) {
-      Whereabouts place = moves->forward(write.address, write.collections);
-      for (auto next = later.rbegin(); next != later.rend() && place.known(); ++next)
-        place = (*next)->forward(place.address);
-      return place;
-    });
-    if (moves->has_full_collection()) break;
-    later.push_back(moves);
+void LeakWriters::note(const Stores& stores, const OwnerTree& tree, std::span<const Placing> placings) {
+  const ObjectGraph& graph = tree.graph();
+  const hotspot::ObjectReader& reader = graph.state.objects();
+  for (const auto& [epoch, list] : stores) {
+    auto& hits = hits_[epoch];
+    std::map<std::pair<PlaceId, PlaceId>, uint32_t> kept;
+    for (const auto& [address, position] : list) {
+      const NodeId node = graph.index.at_or_before(address);
+      if (node == kRootNode) continue;
+      const hotspot::Object object = graph.object(node);
+      if (!object.range().contains(address)) continue;
+      const auto slot = reader.slot_at(object, address);
+      const auto value = slot && slot->type == hotspot::Type::kReference ? reader.read(*slot) : std::nullopt;
+      const NodeId held = value ? graph.index.find(value->address()) : kNoNode;
+      const bool links = held != kNoNode && (tree.owner(held) == node ||
+                                             (object.type->is_array() && tree.is_start(held, OwnerTree::kThreadStart)));
+      const auto* declarer = slot && slot->field != nullptr ? reader.class_at(slot->field->declarer->klass) : nullptr;
+if (slot && slot->field != nullptr && declarer == nullptr) continue;
+const Hit hit{placings[node], links ? PlaceId{placings[held].place} : kRootPlace, slot, declarer != nullptr ? declarer->info : nullptr};
+      if (++kept[{PlaceId{hit.object.place}, hit.linked}] <= kHitsPerPlaceAndEpoch) hits.emplace(position, hit);
+    }
   }
 }
 
@@ -131,7 +131,7 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
     if (leak.multiplies) return hit.linked == leak.places.front() ? &to_container : nullptr;
     for (const PlaceId place : leak.places) {
       const bool in_frame = is_frame_of(places, hit.object.place, place);
-      if (hit.linked == place || (in_frame && !hit.in_header && hit.object.role != Placing::kDetail))
+      if (hit.linked == place || (in_frame && hit.slot && hit.object.role != Placing::kDetail))
         return &to_container;
       const bool in_part = places[hit.object.place].is_part && places.is_within(hit.object.place, place);
       if (in_frame || in_part || places.is_within(hit.linked, place)) return &to_the_rest;
@@ -144,15 +144,17 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
     if (std::none_of(hits.begin(), hits.end(), [&](const auto& hit) { return counts_for(hit.second) != nullptr; }))
       continue;
     uint32_t position = 0;
-    SiteCounts* counts = nullptr;
+    auto hit = hits.end();
     log.for_each(
         next->first,
         [&](const format::Write&) {
-          const auto hit = hits.find(position++);
-          counts = hit != hits.end() ? counts_for(hit->second) : nullptr;
-          return counts != nullptr;
+          hit = hits.find(position++);
+          return hit != hits.end() && counts_for(hit->second) != nullptr;
         },
-        [&](LoggedWrite write) { counts->add(std::move(write)); });
+        [&](LoggedWrite write) {
+ const auto& slot = hit->second.slot;
+ const bool misplaced = has_false_position(write, slot ? &*slot : nullptr);
+ (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write)); });
   }
   const auto writers = to_container.ranked();
   return writers.empty() ? to_the_rest.ranked() : writers;

@@ -12,8 +12,13 @@ class LeakWriters {
   // Searches epochs after `from` and up to `to`.
   LeakWriters(Timeline& timeline, uint64_t from, uint64_t to) : timeline_(timeline), from_(from), to_(to) {}
 
-  // Notes which places the stores near the tree's state hit.
-  void note(const OwnerTree& tree, std::span<const Placing> placings);
+  // Where logged stores hit, in terms of one state: by epoch, an address and a position in the epoch's log.
+  using Stores = std::map<uint64_t, std::vector<std::pair<Address, uint32_t>>>;
+
+  // Those of the epochs around a state. Following them takes memory, so this comes before the state is traced.
+  Stores stores_near(uint64_t state) const;
+  // Notes which places they hit.
+  void note(const Stores& stores, const OwnerTree& tree, std::span<const Placing> placings);
 
   // Of the stores from epoch `since` on.
   std::vector<LeakWriter> writers_of(const Places& places, const GrowingPlace& leak, uint64_t since) const;
@@ -23,11 +28,9 @@ class LeakWriters {
   struct Hit {
     Placing object;
     PlaceId linked = kRootPlace;  // Of what the slot holds, if the object owns that or lists it as a thread.
-    bool in_header = false;
+    std::optional<hotspot::Slot> slot;  // None in the header.
+std::shared_ptr<const hotspot::ClassInfo> declarer;  // Keeps the slot's field alive.
   };
-
-  void note_epoch(const OwnerTree& tree, std::span<const Placing> placings, uint64_t epoch,
-                  FunctionRef<Whereabouts(const format::Write&)> locate);
 
   Timeline& timeline_;
   uint64_t from_;

@@ -1,6 +1,7 @@
 #include "analysis/leaks.h"
 
 #include <fmt/format.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <set>
@@ -36,9 +37,10 @@ struct Survey {
     census = places.count(*tree, placings);
   }
 
-  // Frees the owners and the edges first, to make room.
+  // Frees the owners and most of the graph first, to make room.
   void add_retained_sizes() {
     tree.reset();
+    graph.type_numbers = std::vector<uint32_t>();
     graph.slots = std::vector<SlotCode>();
     const auto sizes = retained_sizes(graph, dominators_of(std::move(graph.edges), state.progress()));
     for (NodeId node = 1; node < graph.nodes(); ++node) {
@@ -66,6 +68,7 @@ class LeakSearch {
     take_samples();
     if (epochs_.size() >= kMinLeakSamples) growing_ = growing_places(places_, censuses_);
     if (!growing_.empty()) describe_all();
+    result_.unexplained_growth = grows_outside_suspects();
     result_.epochs_searched = writers_.epochs_searched();
     return std::move(result_);
   }
@@ -76,7 +79,24 @@ class LeakSearch {
       if (progress_) progress_(fmt::format("{}: {}", task, step), done, total);
     };
     progress("tracing objects", 0, 1);
-    return std::make_unique<Survey>(timeline_, epoch, progress, lasting_, places_);
+    const LeakWriters::Stores stores = writers_.stores_near(epoch);
+    // The allocator would keep much of what the last survey freed, beside the large arrays of this one.
+    malloc_trim(0);
+    auto taken = std::make_unique<Survey>(timeline_, epoch, progress, lasting_, places_);
+    writers_.note(stores, *taken->tree, taken->placings);
+    return taken;
+  }
+
+  bool grows_outside_suspects() const {
+    const auto all = series_of(censuses_, {&kRootPlace, 1}, &PlaceTally::owned_bytes);
+    if (!trend_of(all, least_growth(places_))) return false;
+    const size_t middle = (all.size() - 1) / 2;
+    uint64_t explained = 0;
+    for (const LeakSuspect& suspect : result_.suspects) {
+      explained +=
+          suspect.retained_bytes.back() - std::min(suspect.retained_bytes.back(), suspect.retained_bytes[middle]);
+    }
+    return all.back() > all[middle] + 2 * explained + least_growth(places_);
   }
 
   // Newest first, since that state defines the places.
@@ -85,10 +105,7 @@ class LeakSearch {
     result_.samples.resize(epochs_.size());
     for (size_t index = epochs_.size(); index-- > 0;) {
       const auto taken = survey(epochs_[index], fmt::format("state {} of {}", epochs_.size() - index, epochs_.size()));
-      if (epochs_.size() >= kMinLeakSamples) {
-        writers_.note(*taken->tree, taken->placings);
-        taken->add_retained_sizes();
-      }
+      if (epochs_.size() >= kMinLeakSamples) taken->add_retained_sizes();
       censuses_[index] = std::move(taken->census);
       HeapSample& sample = result_.samples[index];
       sample = {epochs_[index], timeline_->recording().entry(epochs_[index]).time_ns,
@@ -193,7 +210,7 @@ class LeakSearch {
     suspect.bytes_per_second =
         static_cast<double>(suspect.growth_bytes) * 1e9 / static_cast<double>(std::max<uint64_t>(nanoseconds, 1));
     suspect.classes.resize(std::min(suspect.classes.size(), kMaxGrowingClasses));
-    return suspect.growth_bytes >= least_growth(places_) / 2;
+    return suspect.growth_bytes >= least_growth(places_) / 10 * 9;
   }
 
   // The objects at the leak's place that grow, largest first. One that had just this size before does not.
@@ -259,7 +276,6 @@ class LeakSearch {
       const uint64_t used = std::max<uint64_t>(result_.samples.back().reachable_bytes, 1);
       if (dated_.size() >= std::clamp(kDatingBytes / used, kFewestDatingStates, kMostDatingStates)) return nullptr;
       const auto taken = survey(epoch, fmt::format("dating, at epoch {}", epoch));
-      writers_.note(*taken->tree, taken->placings);
       dated_[epoch] = std::move(taken->census.places);
     }
     return &dated_[epoch];

@@ -70,6 +70,7 @@ struct LeakSuspect {
 struct Leaks {
   std::vector<HeapSample> samples;  // Oldest first. The state at the JVM's exit is left out if there are enough others.
   std::vector<LeakSuspect> suspects;  // Most growth first. None if there are fewer than kMinLeakSamples.
+  bool unexplained_growth = false;    // The heap keeps growing, and mostly outside the suspects.
   uint64_t epochs_searched = 0;       // For writers.
 };
 

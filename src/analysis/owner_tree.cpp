@@ -23,6 +23,22 @@ std::map<std::string, std::set<Address>> loaders_by_kind(const State& state) {
   return loaders;
 }
 
+// Outer frames first, and in a frame the variables that were declared first: a variable that lasts only a moment must
+// not take a structure from one that has held it all along.
+std::map<std::pair<uint64_t, uint32_t>, std::vector<NodeId>> roots_by_age(const ObjectGraph& graph) {
+  std::unordered_map<Address, uint64_t> depths;
+  format::for_each<format::Thread>(graph.state.root_records(), [&](const format::Thread& thread) {
+    depths[thread.object] = thread.frames.size() / sizeof(uint64_t);
+  });
+  std::map<std::pair<uint64_t, uint32_t>, std::vector<NodeId>> roots;
+  for (const Root& root : graph.roots) {
+    const NodeId node = graph.index.find(root.object);
+    const uint64_t height = root.depth < 0 ? UINT64_MAX : depths[root.thread] - root.depth;
+    if (node != kNoNode) roots[{height, root.slot}].push_back(node);
+  }
+  return roots;
+}
+
 }  // namespace
 
 ClassNames lasting_classes(const State& earlier, const State& last) {
@@ -63,8 +79,11 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
     if (root.type == nullptr && root.kind == format::RootKind::kThread) start_at(root.object, kThreadStart, threads);
   }
   for (const auto* starts : {&program_classes_, &jdk, &loaders, &threads}) spread_from(*starts);
-  for (const NodeId node : outermost_of_other_roots()) {
-    if (claim(node, kRootNode, kOtherStart)) spread_from({&node, 1});
+  std::vector<bool> reached(graph.nodes());
+  for (const auto& [age, roots] : roots_by_age(graph)) {
+    for (const NodeId node : outermost_of(roots, reached)) {
+      if (claim(node, kRootNode, kOtherStart)) spread_from({&node, 1});
+    }
   }
 
   owned_words_ = graph.words;
@@ -72,6 +91,12 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
     uint32_t& sum = owned_words_[owners_[*node]];
     sum = std::min<uint64_t>(uint64_t{sum} + owned_words_[*node], UINT32_MAX);
   }
+}
+
+bool OwnerTree::is_lasting_program_class(const hotspot::ClassInfo& type) const {
+  const auto* entry = graph_.state.classes().find(type.klass);
+  const NodeId mirror = entry != nullptr ? graph_.index.find(entry->mirror) : kNoNode;
+  return mirror != kNoNode && is_start(mirror, kClassStart) && is_program_class(graph_.state, type);
 }
 
 bool OwnerTree::claim(NodeId node, NodeId owner, SlotCode slot) {
@@ -93,10 +118,8 @@ void OwnerTree::spread_from(std::span<const NodeId> starts) {
   while (next < order_.size()) expand(order_[next++]);
 }
 
-// A local variable that points into a structure for a moment must not take part of it, so a root comes before those
-// that it reaches.
-std::vector<NodeId> OwnerTree::outermost_of_other_roots() const {
-  std::vector<bool> reached(graph_.nodes());
+// Among roots of one age, each comes before those that it reaches.
+std::vector<NodeId> OwnerTree::outermost_of(std::span<const NodeId> roots, std::vector<bool>& reached) const {
   std::vector<NodeId> starts;
   std::vector<NodeId> waiting;
   const auto reach = [&](NodeId node) {
@@ -104,7 +127,7 @@ std::vector<NodeId> OwnerTree::outermost_of_other_roots() const {
     reached[node] = true;
     waiting.push_back(node);
   };
-  for (const NodeId root : graph_.edges.from(kRootNode)) {
+  for (const NodeId root : roots) {
     reach(root);
     if (!waiting.empty()) starts.push_back(root);
     while (!waiting.empty()) {

@@ -13,12 +13,12 @@ using ClassNames = std::unordered_set<std::string>;
 ClassNames lasting_classes(const State& earlier, const State& last);
 
 // Gives each object one owner, chosen alike in every state: the object before it on the shortest path from the
-// program's static fields, else from the JDK's, a thread's fields, or a stack. What an object owns
+// program's static fields, else from the JDK's, a thread's fields, or the oldest local variable. What an object owns
 // includes all that it retains, and also its part of what it shares. Takes 14 bytes an object.
 class OwnerTree {
  public:
   // The slots of the objects that kRootNode owns.
-  enum Start : SlotCode { kClassStart, kThreadStart, kLoaderStart, kOtherStart };
+  enum Start : SlotCode { kClassStart, kThreadStart, kLoaderStart, kOtherStart, kStartKinds };
 
   // Borrows the graph.
   OwnerTree(const ObjectGraph& graph, const ClassNames& lasting);
@@ -29,6 +29,8 @@ class OwnerTree {
   NodeId owner(NodeId node) const { return owners_[node]; }
   SlotCode slot(NodeId node) const { return slots_[node]; }
   bool is_start(NodeId node, Start start) const { return owners_[node] == kRootNode && slots_[node] == start; }
+  // Whether it is one of the program's classes whose static fields start paths.
+  bool is_lasting_program_class(const hotspot::ClassInfo& type) const;
   // Stops at 32 GiB.
   uint64_t owned_bytes(NodeId node) const { return owned_words_[node] * kWordSize; }
 
@@ -38,7 +40,7 @@ class OwnerTree {
  private:
   bool claim(NodeId node, NodeId owner, SlotCode slot);
   void spread_from(std::span<const NodeId> starts);
-  std::vector<NodeId> outermost_of_other_roots() const;
+  std::vector<NodeId> outermost_of(std::span<const NodeId> roots, std::vector<bool>& reached) const;
   NodeId class_holding(NodeId node) const;
 
   const ObjectGraph& graph_;

@@ -39,6 +39,20 @@ uint32_t Places::number_of(const std::string& name) {
   return known->second;
 }
 
+void Places::note_singletons(const OwnerTree& tree) {
+  const ObjectGraph& graph = tree.graph();
+  std::vector<std::pair<uint64_t, NodeId>> instances(graph.types.size());
+  for (const NodeId node : tree.order()) {
+    auto& [count, instance] = instances[graph.type_numbers[node]];
+    ++count;
+    instance = node;
+  }
+  for (const auto& [count, node] : instances) {
+    if (count != 1 || tree.owned_bytes(node) < 4 * grain_ || graph.type_of(node).is_array()) continue;
+    if (tree.is_lasting_program_class(graph.type_of(node))) singletons_.insert(number_of(graph.type_of(node).name));
+  }
+}
+
 bool Places::is_within(PlaceId place, PlaceId outer) const {
   while (place > outer) place = places_[place].parent;
   return place == outer;
@@ -69,6 +83,7 @@ PlaceCensus Places::count(const OwnerTree& tree, std::vector<Placing>& placings)
   if (places_.empty()) {
     places_.emplace_back();
     grain_ = std::max(kFinestGrain, tree.owned_bytes(kRootNode) / kGrainsPerHeap);
+    note_singletons(tree);
     // This count is of no use, as it misses the objects that came before their place was made.
     sort_objects(tree, placings, true);
   }
@@ -79,14 +94,20 @@ PlaceCensus Places::sort_objects(const OwnerTree& tree, std::vector<Placing>& pl
   const ObjectGraph& graph = tree.graph();
   std::vector<uint32_t> type_names;
   type_names.reserve(graph.types.size());
-  for (const auto* type : graph.types) type_names.push_back(number_of(type->name));
+  std::vector<bool> singleton_types;
+  for (const auto* type : graph.types) {
+    type_names.push_back(number_of(type->name));
+    singleton_types.push_back(singletons_.contains(type_names.back()));
+  }
 
   PlaceCensus census{std::vector<PlaceTally>(places_.size())};
   std::vector<uint64_t> bytes_so_far(places_.size());
   const auto place_of = [&](NodeId node) -> Placing {
-    const Placing above = placings[tree.owner(node)];
+    const bool is_singleton = singleton_types[graph.type_numbers[node]];
+    const Placing above = is_singleton ? Placing() : placings[tree.owner(node)];
     if (above.role == Placing::kDetail) return above;
-    Key key{above.place, type_names[graph.type_numbers[node]], tree.slot(node)};
+    Key key{above.place, type_names[graph.type_numbers[node]],
+            is_singleton ? SlotCode{OwnerTree::kStartKinds} : tree.slot(node)};
     if (tree.is_start(node, OwnerTree::kClassStart)) {
       if (const auto* type = graph.state.objects().mirrored_class(graph.object(node)))
         key.name = number_of(type->info->name);

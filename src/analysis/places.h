@@ -8,7 +8,8 @@ using PlaceId = uint32_t;
 inline constexpr PlaceId kRootPlace = 0;
 
 // Objects of one class that are reached by the same fields, whatever the indexes: all that "Cache.MAP.table[*].value"
-// stands for. A place means the same in every state, however objects have moved.
+// stands for. A place means the same in every state, however objects have moved. The only instance of one of the
+// program's classes has its place directly under the root, whoever happens to hold it.
 struct Place {
   PlaceId parent = kRootPlace;
   SlotCode slot = 0;
@@ -79,6 +80,7 @@ class Places {
   };
 
   PlaceCensus sort_objects(const OwnerTree& tree, std::vector<Placing>& placings, bool defining);
+  void note_singletons(const OwnerTree& tree);
   uint32_t number_of(const std::string& name);
   Placing add(const Key& key, const OwnerTree& tree, NodeId node);
 
@@ -86,6 +88,7 @@ class Places {
   std::unordered_map<Key, Placing, KeyHash> steps_;
   std::vector<std::string> names_;
   std::unordered_map<std::string, uint32_t> name_numbers_;
+  std::unordered_set<uint32_t> singletons_;  // Names.
   uint64_t grain_ = 0;
 };
 

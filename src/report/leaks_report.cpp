@@ -142,8 +142,13 @@ void print_leaks(const Leaks& leaks, Style style, size_t limit) {
   const analysis::HeapSample& last = leaks.samples.back();
   fmt::print("Epochs {} to {}, {:.1f} s: reachable objects went from {} to {}.\n", first.epoch, last.epoch,
              seconds_at(last) - seconds_at(first), byte_size(first.reachable_bytes), byte_size(last.reachable_bytes));
-  if (leaks.suspects.empty())
-    return fmt::print("Nothing keeps growing to the end. --from and --to choose another span.\n");
+  if (leaks.unexplained_growth) {
+    fmt::print(
+        "They keep growing, but mostly in no one structure that could be followed. Try another --to, or diff.\n");
+  } else if (leaks.suspects.empty()) {
+    fmt::print("Nothing keeps growing to the end. --from and --to choose another span.\n");
+  }
+  if (leaks.suspects.empty()) return;
   for (size_t index = 0; index < std::min(limit, leaks.suspects.size()); ++index)
     print_suspect(index + 1, leaks.suspects[index]);
   if (leaks.suspects.size() > limit) fmt::print("\n... {} more (--limit shows them)\n", leaks.suspects.size() - limit);

@@ -101,6 +101,15 @@ TEST_CASE("a leak of class loaders is traced to the thread that holds them") {
                                                                                 : timers));
 }
 
+TEST_CASE("leaks follows a service whose holder changes from state to state") {
+  const Scratch scratch;
+  const Json suspects = ask({"leaks", record_leaky(default_jvm(), scratch, "wandering", 9)});
+  REQUIRE(suspects.size() == 1);
+  CHECK(suspects[0]["path"] == "Leaky.handling.audit");
+  CHECK(suspects[0]["began"] == began_in(1));
+  CHECK(item_with(suspects[0]["classes"], "class", "byte[]")["count"] == 9);
+}
+
 TEST_CASE("leaks says what is wrong with a span") {
   const Scratch scratch;
   const std::string reel = record_leaky(default_jvm(), scratch, "sessions", 3);

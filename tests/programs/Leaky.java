@@ -28,6 +28,10 @@ public class Leaky {
     final long[] payload = new long[30];
   }
 
+  static final class Service {
+    final List<byte[]> audit = new ArrayList<>();
+  }
+
   /** Loaded again and again by loaders of its own. */
   public static final class Plugin {
     static final byte[] TABLES = new byte[50_000];
@@ -66,6 +70,7 @@ public class Leaky {
   static final ThreadLocal<List<char[]>> PER_THREAD = ThreadLocal.withInitial(ArrayList::new);
   static Link first = new Link();
   static Link last = first;
+  static Service handling;
 
   static void openSession(int id) {
     SESSIONS.put(id, new Session()); // leak
@@ -147,6 +152,7 @@ public class Leaky {
   public static void main(String[] arguments) throws Exception {
     ExecutorService[] workers = {worker("pool"), worker("second"), worker("third")};
     List<Object> local = new ArrayList<>();
+    Service service = new Service();
     for (int round = 1; round <= Integer.parseInt(arguments[1]); round++) {
       switch (arguments[0]) {
         case "sessions":
@@ -157,6 +163,10 @@ public class Leaky {
           for (ExecutorService worker : workers) {
             worker.submit(() -> PER_THREAD.get().add(new char[3000])).get();
           }
+          break;
+        case "wandering":
+          service.audit.add(new byte[5000]);
+          handling = round % 3 == 0 ? service : null;
           break;
         case "context-class-loader":
           startTimer(round);
@@ -169,6 +179,6 @@ public class Leaky {
       }
       Reel.mark("round " + round);
     }
-    System.out.println(local.size());
+    System.out.println(local.size() + service.audit.size());
   }
 }

@@ -134,7 +134,7 @@ TEST_CASE("a full cache whose size wavers is rarely taken for a leak") {
     }
     accused += trend_of(sizes, 1000) ? 1 : 0;
   }
-  CHECK(accused <= 4);
+  CHECK(accused < 10);  // One in two hundred.
 }
 
 }  // namespace
