@@ -117,8 +117,9 @@ void LeakWriters::note(const Stores& stores, const OwnerTree& tree, std::span<co
       const bool links = held != kNoNode && (tree.owner(held) == node ||
                                              (object.type->is_array() && tree.is_start(held, OwnerTree::kThreadStart)));
       const auto* declarer = slot && slot->field != nullptr ? reader.class_at(slot->field->declarer->klass) : nullptr;
-if (slot && slot->field != nullptr && declarer == nullptr) continue;
-const Hit hit{placings[node], links ? PlaceId{placings[held].place} : kRootPlace, slot, declarer != nullptr ? declarer->info : nullptr};
+      if (slot && slot->field != nullptr && declarer == nullptr) continue;
+      const Hit hit{placings[node], links ? PlaceId{placings[held].place} : kRootPlace, slot,
+                    declarer != nullptr ? declarer->info : nullptr};
       if (++kept[{PlaceId{hit.object.place}, hit.linked}] <= kHitsPerPlaceAndEpoch) hits.emplace(position, hit);
     }
   }
@@ -131,8 +132,7 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
     if (leak.multiplies) return hit.linked == leak.places.front() ? &to_container : nullptr;
     for (const PlaceId place : leak.places) {
       const bool in_frame = is_frame_of(places, hit.object.place, place);
-      if (hit.linked == place || (in_frame && hit.slot && hit.object.role != Placing::kDetail))
-        return &to_container;
+      if (hit.linked == place || (in_frame && hit.slot && hit.object.role != Placing::kDetail)) return &to_container;
       const bool in_part = places[hit.object.place].is_part && places.is_within(hit.object.place, place);
       if (in_frame || in_part || places.is_within(hit.linked, place)) return &to_the_rest;
     }
@@ -152,9 +152,10 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
           return hit != hits.end() && counts_for(hit->second) != nullptr;
         },
         [&](LoggedWrite write) {
- const auto& slot = hit->second.slot;
- const bool misplaced = has_false_position(write, slot ? &*slot : nullptr);
- (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write)); });
+          const auto& slot = hit->second.slot;
+          const bool misplaced = has_false_position(write, slot ? &*slot : nullptr);
+          (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write));
+        });
   }
   const auto writers = to_container.ranked();
   return writers.empty() ? to_the_rest.ranked() : writers;

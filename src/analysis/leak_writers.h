@@ -27,9 +27,9 @@ class LeakWriters {
  private:
   struct Hit {
     Placing object;
-    PlaceId linked = kRootPlace;  // Of what the slot holds, if the object owns that or lists it as a thread.
+    PlaceId linked = kRootPlace;        // Of what the slot holds, if the object owns that or lists it as a thread.
     std::optional<hotspot::Slot> slot;  // None in the header.
-std::shared_ptr<const hotspot::ClassInfo> declarer;  // Keeps the slot's field alive.
+    std::shared_ptr<const hotspot::ClassInfo> declarer;  // Keeps the slot's field alive.
   };
 
   Timeline& timeline_;
