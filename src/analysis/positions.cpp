@@ -28,6 +28,7 @@ bool may_have_false_position(const LoggedWrite& write) {
 }
 
 bool has_false_position(const LoggedWrite& write, const hotspot::Slot* slot) {
+  if (!write.corrected_frames.empty()) return true;
   if (!may_have_false_position(write)) return false;
   const StackFrame& frame = write.frames.front();
   if (slot != nullptr) return !can_store_to(frame, *slot);

@@ -1,6 +1,7 @@
 #include "analysis/watch_writers.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "analysis/glimpse.h"
 #include "analysis/positions.h"
@@ -30,6 +31,10 @@ bool may_go_through(const PathStep& step, const StackFrame& frame, const FieldIn
   return step.field.empty() ? field->declarer->name.starts_with("java.util.") : field->name == step.field;
 }
 
+bool is_at_store(const StackFrame& frame) {
+  return frame.bci >= 0 && !hotspot::is_call(frame.opcode);
+}
+
 // The owner may be gone by the next state, so this goes by the path and by the slot's offset.
 bool is_misplaced(const LoggedWrite& write, const format::WatchedChange& change, const Path& path, const State& state) {
   if (!may_have_false_position(write)) return false;
@@ -50,12 +55,24 @@ bool is_misplaced(const LoggedWrite& write, const format::WatchedChange& change,
 Attribution attribute(WatchLog& log, const format::WatchedChange& change, const State& state) {
   LoggedWrite write = log.site_of(change);
   Attribution found{.certainty = Certainty::kExact};
-  if (is_misplaced(write, change, log.watches()[change.watch].target.path, state)) {
+  LoggedWrite described = write;
+  const bool is_corrected = !write.corrected_frames.empty();
+  if (is_corrected) {
+    write.frames = std::exchange(write.corrected_frames, {});
+    write.approximate = false;
+  }
+  // A corrected stack may end at a call, in which the store was inlined.
+  const bool is_lost = (!is_corrected || is_at_store(write.frames.front())) &&
+                       is_misplaced(write, change, log.watches()[change.watch].target.path, state);
+  if (is_lost) {
     write.approximate = true;
-    found.lead = write;
-    found.reason = "the JIT places the store at a bytecode that cannot have made it";
     write.frames.clear();
     write.stack_status = format::StackStatus::kFailed;
+  }
+  if (is_lost || (is_corrected && write.frames.front().bci < 0)) {
+    described.approximate = true;
+    found.lead = std::move(described);
+    found.reason = "the JIT kept no position for this store";
   }
   found.writer = std::move(write);
   return found;

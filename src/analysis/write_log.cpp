@@ -35,7 +35,16 @@ LoggedWrite WriteLog::decode(uint64_t epoch, const format::Write& write, const F
   if (write.code == format::CodeKind::kNative) {
     for (const decoder::NativeFrame& frame : native_stacks_.unwind(write)) logged.frames.push_back(frame_of(frame));
   }
-  for (StackFrame& frame : frames.resolve(write.frames)) logged.frames.push_back(std::move(frame));
+  const auto add = [&](std::vector<StackFrame>& stack, format::Bytes keys) {
+    for (StackFrame& frame : frames.resolve(keys)) stack.push_back(std::move(frame));
+  };
+  if (!write.corrected_frames.empty()) {
+    logged.corrected_frames = logged.frames;
+    add(logged.corrected_frames, write.corrected_frames);
+    add(logged.corrected_frames,
+        write.frames.substr(std::min(write.frames.size(), write.described_frames * sizeof(uint64_t))));
+  }
+  add(logged.frames, write.frames);
   logged.approximate = has_false_position(logged, nullptr);
   return logged;
 }

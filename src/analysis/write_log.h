@@ -29,10 +29,11 @@ struct LoggedWrite {
   decoder::Store store;
   std::string old_bytes;  // What the store was about to overwrite, if all of that was logged.
   format::StackStatus stack_status{};
-  bool approximate = false;            // The inlined frames are only those of code near the store: see positions.h.
-  std::vector<StackFrame> frames;      // Innermost first, so native ones lead.
-  std::optional<AddressRange> window;  // Set for the collector's writes, which have no store and no Java frames.
-  std::optional<WriteTarget> target;   // Left for WriteTargets to fill in.
+  bool approximate = false;        // The inlined frames are only those of code near the store: see positions.h.
+  std::vector<StackFrame> frames;  // Innermost first, so native ones lead.
+  std::vector<StackFrame> corrected_frames;  // The whole stack again, if the recorder found `frames` to be false.
+  std::optional<AddressRange> window;        // Set for the collector's writes, which have no store and no Java frames.
+  std::optional<WriteTarget> target;         // Left for WriteTargets to fill in.
 };
 
 // The first-touch log of a recording, one epoch at a time.

@@ -15,6 +15,7 @@ struct RawStack {
   format::Bytes keys;
   bool in_native_code = false;
   bool complete = false;
+  bool corrected = false;
 
   bool operator==(const RawStack&) const = default;
   struct Hash {
@@ -40,7 +41,7 @@ class WriteStacks::EpochFrames {
       if (!stack.empty()) {
         stack.push_back(id(known, CodePlace::kCaller));
       } else if (known.frame.tier != format::Tier::kNative) {
-        const bool near = index == 0 && !raw.in_native_code && is_misplaced(known);
+        const bool near = index == 0 && !raw.in_native_code && (raw.corrected || is_misplaced(known));
         stack.push_back(id(known, near ? CodePlace::kNearSite : CodePlace::kSite));
       }
     }
@@ -97,7 +98,7 @@ void WriteStacks::for_each(uint64_t epoch, Visitor visit) {
   std::unordered_map<RawStack, uint64_t, RawStack::Hash> counts;
   format::for_each<format::Write>(records, [&](const format::Write& write) {
     ++counts[{write.thread_name, write.frames, write.code == format::CodeKind::kNative,
-              write.stack_status == format::StackStatus::kComplete}];
+              write.stack_status == format::StackStatus::kComplete, !write.corrected_frames.empty()}];
   });
   EpochFrames frames(*this, records);
   Stack stack;

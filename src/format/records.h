@@ -233,9 +233,13 @@ struct Write {
   Bytes frames;        // Frame keys, uint64_t each, innermost first.
   Bytes native_stack;  // For CodeKind::kNative: a slice of the stack from rsp upwards.
   uint64_t site = 0;   // In Stream::kWatches: the key by which changes name this record.
+  // Set if the bytecodes speak against the JIT's description: frames that replace the first `described_frames`.
+  Bytes corrected_frames;
+  uint32_t described_frames = 0;
   HEAPREEL_RECORD(kWrite, self.time_ns, self.address, self.collections, self.thread_id, self.thread_name, self.pc,
                   self.code, self.instruction, self.registers, self.vector_register, self.vector_value, self.old_bytes,
-                  self.compare_and_set, self.stack_status, self.frames, self.native_stack, self.site)
+                  self.compare_and_set, self.stack_status, self.frames, self.native_stack, self.site,
+                  self.corrected_frames, self.described_frames)
 };
 
 // A fault on one of the VM's own threads, and the window that it opened.

@@ -1,4 +1,5 @@
 add_library(heapreel_hotspot STATIC
+  bytecode_reader.cpp
   class_reader.cpp
   code_cache.cpp
   frame_values.cpp
@@ -8,6 +9,7 @@ add_library(heapreel_hotspot STATIC
   live_path.cpp
   metadata.cpp
   stack_walker.cpp
+  store_origin.cpp
   thread_list.cpp
   thread_records.cpp
   vm.cpp

@@ -21,9 +21,16 @@ constexpr bool writes_header(uint8_t opcode) {
   return (opcode >= 187 && opcode <= 189) || opcode == 194 || opcode == 195;
 }
 
-// All but invokeinterface and invokedynamic, which never name an intrinsic.
-constexpr bool may_call_intrinsic(uint8_t opcode) {
-  return (opcode >= 182 && opcode <= 184) || opcode == 227 || opcode == 233;
+constexpr bool calls_virtual(uint8_t opcode) {
+  return opcode == 182 || opcode == 227;
+}
+
+constexpr bool calls_fixed_method(uint8_t opcode) {
+  return opcode == 183 || opcode == 184;
+}
+
+constexpr bool is_call(uint8_t opcode) {
+  return (opcode >= 182 && opcode <= 186) || opcode == 227 || opcode == 233;
 }
 
 }  // namespace heapreel::hotspot

@@ -83,23 +83,40 @@ Address CodeCache::original_pc(const Blob& blob, Address pc, Address sp) const {
   return pc > section(blob, blob.address, stubs_) ? memory_.pointer(section(blob, sp, original_pc_)) : pc;
 }
 
-std::optional<DebugPoint> CodeCache::point_from(const Blob& blob, Address pc) const {
+std::optional<DebugPoint> CodeCache::find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const {
   const Address base = immutable_data_ ? memory_.pointer(blob.address + *immutable_data_) : blob.address;
   const Address points = section(blob, base, points_);
   const Address end = section(blob, base, points_end_);
-  const auto wanted = static_cast<int64_t>(pc - code_begin(blob));
   uint64_t low = 0;
   for (uint64_t high = end > points ? (end - points) / sizeof(DebugPoint) : 0; low < high;) {
     const uint64_t middle = (low + high) / 2;
-    if (memory_.load_or_zero<int32_t>(points + middle * sizeof(DebugPoint)) < wanted) {
+    if (memory_.load_or_zero<int32_t>(points + middle * sizeof(DebugPoint)) < pc_offset) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
-  const Address found = points + low * sizeof(DebugPoint);
-  const auto point = found < end ? memory_.load<DebugPoint>(found) : std::nullopt;
+  const Address found = points + (low - steps_back) * sizeof(DebugPoint);
+  const auto point = found >= points && found < end ? memory_.load<DebugPoint>(found) : std::nullopt;
   return point && point->scope != 0 ? point : std::nullopt;
+}
+
+std::optional<DebugPoint> CodeCache::point_from(const Blob& blob, Address pc) const {
+  return find_point(blob, static_cast<int64_t>(pc - code_begin(blob)), 0);
+}
+
+std::optional<DebugPoint> CodeCache::point_before(const Blob& blob, const DebugPoint& point) const {
+  return find_point(blob, point.pc_offset, 1);
+}
+
+bool CodeCache::is_after_call(const Blob& blob, const DebugPoint& point) const {
+  constexpr uint8_t kCall = 0xe8;
+  const Address pc = code_begin(blob) + point.pc_offset;
+  if (memory_.load_or_zero<uint8_t>(pc - 5) != kCall) return false;
+  const Address target = pc + memory_.load_or_zero<int32_t>(pc - 4);
+  const auto called = find(target);
+  // A call that goes to the interpreter passes through the method's own stubs.
+  return called && (called->kind != Blob::Kind::kStub || called->frame_size > 0);
 }
 
 Address CodeCache::scope_data(const Blob& blob) const {

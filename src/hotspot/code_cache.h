@@ -52,6 +52,9 @@ class CodeCache {
 
   // The first point at or after `pc`. A point describes the code that leads up to it.
   std::optional<DebugPoint> point_from(const Blob& blob, Address pc) const;
+  std::optional<DebugPoint> point_before(const Blob& blob, const DebugPoint& point) const;
+  // Whether the point is where a call that is no leaf's returns.
+  bool is_after_call(const Blob& blob, const DebugPoint& point) const;
   bool is_at(const Blob& blob, const DebugPoint& point, Address pc) const {
     return code_begin(blob) + point.pc_offset == pc;
   }
@@ -69,6 +72,8 @@ class CodeCache {
 
   void add_heap(Address heap);
   Address code_begin(const Blob& blob) const;
+  // The point that lies `steps_back` before the first one at or after `pc_offset`.
+  std::optional<DebugPoint> find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const;
   Address section(const Blob& blob, Address base, uint64_t offset_field) const {
     return base + memory_.load_or_zero<int32_t>(blob.address + offset_field);
   }

@@ -35,7 +35,8 @@ uint64_t Metadata::fingerprint(Address method) const {
   return method_body.value ^ std::rotl(memory_.pointer(method_body + body_pool_).value, 29);
 }
 
-int32_t Metadata::line_at(Address method_body, int32_t bci) const {
+int32_t Metadata::line_at(Address method, int32_t bci) const {
+  const Address method_body = body(method);
   if (bci < 0 || (memory_.load_or_zero<uint16_t>(method_body + body_flags_) & has_line_table_) == 0) return -1;
   const auto code_size = memory_.load_or_zero<uint16_t>(method_body + body_code_size_);
   CompressedStream table(memory_, method_body + body_size_ + code_size, vm_.jdk_major());
@@ -60,25 +61,40 @@ int32_t Metadata::line_at(Address method_body, int32_t bci) const {
   return static_cast<int32_t>(best_line);
 }
 
-// Where the field's class is, followed by its offset.
-Address Metadata::resolved_field(Address pool, uint16_t index) const {
-  const Address cache = memory_.pointer(pool + pool_cache_);
-  const Address table = cache_fields_ ? memory_.pointer(cache + *cache_fields_) : cache + cache_size_;
-  return table + kWordSize + index * field_entry_size_;
+Address Metadata::cache_of(Address method) const {
+  return memory_.pointer(memory_.pointer(body(method) + body_pool_) + pool_cache_);
 }
 
-bool Metadata::is_intrinsic(Address pool, uint16_t index) const {
-  const auto names_intrinsic = [&](Address slot) {
-    const Address method = memory_.pointer(slot);
-    const auto id = memory_.load_or_zero<uint16_t>(method + intrinsic_);
-    return (vm_.jdk_major() == 8 ? id & 0xff : id) != 0 && bytecodes(method);
-  };
-  const Address cache = memory_.pointer(pool + pool_cache_);
-  if (cache_methods_ != 0)
-    return names_intrinsic(memory_.pointer(cache + cache_methods_) + kWordSize + index * method_entry_size_);
-  // The second word holds a static method, and the third a final one or else a small index.
-  const Address entry = cache + cache_size_ + index * method_entry_size_;
-  return names_intrinsic(entry + kWordSize) || names_intrinsic(entry + 2 * kWordSize);
+uint16_t Metadata::operand_at(Address method, int32_t bci) const {
+  return memory_.load_or_zero<uint16_t>(body(method) + body_size_ + bci + 1);
+}
+
+// Where the field's class is, followed by its offset.
+Address Metadata::resolved_field(Address method, int32_t bci) const {
+  const Address cache = cache_of(method);
+  const Address table = cache_fields_ ? memory_.pointer(cache + *cache_fields_) : cache + cache_size_;
+  return table + kWordSize + operand_at(method, bci) * field_entry_size_;
+}
+
+uint32_t Metadata::field_offset_at(Address method, int32_t bci) const {
+  return memory_.load_or_zero<uint32_t>(resolved_field(method, bci) + kWordSize);
+}
+
+Address Metadata::callee_at(Address method, int32_t bci) const {
+  const auto opcode = memory_.load_or_zero<uint8_t>(body(method) + body_size_ + bci);
+  if (!calls_virtual(opcode) && !calls_fixed_method(opcode)) return {};
+  constexpr uint64_t kLowestMapping = 1 << 16;
+  // In the older table the second word holds a fixed method, and the third a final one or else a small index.
+  const Address first = cache_methods_ != 0
+                            ? memory_.pointer(cache_of(method) + cache_methods_) + kWordSize
+                            : cache_of(method) + cache_size_ + (calls_virtual(opcode) ? 2 : 1) * kWordSize;
+  const Address callee = memory_.pointer(first + operand_at(method, bci) * method_entry_size_);
+  return callee.value >= kLowestMapping && bytecodes(callee) ? callee : Address();
+}
+
+bool Metadata::is_intrinsic(Address method) const {
+  const auto id = method ? memory_.load_or_zero<uint16_t>(method + intrinsic_) : 0;
+  return (vm_.jdk_major() == 8 ? id & 0xff : id) != 0;
 }
 
 format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names) const {
@@ -89,7 +105,7 @@ format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names)
     return symbol(pool_symbol(indexed_pool, memory_.load_or_zero<uint16_t>(index)), names);
   };
   // In order of importance, in case `names` runs out.
-  format::Frame frame{.line = line_at(method_body, bci), .bci = bci};
+  format::Frame frame{.line = line_at(method, bci), .bci = bci};
   frame.class_name = symbol(class_name(holder), names);
   frame.method = text_indexed_at(method_body + body_name_, pool);
   frame.source_file = pool_source_file_ ? text_indexed_at(pool + *pool_source_file_, pool)
@@ -97,15 +113,12 @@ format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names)
   frame.signature = text_indexed_at(method_body + body_signature_, pool);
   if (bci < 0) return frame;
 
-  const Address bytecode = method_body + body_size_ + bci;
-  const auto operand = memory_.load_or_zero<uint16_t>(bytecode + 1);
-  frame.opcode = memory_.load_or_zero<uint8_t>(bytecode);
+  frame.opcode = memory_.load_or_zero<uint8_t>(method_body + body_size_ + bci);
   if (frame.opcode == kPutStatic || puts_instance_field(frame.opcode)) {
-    const Address field = resolved_field(pool, operand);
-    frame.field_holder = memory_.pointer(field);
-    frame.field_offset = memory_.load_or_zero<uint32_t>(field + kWordSize);
+    frame.field_holder = memory_.pointer(resolved_field(method, bci));
+    frame.field_offset = field_offset_at(method, bci);
   }
-  frame.calls_intrinsic = may_call_intrinsic(frame.opcode) && is_intrinsic(pool, operand);
+  frame.calls_intrinsic = is_intrinsic(callee_at(method, bci));
   return frame;
 }
 

@@ -44,11 +44,18 @@ class Metadata {
   // Everything but key and tier. `bci` is -1 where it is unknown.
   format::Frame describe(Address method, int32_t bci, NameBuffer& names) const;
 
+  int32_t line_at(Address method, int32_t bci) const;
+  // 0 if the interpreter has not resolved the field.
+  uint32_t field_offset_at(Address method, int32_t bci) const;
+  // Null unless the interpreter has resolved the call to a method that nothing can override.
+  Address callee_at(Address method, int32_t bci) const;
+  bool is_intrinsic(Address method) const;
+
  private:
   Address body(Address method) const { return memory_.pointer(method + method_body_); }
-  int32_t line_at(Address body, int32_t bci) const;
-  Address resolved_field(Address pool, uint16_t index) const;
-  bool is_intrinsic(Address pool, uint16_t index) const;
+  Address cache_of(Address method) const;
+  uint16_t operand_at(Address method, int32_t bci) const;
+  Address resolved_field(Address method, int32_t bci) const;
 
   const VmStructs& vm_;
   const memory::Memory& memory_;

@@ -3,6 +3,7 @@
 #include "hotspot/class_reader.h"
 #include "hotspot/heap_survey.h"
 #include "hotspot/stack_walker.h"
+#include "hotspot/store_origin.h"
 
 namespace heapreel::hotspot {
 
@@ -19,6 +20,7 @@ struct Vm {
   const ClassReader classes{structs, metadata};
   const CodeCache code{structs};
   const StackWalker stacks{structs, metadata, code, threads};
+  const StoreOrigins store_origins{metadata, code, structs.memory()};
   const format::ObjectLayout layout;
 };
 

@@ -86,12 +86,23 @@ Instruction::Operand Instruction::memory_operand() const {
   }
   const bool has_base = mode != 0 || base != format::kRbp;
   if (has_base) operand.base += registers[base | (encoding_.rex & 1) * 8];
-  if (mode == 1) operand.short_displacement = static_cast<int8_t>(at(end++));
+  if (mode == 1) operand.displacement = operand.short_displacement.emplace(static_cast<int8_t>(at(end++)));
   if (mode == 2 || !has_base) {
-    operand.base += static_cast<int32_t>(at(end) | at(end + 1) << 8 | at(end + 2) << 16 | uint32_t{at(end + 3)} << 24);
+    operand.displacement =
+        static_cast<int32_t>(at(end) | at(end + 1) << 8 | at(end + 2) << 16 | uint32_t{at(end + 3)} << 24);
+    operand.base += operand.displacement;
     end += 4;
   }
   return operand;
+}
+
+hotspot::StoreShape Instruction::shape() const {
+  using Kind = hotspot::StoreShape::Kind;
+  if (compare_width() != 0) return {Kind::kCompareAndSet};
+  if (encoding_.map == 0 && (encoding_.opcode == 0x86 || encoding_.opcode == 0x87)) return {Kind::kExchange};
+  if (encoding_.locked) return {Kind::kAdd};
+  // EVEX scales a short displacement.
+  return {Kind::kPlain, encoding_.vex ? 0 : memory_operand().displacement};
 }
 
 format::CompareAndSet Instruction::run_compare_and_set(Address address) {

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "hotspot/store_origin.h"
 #include "preload/thread_context.h"
 
 namespace heapreel::preload {
@@ -26,6 +27,7 @@ class Instruction {
   struct Operand {
     Address base;  // The address, but for a one-byte displacement and for the pc of a relative one.
     std::optional<int8_t> short_displacement;
+    int32_t displacement = 0;  // Of either size.
     bool is_relative = false;
     size_t end = 0;  // The position after its last byte.
   };
@@ -37,6 +39,8 @@ class Instruction {
   // A segment or address-size prefix is taken for the opcode, and so matches no store.
   const Encoding& encoding() const { return encoding_; }
   Operand memory_operand() const;
+
+  hotspot::StoreShape shape() const;
 
   // Whether ModRM.reg could name an SSE or AVX register.
   bool may_store_vector() const { return encoding_.map != 0 && compare_width() == 0; }

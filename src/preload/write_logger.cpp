@@ -52,8 +52,9 @@ format::Bytes WriteLogger::native_stack(Address thread, Address sp) const {
   return {static_cast<const char*>(memory::as_pointer(sp)), end - sp};
 }
 
-void WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
-                       format::Write& write) {
+hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
+                                     format::Write& write) {
+  hotspot::JavaFrame innermost;
   size_t depth = 0;
   Address call_pc;
   uint64_t call = 0;
@@ -69,6 +70,8 @@ void WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, 
   const auto visit = [&](const hotspot::JavaFrame& frame) {
     const uint64_t key = depth < keys.size() ? frames_.key_for(frame, generation_, log_) : 0;
     if (key == 0) return false;
+    if (depth == 0) innermost = frame;
+    if (frame.sp == innermost.sp && !frame.at_safepoint) ++write.described_frames;
     keys[depth++] = key;
     // A deoptimised frame returns to a handler that all calls of its method share, and so is not at its point.
     if (frame.at_safepoint && frame.scope.caller == 0 && vm_.code.is_at(frame.blob, frame.point, call_pc)) {
@@ -78,15 +81,36 @@ void WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, 
   };
   write.stack_status = vm_.stacks.walk(thread, &interrupted, visit, recall);
   write.frames = format::as_bytes(keys.first(depth));
+  return innermost;
 }
 
-bool WriteLogger::describe(format::Write write, ucontext_t& context, bool objects_are_moving,
+format::Bytes WriteLogger::corrected_frames(const hotspot::JavaFrame& innermost, Address pc, hotspot::StoreShape shape,
+                                            std::span<uint64_t> keys) {
+  // Frames' keys are odd.
+  constexpr std::array<uint64_t, 1> kNoCorrection = {2};
+  const std::array<uint64_t, 3> identity = {pc.value, vm_.code.compile_id(innermost.blob),
+                                            static_cast<uint64_t>(innermost.point.pc_offset)};
+  const uint64_t store = format::hash(format::as_bytes(std::span(identity)), generation_);
+  size_t count = calls_.recall(store, keys);
+  if (count > 0) return format::as_bytes(keys.first(keys[0] == kNoCorrection[0] ? 0 : count));
+
+  const auto chain = vm_.store_origins.correct(innermost.blob, innermost.point, shape);
+  for (size_t level = chain ? chain->size : 0; level-- > 0;) {
+    const auto [method, bci] = chain->levels[level];
+    keys[count] = frames_.key_for({.method = method, .bci = bci, .tier = innermost.tier}, generation_, log_);
+    if (keys[count++] == 0) return {};
+  }
+  calls_.remember(store, chain ? std::span<const uint64_t>(keys.first(count)) : kNoCorrection);
+  return format::as_bytes(keys.first(count));
+}
+
+bool WriteLogger::describe(format::Write write, ucontext_t& context, Purpose purpose,
                            FunctionRef<bool(format::Write&, Instruction&)> use) {
   const Address thread = on_collector_thread() ? Address() : current_thread();
   const hotspot::Interrupted interrupted{Address(context.uc_mcontext.gregs[REG_RIP]), registers_of(context)};
   std::array<char, 256> name;
   write.thread_id = thread ? vm_.threads.kernel_id(thread) : gettid();
-  write.thread_name = thread_name(objects_are_moving ? Address() : thread, name);
+  write.thread_name = thread_name(purpose == Purpose::kFirstTouchWhileMoving ? Address() : thread, name);
   write.pc = interrupted.pc;
   write.code = vm_.stacks.code_kind(write.pc);
   write.registers = format::as_bytes(std::span(interrupted.registers));
@@ -95,9 +119,19 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, bool object
   }
 
   std::array<uint64_t, kMaxFrames> keys;
-  if (thread) walk(thread, interrupted, keys, write);
+  const hotspot::JavaFrame innermost = thread ? walk(thread, interrupted, keys, write) : hotspot::JavaFrame();
 
   Instruction instruction(context);
+  // The reader can check any description but that of an intrinsic, which is enough for a first touch.
+  std::array<uint64_t, std::tuple_size_v<decltype(hotspot::InlineChain::levels)>> corrected;
+  if (innermost.blob.address && innermost.tier != format::Tier::kNative && !innermost.at_safepoint &&
+      (purpose == Purpose::kWatch ||
+       (innermost.bci >= 0 && vm_.metadata.is_intrinsic(vm_.metadata.callee_at(innermost.method, innermost.bci))))) {
+    const bool is_inline = write.code == format::CodeKind::kCompiled;
+    write.corrected_frames = corrected_frames(
+        innermost, write.pc,
+        is_inline ? instruction.shape() : hotspot::StoreShape{hotspot::StoreShape::Kind::kInCallee}, corrected);
+  }
   std::array<char, 64> vector;
   write.instruction = instruction.bytes();
   if (instruction.may_store_vector()) {
@@ -109,7 +143,8 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, bool object
 
 bool WriteLogger::log_write(const format::Write& write, ucontext_t& context, bool objects_are_moving,
                             FunctionRef<bool()> open_page) {
-  return describe(write, context, objects_are_moving, [&](format::Write& whole, Instruction& instruction) {
+  const Purpose purpose = objects_are_moving ? Purpose::kFirstTouchWhileMoving : Purpose::kFirstTouch;
+  return describe(write, context, purpose, [&](format::Write& whole, Instruction& instruction) {
     if (open_page()) whole.compare_and_set = instruction.run_compare_and_set(whole.address);
     return log_.put(whole);
   });
@@ -117,7 +152,7 @@ bool WriteLogger::log_write(const format::Write& write, ucontext_t& context, boo
 
 uint64_t WriteLogger::log_site(const format::Write& write, ucontext_t& context) {
   uint64_t key = 0;
-  describe(write, context, false, [&](format::Write& site, Instruction& /*instruction*/) {
+  describe(write, context, Purpose::kWatch, [&](format::Write& site, Instruction& /*instruction*/) {
     const std::array<uint64_t, 4> identity = {site.pc.value, site.thread_id, static_cast<uint64_t>(site.stack_status),
                                               Address::of(site.native_stack.data()).value};
     key = format::hash(format::as_bytes(std::span(identity)), generation_);

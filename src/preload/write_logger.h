@@ -37,10 +37,14 @@ class WriteLogger {
   Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   format::Bytes native_stack(Address thread, Address sp) const;
-  bool describe(format::Write write, ucontext_t& context, bool objects_are_moving,
+  enum class Purpose { kFirstTouch, kFirstTouchWhileMoving, kWatch };
+  bool describe(format::Write write, ucontext_t& context, Purpose purpose,
                 FunctionRef<bool(format::Write&, Instruction&)> use);
-  // Sets the frames of `write`, which it keeps in `keys`.
-  void walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys, format::Write& write);
+  // Sets the frames of `write`, which it keeps in `keys`. Returns the innermost one.
+  hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
+                          format::Write& write);
+  format::Bytes corrected_frames(const hotspot::JavaFrame& innermost, Address pc, hotspot::StoreShape shape,
+                                 std::span<uint64_t> keys);
 
   const hotspot::Vm& vm_;
   const hotspot::LiveObjects& objects_;

@@ -194,16 +194,20 @@ class EntryPrinter {
     const std::string who =
         fmt::format("{} by \"{}\" ({})", entry.source == Source::kLinkStore ? "redirected" : "written",
                     printable(writer.thread), name_of(found.certainty));
-    const auto& frames = found.lead ? found.lead->frames : writer.frames;
+    const bool shows_lead = found.lead && writer.frames.empty();
+    const auto& frames = shows_lead ? found.lead->frames : writer.frames;
     if (found.certainty != analysis::Certainty::kExact || frames.empty()) {
       fmt::print("\n    {}\n", who);
       return print_stack(frames, frames_shown_);
     }
     const auto [number, is_new] = number_of(frames);
-    const char* doubt = found.lead ? " is a lead only" : "";
+    const char* doubt = shows_lead ? " is a lead only" : "";
     if (!is_new) return fmt::print("  {}, stack {}{}\n", who, number, doubt);
-    fmt::print("\n    {}, stack {}{}{}\n", who, number, doubt, found.lead ? ": " + printable(found.reason) : "");
+    fmt::print("\n    {}, stack {}{}{}\n", who, number, doubt, shows_lead ? ": " + printable(found.reason) : "");
     print_stack(frames, frames_shown_);
+    if (!found.lead || shows_lead || found.lead->frames.empty()) return;
+    fmt::print("    {}; the next code is at {}\n", printable(found.reason),
+               printable(describe(found.lead->frames.front())));
   }
 
   size_t frames_shown_;

@@ -124,6 +124,8 @@ TEST_CASE_METHOD(WatchedRun,
   CHECK(ask({"info", reel}).at("collections") >= 8);
 }
 
+const Words kRoutesJava = {"-Xms96m", "-Xmx96m", "-Xmn48m", "-Xbatch", "-XX:CompileCommand=quiet"};
+
 void check_route(const WatchedRun& run, const std::string& route, const std::string& path, const Json& values) {
   CAPTURE(route);
   const Json entries = ask({"history", run.reel, path});
@@ -171,12 +173,12 @@ TEST_CASE_METHOD(WatchedRun, "a watch names the method and line of a store by an
   for (int index = 0; index < 128; index += 2) paths.push_back(fmt::format("many[{}]", index));
   const Words options =
       watch_options("WatchedRoutes.TARGET.", paths) + Words{"--watch", "WatchedRoutes.shared", "--interval", "0"};
-  const Outcome outcome =
-      run_expecting(0, jvm.record(reel, options, {"-Xms96m", "-Xmx96m", "-Xmn48m", "-Xbatch", program}));
+  const Outcome outcome = run_expecting(
+      0, jvm.record(reel, options, kRoutesJava + Words{"-XX:CompileCommand=exclude,WatchedRoutes::storeAll", program}));
   CHECK(outcome.err.empty());
 
   std::map<std::pair<std::string, std::string>, Json> printed;
-  std::istringstream lines(outcome.out);
+  std::istringstream lines(outcome.out.substr(outcome.out.find("plain ")));
   for (std::string route, path, value; lines >> route >> path >> value;)
     printed[{route, path}].push_back(Json::parse(value));
   REQUIRE(printed.size() == 16);
@@ -199,6 +201,34 @@ TEST_CASE_METHOD(WatchedRun, "a watch names the method and line of a store by an
   check_store(exact[63], 1126, "many");
   CHECK(item_with(many, "value", 1127).at("rerun") == "--watch 'WatchedRoutes.TARGET.many[0..999]'");
   check_unhandled_instruction(*this);
+}
+
+TEST_CASE_METHOD(WatchedRun,
+                 "where the JIT runs undescribed stores together, a watch gives no line rather than a wrong one") {
+  const Jvm jvm = GENERATE(filter([](const Jvm& each) { return each.collector == "G1"; }, from_range(all_jvms())));
+  CAPTURE(jvm);
+  program = "WatchedRoutes";
+  reel = scratch / fmt::format("{}.reel", jvm.major);
+  const Words paths = {"plain",   "reflected",          "handled",     "unsafe",
+                       "swapped", "exchanged.array[1]", "copied[130]", "filled[130]"};
+  run_expecting(0, jvm.record(reel, watch_options("WatchedRoutes.TARGET.", paths) + Words{"--interval", "0"},
+                              kRoutesJava + Words{program}));
+  size_t inlined = 0;
+  for (const std::string& path : paths) {
+    const Json stores = entries_with(history("TARGET." + path), "certainty", "exact");
+    CHECK(stores.size() >= 3);
+    for (const Json& entry : stores) {
+      CAPTURE(path, entry);
+      const Json frame = own_frame(entry);
+      if (frame.at("line").is_null()) {
+        CHECK_FALSE(entry.at("lead").is_null());
+        continue;
+      }
+      CHECK(frame["line"] == line_labelled("WatchedRoutes.java", path.substr(0, path.find_first_of(".["))));
+      inlined += item_with(entry["writer"]["frames"], "method", "storeAll").value("tier", "") == "c2" ? 1 : 0;
+    }
+  }
+  CHECK(inlined >= 3);
 }
 
 void check_links(const WatchedRun& run) {

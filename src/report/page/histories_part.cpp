@@ -34,12 +34,13 @@ Json cause_json(const analysis::HistoryEntry& entry) {
                                                         : "writer unknown: " + page_text(found.reason);
   if (found.writer && entry.source == analysis::HistoryEntry::Source::kLinkStore)
     note += "; it changed a link on the way";
-  if (found.writer && found.lead) note += "; the stack is a lead only";
+  const bool shows_lead = found.lead && (!found.writer || found.writer->frames.empty());
+  if (found.writer && shows_lead) note += "; the stack is a lead only";
   if (entry.evidence != analysis::Evidence::kExact) note += "; matched across a collection";
   if (!entry.at_safepoint) note += "; not at a safepoint";
   Json frames = Json::array();
   if (!found.writer) return {{"note", note}, {"thread", nullptr}, {"frames", frames}};
-  for (const analysis::StackFrame& frame : (found.lead ? found.lead : found.writer)->frames) {
+  for (const analysis::StackFrame& frame : (shows_lead ? found.lead : found.writer)->frames) {
     if (frames.size() < kWriterFramesShown) frames.push_back(page_text(describe(frame)));
   }
   return {{"note", note}, {"thread", page_text(found.writer->thread)}, {"frames", frames}};
