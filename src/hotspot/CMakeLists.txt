@@ -4,6 +4,7 @@ add_library(heapreel_hotspot STATIC
   code_cache.cpp
   frame_values.cpp
   heap_survey.cpp
+  inlining.cpp
   live_fields.cpp
   live_objects.cpp
   live_path.cpp

@@ -74,6 +74,21 @@ void BytecodeReader::for_each_jump(FunctionRef<void(int32_t from, int32_t to)> v
   }
 }
 
+bool BytecodeReader::has_jumps() const {
+  bool found = false;
+  for_each_jump([&](int32_t /*from*/, int32_t /*to*/) { found = true; });
+  return found;
+}
+
+std::optional<std::pair<int32_t, int32_t>> BytecodeReader::loop_around(int32_t first, int32_t last) const {
+  std::optional<std::pair<int32_t, int32_t>> loop;
+  for_each_jump([&](int32_t from, int32_t to) {
+    // Of several jumps back to one head, the last ends the loop.
+    if (to <= first && from >= last && (!loop || to >= loop->first)) loop = {to, from};
+  });
+  return loop;
+}
+
 bool BytecodeReader::has_jump_into(int32_t first, int32_t last) const {
   bool found = false;
   for_each_jump([&](int32_t from, int32_t to) { found |= (from < first || from > last) && to > first && to <= last; });

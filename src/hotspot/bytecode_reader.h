@@ -16,10 +16,13 @@ class BytecodeReader {
   // Always past `bci`.
   int32_t next(int32_t bci) const;
 
+  bool has_jumps() const;
   // Whether a bytecode outside `first` to `last` jumps to one of them other than the first.
   bool has_jump_into(int32_t first, int32_t last) const;
   // The last target of a jump that is not after `bci`, or 0.
   int32_t block_start(int32_t bci) const;
+  // The first and the last bytecode of the innermost loop that has both.
+  std::optional<std::pair<int32_t, int32_t>> loop_around(int32_t first, int32_t last) const;
 
  private:
   struct SwitchTable {

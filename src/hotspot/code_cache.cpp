@@ -83,10 +83,18 @@ Address CodeCache::original_pc(const Blob& blob, Address pc, Address sp) const {
   return pc > section(blob, blob.address, stubs_) ? memory_.pointer(section(blob, sp, original_pc_)) : pc;
 }
 
-std::optional<DebugPoint> CodeCache::find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const {
+AddressRange CodeCache::points(const Blob& blob) const {
   const Address base = immutable_data_ ? memory_.pointer(blob.address + *immutable_data_) : blob.address;
-  const Address points = section(blob, base, points_);
-  const Address end = section(blob, base, points_end_);
+  return {section(blob, base, points_), section(blob, base, points_end_)};
+}
+
+void CodeCache::for_each_point(const Blob& blob, FunctionRef<void(const DebugPoint&)> visit) const {
+  const AddressRange all = points(blob);
+  for (Address at = all.begin; at < all.end; at += sizeof(DebugPoint)) visit(memory_.load_or_zero<DebugPoint>(at));
+}
+
+std::optional<DebugPoint> CodeCache::find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const {
+  const auto [points, end] = this->points(blob);
   uint64_t low = 0;
   for (uint64_t high = end > points ? (end - points) / sizeof(DebugPoint) : 0; low < high;) {
     const uint64_t middle = (low + high) / 2;
@@ -113,10 +121,12 @@ bool CodeCache::is_after_call(const Blob& blob, const DebugPoint& point) const {
   constexpr uint8_t kCall = 0xe8;
   const Address pc = code_begin(blob) + point.pc_offset;
   if (memory_.load_or_zero<uint8_t>(pc - 5) != kCall) return false;
-  const Address target = pc + memory_.load_or_zero<int32_t>(pc - 4);
-  const auto called = find(target);
-  // A call that goes to the interpreter passes through the method's own stubs.
-  return called && (called->kind != Blob::Kind::kStub || called->frame_size > 0);
+  const auto called = find(pc + memory_.load_or_zero<int32_t>(pc - 4));
+  if (!called || called->kind != Blob::Kind::kStub) return called.has_value();
+  const auto name = memory_.load_or_zero<std::array<char, 32>>(memory_.pointer(called->address + name_));
+  const std::string_view stub(name.data(), strnlen(name.data(), name.size()));
+  return std::ranges::any_of(std::array{"resolve_", "vtable", "InlineCache", "adapters"},
+                             [&](const char* dispatcher) { return stub.find(dispatcher) != std::string_view::npos; });
 }
 
 Address CodeCache::scope_data(const Blob& blob) const {

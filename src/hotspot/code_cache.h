@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "format/function_ref.h"
 #include "format/records.h"
 #include "hotspot/vm_structs.h"
 
@@ -53,7 +54,8 @@ class CodeCache {
   // The first point at or after `pc`. A point describes the code that leads up to it.
   std::optional<DebugPoint> point_from(const Blob& blob, Address pc) const;
   std::optional<DebugPoint> point_before(const Blob& blob, const DebugPoint& point) const;
-  // Whether the point is where a call that is no leaf's returns.
+  void for_each_point(const Blob& blob, FunctionRef<void(const DebugPoint&)> visit) const;
+  // Whether the point is where a call of a Java method returns.
   bool is_after_call(const Blob& blob, const DebugPoint& point) const;
   bool is_at(const Blob& blob, const DebugPoint& point, Address pc) const {
     return code_begin(blob) + point.pc_offset == pc;
@@ -72,6 +74,7 @@ class CodeCache {
 
   void add_heap(Address heap);
   Address code_begin(const Blob& blob) const;
+  AddressRange points(const Blob& blob) const;
   // The point that lies `steps_back` before the first one at or after `pc_offset`.
   std::optional<DebugPoint> find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const;
   Address section(const Blob& blob, Address base, uint64_t offset_field) const {

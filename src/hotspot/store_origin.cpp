@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "hotspot/bytecode_reader.h"
-
 namespace heapreel::hotspot {
 namespace {
 
@@ -11,11 +9,9 @@ using Kind = StoreShape::Kind;
 
 constexpr int32_t kMethodEnd = 1 << 16;
 // Past these a callee is taken to do anything.
-constexpr int kMaxCallDepth = 6;
-constexpr int kMaxCalleeBytes = 4096;
-
-// How sure it is that a bytecode makes stores of the shape in question.
-enum class Suspicion { kNone, kUnknownCallee, kStores };
+constexpr size_t kMaxCallDepth = 8;
+constexpr int kMaxCalleeBytes = 8192;
+constexpr int kMaxTracedMethods = 32;
 
 bool is_unsafe_store(const format::Frame& callee, Kind kind) {
   const format::Bytes name = callee.method;
@@ -45,142 +41,153 @@ bool intrinsic_stores(const format::Frame& callee, Kind kind) {
 
 class StoreOrigins::Search {
  public:
-  Search(const StoreOrigins& owner, const Blob& blob, StoreShape shape) : owner_(owner), blob_(blob), shape_(shape) {}
+  Search(const StoreOrigins& owner, const Blob& blob, StoreShape shape, Effort effort)
+      : owner_(owner),
+        blob_(blob),
+        shape_(shape),
+        methods_to_trace_(effort == Effort::kSearch ? kMaxTracedMethods : 0) {}
 
   std::optional<InlineChain> run(DebugPoint described) {
-    const InlineChain whole_method = {{{{owner_.code_.method(blob_)}}}, 1};
-    if (described.scope == 0) {
-      described.pc_offset = INT32_MAX;
-      after_ = whole_method;
-    }
-    if (!read_chain(described, after_)) return std::nullopt;
-    const CodePosition site = after_.all().back();
-    after_is_over_ = described.scope != 0 && owner_.code_.is_after_call(blob_, described);
-    holds_ = !after_is_over_ && site.bci >= 0 && suspicion_of(site) == Suspicion::kStores && is_described(site);
-    if (holds_ && (is_c1_ || !is_call(reader_of(site.method).opcode(site.bci)))) return std::nullopt;
+    after_ = chain_at(described);
+    const CodePosition site = after_.innermost();
+    const bool at_call = site.bci >= 0 && is_call(reader_of(site.method).opcode(site.bci));
+    // At a call of Unsafe's, C1 describes only a compare-and-set and the check of the receiver.
+    const bool is_own = !is_c1_ || !at_call || shape_.kind == Kind::kCompareAndSet || shape_.kind == Kind::kInCallee;
+    const bool holds = site.bci >= 0 && is_own && makes_store(site) && !code().is_after_call(blob_, described);
+    if (holds && (is_c1_ || !at_call)) return std::nullopt;
+    if (!holds && methods_to_trace_ == 0) return chain_at({});
 
-    const auto previous = owner_.code_.point_before(blob_, described);
-    if (!previous || !read_chain(*previous, before_)) before_ = whole_method;
-    before_is_over_ = previous && owner_.code_.is_after_call(blob_, *previous);
+    if (described.scope == 0) described.pc_offset = INT32_MAX;
+    const DebugPoint previous = code().point_before(blob_, described).value_or(DebugPoint());
+    before_ = chain_at(previous);
+    before_is_over_ = previous.scope != 0 && code().is_after_call(blob_, previous);
+    const size_t level = first_difference();
+    if (is_c1_ || holds) search_between(level, holds);
+    if (holds) note(after_);
+    if (found_.size == 0) search_around(level);
+    if (found_.size == 0) return chain_at({});
+    return holds && std::ranges::equal(found_.all(), after_.all()) ? std::nullopt : std::optional(found_);
+  }
+
+ private:
+  const Metadata& metadata() const { return owner_.metadata_; }
+  const CodeCache& code() const { return owner_.code_; }
+  BytecodeReader reader_of(Address method) const {
+    return {owner_.memory_, metadata().bytecodes(method).value_or(AddressRange())};
+  }
+
+  // Just the compiled method, if the point says no more.
+  InlineChain chain_at(const DebugPoint& point) const {
+    const InlineChain chain = InlineChain::at(code(), blob_, point);
+    return chain.size > 0 ? chain : InlineChain{{{{code().method(blob_)}}}, 1};
+  }
+
+  // The level of the innermost inlined method that has both descriptions.
+  size_t first_difference() const {
     size_t level = 0;
     while (level + 1 < std::min(before_.size, after_.size) && before_.levels[level] == after_.levels[level] &&
            before_.levels[level + 1].method == after_.levels[level + 1].method) {
       ++level;
     }
-    search_between(level);
-    for (size_t outer = level + 1; found_.size == 0 && outer-- > 0;) scan(after_, outer, 0, kMethodEnd);
-    if (found_.size == 0) found_ = whole_method;
-    return std::ranges::equal(found_.all(), after_.all()) && holds_ ? std::nullopt : std::optional(found_);
+    return level;
   }
 
- private:
-  const Metadata& metadata() const { return owner_.metadata_; }
-  BytecodeReader reader_of(Address method) const {
-    return {owner_.memory_, metadata().bytecodes(method).value_or(AddressRange())};
-  }
+  int32_t end_at(size_t level) const { return after_.levels[level].bci < 0 ? kMethodEnd : after_.levels[level].bci; }
 
-  bool read_chain(const DebugPoint& point, InlineChain& chain) const {
-    for (uint32_t offset = point.scope; offset != 0;) {
-      const auto scope = owner_.code_.scope(blob_, offset);
-      if (!scope || chain.size + kMaxCallDepth == chain.levels.size()) return false;
-      chain.levels[chain.size++] = {scope->method, scope->bci};
-      offset = scope->caller;
-    }
-    std::reverse(chain.levels.begin(), chain.levels.begin() + chain.size);
-    return chain.size > 0;
-  }
-
-  // At a call of Unsafe's, C1 describes only a compare-and-set and the check of the receiver.
-  bool is_described(CodePosition site) const {
-    return !is_c1_ || !is_call(reader_of(site.method).opcode(site.bci)) || shape_.kind == Kind::kCompareAndSet ||
-           shape_.kind == Kind::kInCallee;
-  }
-
-  // Goes by the bytecode alone: a callee's body is for the caller to search.
-  Suspicion suspicion_of(CodePosition site) const {
+  // Whether the bytecode can make a store of this shape by itself, or as an intrinsic.
+  bool makes_store(CodePosition site) const {
     const uint8_t opcode = reader_of(site.method).opcode(site.bci);
-    const auto stores_if = [](bool stores) { return stores ? Suspicion::kStores : Suspicion::kNone; };
     // C2 turns a loop that fills an array into a call.
-    if (stores_element(opcode)) return stores_if(shape_.kind == Kind::kPlain || shape_.kind == Kind::kInCallee);
+    if (stores_element(opcode)) return shape_.kind == Kind::kPlain || shape_.kind == Kind::kInCallee;
     if (opcode == kPutStatic || puts_instance_field(opcode)) {
       const auto offset = static_cast<int32_t>(metadata().field_offset_at(site.method, site.bci));
-      return stores_if(shape_.kind == Kind::kPlain &&
-                       (offset == 0 || shape_.displacement == 0 || offset == shape_.displacement));
+      return shape_.kind == Kind::kPlain && (offset == 0 || shape_.displacement == 0 || offset == shape_.displacement);
     }
-    if (!is_call(opcode)) return Suspicion::kNone;
     const Address callee = metadata().callee_at(site.method, site.bci);
-    if (!callee) return Suspicion::kUnknownCallee;
-    if (!metadata().is_intrinsic(callee)) return Suspicion::kNone;
+    if (!metadata().is_intrinsic(callee)) return false;
     std::array<char, 256> buffer;
     NameBuffer names(buffer);
-    return stores_if(intrinsic_stores(metadata().describe(callee, -1, names), shape_.kind));
+    return intrinsic_stores(metadata().describe(callee, -1, names), shape_.kind);
   }
 
-  // `level` is the first at which the two descriptions differ.
-  void search_between(size_t level) {
+  // C1 keeps the bytecodes of a block in order, and C2 can take a description only from what comes straight before.
+  void search_between(size_t level, bool holds) {
+    // The innermost bytecode may be only begun, unless it is a call that has returned.
+    const auto begin_at = [&](size_t inner) {
+      return before_.levels[inner].bci + (inner + 1 < before_.size || before_is_over_ ? 1 : 0);
+    };
     const int32_t first = before_.levels[level].bci;
-    const int32_t last = after_.levels[level].bci < 0 ? kMethodEnd : after_.levels[level].bci;
+    const int32_t last = end_at(level);
     const BytecodeReader reader = reader_of(after_.levels[level].method);
-    if (first > last || reader.has_jump_into(first, last)) {
-      // The compiler has put them in another order. Only what comes straight before can have lost its description.
-      if (!holds_) return scan(after_, level, 0, kMethodEnd);
+    if (first <= last && !reader.has_jump_into(first, last)) {
+      for (size_t inner = level + 1; inner < before_.size; ++inner) scan(before_, inner, begin_at(inner), kMethodEnd);
+      scan(after_, level, begin_at(level), last);
+    } else if (holds) {
       scan(after_, level, reader.block_start(last), last);
     } else {
-      for (size_t inner = level + 1; inner < before_.size; ++inner)
-        scan(before_, inner, first_after(inner), kMethodEnd);
-      scan(after_, level, first_after(level), end_before(level));
+      return;
     }
-    for (size_t inner = level + 1; inner < after_.size; ++inner) scan(after_, inner, 0, end_before(inner));
-    if (holds_) note(after_, after_.size);
+    for (size_t inner = level + 1; inner < after_.size; ++inner) scan(after_, inner, 0, end_at(inner));
   }
 
-  // The innermost bytecode may be only begun, unless it is a call that has returned.
-  int32_t first_after(size_t level) const {
-    return before_.levels[level].bci + (level + 1 < before_.size || before_is_over_ ? 1 : 0);
-  }
-
-  // C2 may describe code that follows an inlined call as that call.
-  int32_t end_before(size_t level) const {
-    const int32_t bci = after_.levels[level].bci;
-    return bci < 0 ? kMethodEnd : bci + (level + 1 < after_.size || after_is_over_ || is_c1_ || holds_ ? 0 : 1);
+  // The code's order tells nothing here, so this takes the loop or else the method that has both descriptions.
+  void search_around(size_t level) {
+    const auto [first, last] = std::minmax({before_.levels[level].bci, end_at(level)});
+    if (const auto loop = reader_of(after_.levels[level].method).loop_around(first, last))
+      scan(after_, level, loop->first, loop->second);
+    for (size_t outer = level + 1; found_.size == 0 && outer-- > 0;) scan(after_, outer, 0, kMethodEnd);
   }
 
   // Looks at the bytecodes from `begin` up to `end` of the method at that level of `chain`.
   void scan(const InlineChain& chain, size_t level, int32_t begin, int32_t end) {
     here_ = chain;
-    here_.size = described_levels_ = level + 1;
-    scan_innermost(begin, end);
+    here_.size = level + 1;
+    deepest_ = std::min(here_.size + kMaxCallDepth, InlineChain::kCapacity);
+    scan_innermost(begin, end, Presence::kDescribed);
   }
 
-  void scan_innermost(int32_t begin, int32_t end) {
-    CodePosition& site = here_.levels[here_.size - 1];
+  // What speaks for a method's being inlined where it is scanned.
+  enum class Presence { kDescribed, kPossible, kUnlikely };
+
+  void scan_innermost(int32_t begin, int32_t end, Presence presence) {
+    CodePosition& site = here_.innermost();
     const BytecodeReader reader = reader_of(site.method);
+    std::optional<CallTraces> traces;
     for (site.bci = 0; site.bci < std::min(end, reader.size()); site.bci = reader.next(site.bci)) {
       if (site.bci < begin) continue;
-      Suspicion suspicion = suspicion_of(site);
-      if (suspicion == Suspicion::kNone && is_call(reader.opcode(site.bci))) suspicion = scan_callee(site);
-      if (suspicion != Suspicion::kNone) note(here_, suspicion == Suspicion::kStores ? here_.size : described_levels_);
+      if (makes_store(site)) {
+        note(here_);
+      } else if (is_call(reader.opcode(site.bci))) {
+        if (!traces && presence == Presence::kDescribed)
+          traces = methods_to_trace_-- > 0 ? CallTraces(code(), blob_, here_, reader) : CallTraces();
+        scan_call(traces ? traces->at(site.bci) : CallTraces::Trace(), presence);
+      }
     }
   }
 
-  Suspicion scan_callee(CodePosition call) {
-    const Address callee = metadata().callee_at(call.method, call.bci);
-    callee_bytes_ += reader_of(callee).size();
-    if (here_.size == described_levels_ + kMaxCallDepth || callee_bytes_ > kMaxCalleeBytes)
-      return Suspicion::kUnknownCallee;
+  void scan_call(const CallTraces::Trace& trace, Presence caller) {
+    if (trace.is_real_call && !trace.inlined) return;
+    const CodePosition call = here_.innermost();
+    const Address callee = trace.inlined ? trace.inlined : metadata().callee_at(call.method, call.bci);
+    const BytecodeReader reader = reader_of(callee);
+    callee_bytes_ += reader.size();
+    if (!callee || trace.inlines_several || here_.size == deepest_ || callee_bytes_ > kMaxCalleeBytes) {
+      if (caller != Presence::kUnlikely) note(here_);
+      return;
+    }
+    // A branch leaves a description unless it is folded, so a method that left none was probably never reached.
+    const Presence presence = trace.inlined || trace.is_described                   ? Presence::kDescribed
+                              : caller == Presence::kUnlikely || reader.has_jumps() ? Presence::kUnlikely
+                                                                                    : Presence::kPossible;
     here_.levels[here_.size++] = {callee};
-    scan_innermost(0, kMethodEnd);
+    scan_innermost(0, kMethodEnd, presence);
     --here_.size;
-    return Suspicion::kNone;
   }
 
-  // Narrows the answer to what it has in common with the first `size` levels of one more candidate.
-  void note(const InlineChain& candidate, size_t size) {
-    if (found_.size == 0) {
-      found_ = candidate;
-      found_.size = size;
-    }
-    found_.size = std::min(found_.size, size);
+  // Narrows the answer to what it has in common with one more candidate.
+  void note(const InlineChain& candidate) {
+    if (found_.size == 0) found_ = candidate;
+    found_.size = std::min(found_.size, candidate.size);
     for (size_t level = 0; level < found_.size; ++level) {
       CodePosition& own = found_.levels[level];
       const CodePosition other = candidate.levels[level];
@@ -193,22 +200,21 @@ class StoreOrigins::Search {
   const StoreOrigins& owner_;
   const Blob blob_;
   const StoreShape shape_;
-  const bool is_c1_ = owner_.code_.tier(blob_) == format::Tier::kC1;
+  const bool is_c1_ = code().tier(blob_) == format::Tier::kC1;
   InlineChain before_;
   InlineChain after_;
   bool before_is_over_ = false;
-  bool after_is_over_ = false;
-  bool holds_ = false;  // The bytecode that the store is described as could have made it.
 
   InlineChain here_;
-  size_t described_levels_ = 0;  // Those of `here_` that are known to be inlined.
+  size_t deepest_ = 0;
+  int methods_to_trace_;
   int callee_bytes_ = 0;
   InlineChain found_;
 };
 
-std::optional<InlineChain> StoreOrigins::correct(const Blob& blob, const DebugPoint& described,
-                                                 StoreShape shape) const {
-  return Search(*this, blob, shape).run(described);
+std::optional<InlineChain> StoreOrigins::correct(const Blob& blob, const DebugPoint& described, StoreShape shape,
+                                                 Effort effort) const {
+  return Search(*this, blob, shape, effort).run(described);
 }
 
 }  // namespace heapreel::hotspot

@@ -84,8 +84,16 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
   return innermost;
 }
 
+// The reader can check any description but that of an intrinsic, which is enough for a first touch.
+bool WriteLogger::needs_checking(const hotspot::JavaFrame& innermost, Purpose purpose) const {
+  if (!innermost.blob.address || innermost.tier == format::Tier::kNative || innermost.at_safepoint) return false;
+  return purpose == Purpose::kWatch ||
+         (innermost.bci >= 0 && vm_.metadata.is_intrinsic(vm_.metadata.callee_at(innermost.method, innermost.bci)));
+}
+
 format::Bytes WriteLogger::corrected_frames(const hotspot::JavaFrame& innermost, Address pc, hotspot::StoreShape shape,
-                                            std::span<uint64_t> keys) {
+                                            Purpose purpose, std::span<uint64_t> keys) {
+  using Effort = hotspot::StoreOrigins::Effort;
   // Frames' keys are odd.
   constexpr std::array<uint64_t, 1> kNoCorrection = {2};
   const std::array<uint64_t, 3> identity = {pc.value, vm_.code.compile_id(innermost.blob),
@@ -94,7 +102,8 @@ format::Bytes WriteLogger::corrected_frames(const hotspot::JavaFrame& innermost,
   size_t count = calls_.recall(store, keys);
   if (count > 0) return format::as_bytes(keys.first(keys[0] == kNoCorrection[0] ? 0 : count));
 
-  const auto chain = vm_.store_origins.correct(innermost.blob, innermost.point, shape);
+  const auto chain = vm_.store_origins.correct(innermost.blob, innermost.point, shape,
+                                               purpose == Purpose::kWatch ? Effort::kSearch : Effort::kCheck);
   for (size_t level = chain ? chain->size : 0; level-- > 0;) {
     const auto [method, bci] = chain->levels[level];
     keys[count] = frames_.key_for({.method = method, .bci = bci, .tier = innermost.tier}, generation_, log_);
@@ -122,15 +131,12 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, Purpose pur
   const hotspot::JavaFrame innermost = thread ? walk(thread, interrupted, keys, write) : hotspot::JavaFrame();
 
   Instruction instruction(context);
-  // The reader can check any description but that of an intrinsic, which is enough for a first touch.
-  std::array<uint64_t, std::tuple_size_v<decltype(hotspot::InlineChain::levels)>> corrected;
-  if (innermost.blob.address && innermost.tier != format::Tier::kNative && !innermost.at_safepoint &&
-      (purpose == Purpose::kWatch ||
-       (innermost.bci >= 0 && vm_.metadata.is_intrinsic(vm_.metadata.callee_at(innermost.method, innermost.bci))))) {
-    const bool is_inline = write.code == format::CodeKind::kCompiled;
-    write.corrected_frames = corrected_frames(
-        innermost, write.pc,
-        is_inline ? instruction.shape() : hotspot::StoreShape{hotspot::StoreShape::Kind::kInCallee}, corrected);
+  std::array<uint64_t, hotspot::InlineChain::kCapacity> corrected;
+  if (needs_checking(innermost, purpose)) {
+    const hotspot::StoreShape shape = write.code == format::CodeKind::kCompiled
+                                          ? instruction.shape()
+                                          : hotspot::StoreShape{hotspot::StoreShape::Kind::kInCallee};
+    write.corrected_frames = corrected_frames(innermost, write.pc, shape, purpose, corrected);
   }
   std::array<char, 64> vector;
   write.instruction = instruction.bytes();

@@ -43,8 +43,9 @@ class WriteLogger {
   // Sets the frames of `write`, which it keeps in `keys`. Returns the innermost one.
   hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
                           format::Write& write);
+  bool needs_checking(const hotspot::JavaFrame& innermost, Purpose purpose) const;
   format::Bytes corrected_frames(const hotspot::JavaFrame& innermost, Address pc, hotspot::StoreShape shape,
-                                 std::span<uint64_t> keys);
+                                 Purpose purpose, std::span<uint64_t> keys);
 
   const hotspot::Vm& vm_;
   const hotspot::LiveObjects& objects_;

@@ -120,7 +120,10 @@ TEST_CASE_METHOD(WatchedRun,
   CHECK(last.at("old_value") == 159'999);
   CHECK(last.at("unwatched").empty());
   CHECK(own_frame(first).value("line", 0) == line_labelled("WatchedCounter.java", "increment"));
-  CHECK(own_frame(last).value("line", 0) == line_labelled("WatchedCounter.java", "increment"));
+  CHECK(own_frame(last).at("method") == "count");
+  const std::string at_line = "WatchedCounter.count(WatchedCounter.java:";
+  for (size_t at = text.find(at_line); at != std::string::npos; at = text.find(at_line, at + 1))
+    CHECK(std::stoi(text.substr(at + at_line.size(), 8)) == line_labelled("WatchedCounter.java", "increment"));
   CHECK(ask({"info", reel}).at("collections") >= 8);
 }
 
@@ -294,7 +297,7 @@ void check_other_routes(const WatchedRun& run) {
   const std::string earlier = run.reel + "@mark:reassigned";
   const Json left = ask(
       {"history", earlier, ask({"get", earlier, "WatchedLinks.current"}).at("address").get<std::string>() + ".value"});
-  CHECK(item_with(left, "value", 6).is_null());
+  CHECK(entries_with(entries_with(left, "value", 6), "certainty", "exact").empty());
   CHECK(item_with(run.history("first.value"), "value", 6).is_null());
   CHECK_FALSE(unwatched_in(left).empty());
 }
