@@ -6,7 +6,8 @@ file(GLOB programs CONFIGURE_DEPENDS programs/*.java)
 set(CMAKE_JAVA_COMPILE_FLAGS -source 8 -target 8 -g -encoding UTF-8 -XDignore.symbol.file -Xlint:-options -Werror)
 add_jar(test_programs SOURCES ${programs} INCLUDE_JARS heapreel_jar)
 
-add_library(test_natives SHARED programs/natives.cpp programs/jni_roots.cpp)
+add_library(test_natives SHARED programs/natives.cpp programs/doomed_natives.cpp programs/jni_roots.cpp
+  programs/shop_natives.cpp programs/watch_natives.cpp)
 target_link_libraries(test_natives PRIVATE jni_headers Threads::Threads)
 target_compile_options(test_natives PRIVATE -g)
 
@@ -24,8 +25,6 @@ target_link_libraries(test_foreign_jvm PRIVATE jni_headers)
 target_link_options(test_foreign_jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/foreign_jvm.map)
 set_target_properties(test_foreign_jvm PROPERTIES OUTPUT_NAME jvm LIBRARY_OUTPUT_DIRECTORY foreign)
 
-target_sources(test_natives PRIVATE programs/shop_natives.cpp)
-target_sources(test_natives PRIVATE programs/watch_natives.cpp)
 add_executable(test_counter programs/counter.c)
 target_compile_options(test_counter PRIVATE -O0)
 target_link_options(test_counter PRIVATE -Wl,--build-id=sha1)
@@ -66,7 +65,6 @@ if(seccomp_FOUND)
   add_dependencies(heapreel_tests test_refuse)
 endif()
 add_dependencies(heapreel_tests heapreel_manual)
-target_sources(test_natives PRIVATE programs/doomed_natives.cpp)
 add_library(test_crash_in_cut SHARED programs/crash_in_cut.cpp)
 add_dependencies(heapreel_tests test_crash_in_cut)
 

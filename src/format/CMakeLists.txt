@@ -1,4 +1,6 @@
 add_library(heapreel_format STATIC
+  chunk_queue.cpp
+  compressor.cpp
   control_client.cpp
   ending.cpp
   epoch_writer.cpp

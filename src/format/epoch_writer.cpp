@@ -1,23 +1,18 @@
 #include "format/epoch_writer.h"
 
-#define ZSTD_STATIC_LINKING_ONLY
 #include <unistd.h>
-#include <zstd.h>
 
 #include <cerrno>
+#include <new>
+#include <utility>
 
 #include "format/page_filter.h"
 
 namespace heapreel::format {
 namespace {
 
-// Pages are most of the child's work, and the program competes with it for a core.
-constexpr int kPageLevel = -1;
-constexpr int kRecordLevel = 1;
-
-constexpr size_t kCompressorSize = 2 << 20;
 constexpr size_t kOutputSize = 2 * kMaxBlockSize;
-constexpr size_t kChunkSize = kMaxPagesPerChunk * kPageSize;
+using Chunks = std::array<ChunkQueue::Chunk, ChunkQueue::kLength>;
 // Blocks end once they pass these sizes. Small buffers stay in the cache and cost the child few page faults.
 constexpr size_t kUsualBlockSize = 128 << 10;
 constexpr size_t kUsualWriteSize = 256 << 10;
@@ -25,7 +20,7 @@ constexpr size_t kUsualWriteSize = 256 << 10;
 }  // namespace
 
 size_t EpochWriter::workspace_size() {
-  return kCompressorSize + kOutputSize + 3 * kMaxBlockSize + kChunkSize + sizeof origins_;
+  return Compressor::kWorkspaceSize + sizeof(Chunks) + kOutputSize + 3 * kMaxBlockSize;
 }
 
 EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std::span<char> workspace)
@@ -33,12 +28,12 @@ EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std:
       index_file_(index_file),
       heap_start_(heap_start),
       unused_workspace_(workspace),
-      compressor_(ZSTD_initStaticCCtx(take_workspace(kCompressorSize).data(), kCompressorSize)),
+      compressor_(take_workspace(Compressor::kWorkspaceSize)),
+      chunks_(*new (take_workspace(sizeof(Chunks)).data()) Chunks, compressor_),
       output_(take_workspace(kOutputSize)),
       contents_(take_workspace(kMaxBlockSize)),
       stream_records_(take_workspace(kMaxBlockSize)),
       chunk_records_(take_workspace(kMaxBlockSize)),
-      chunk_pages_(take_workspace(kChunkSize + sizeof origins_)),
       last_run_end_(heap_start) {
   const off_t end = lseek(data_file, 0, SEEK_END);
   if (end < 0) error_ = errno;
@@ -57,11 +52,11 @@ void EpochWriter::add_page(Address address, const void* content) {
     run_.begin = address;
   }
   run_.end = address + kPageSize;
-  uint32_t& origin = origins_[chunk_pages_.bytes().size() / kPageSize];
+  uint32_t& origin = origins_[chunk_pages_];
   origin = filter_origin(address, reference_base_, reference_shift_);
-  filter_page(content, chunk_pages_.reserve(kPageSize), origin, reference_shift_);
+  filter_page(content, &chunks_.filling().content_buffer[chunk_pages_ * kPageSize], origin, reference_shift_);
   ++written_.stored_pages;
-  if (chunk_pages_.bytes().size() == kChunkSize) write_chunk();
+  if (++chunk_pages_ == kMaxPagesPerChunk) submit_chunk();
 }
 
 void EpochWriter::end_page_run() {
@@ -71,17 +66,29 @@ void EpochWriter::end_page_run() {
   run_ = {};
 }
 
-void EpochWriter::write_chunk() {
-  if (chunk_pages_.bytes().empty()) return;
+void EpochWriter::submit_chunk() {
+  if (chunk_pages_ == 0) return;
   end_page_run();
-  const Bytes origins = format::as_bytes(std::span(origins_).first(chunk_pages_.bytes().size() / kPageSize));
-  origins.copy(chunk_pages_.reserve(origins.size()), origins.size());
-  const uint64_t offset = write_block(chunk_pages_.bytes(), Content::kPages);
-  chunk_records_.put(PageChunk{offset, {run_bytes_.data(), runs_.size()}});
-  if (chunk_records_.bytes().size() >= kUsualBlockSize) write_stream_block(Stream::kPages, chunk_records_);
-  chunk_pages_.clear();
-  runs_ = Encoder(run_bytes_.data());
+  ChunkQueue::Chunk& chunk = chunks_.filling();
+  const Bytes origins = format::as_bytes(std::span(origins_).first(chunk_pages_));
+  const size_t pages_size = std::exchange(chunk_pages_, 0) * kPageSize;
+  chunk.content = {chunk.content_buffer.data(),
+                   pages_size + origins.copy(&chunk.content_buffer[pages_size], origins.size())};
+  chunk.runs = {chunk.runs_buffer.data(), runs_.size()};
+  chunks_.submit([&](const ChunkQueue::Chunk& ready) { write_chunk(ready); });
+  runs_ = Encoder(chunks_.filling().runs_buffer.data());
   last_run_end_ = heap_start_;
+}
+
+void EpochWriter::write_chunk(const ChunkQueue::Chunk& chunk) {
+  const BlockHeader header{.filtered = 1, .filter_shift = static_cast<uint8_t>(reference_shift_)};
+  chunk_records_.put(PageChunk{write_block(header, chunk.content, chunk.compressed), chunk.runs});
+  if (chunk_records_.bytes().size() >= kUsualBlockSize) write_stream_block(Stream::kPages, chunk_records_);
+}
+
+void EpochWriter::finish_pages() {
+  submit_chunk();
+  chunks_.finish([&](const ChunkQueue::Chunk& ready) { write_chunk(ready); });
 }
 
 void EpochWriter::select(Stream stream) {
@@ -110,29 +117,27 @@ void EpochWriter::add_mark(Bytes name) {
 
 void EpochWriter::write_stream_block(Stream stream, BufferSink& records) {
   if (records.bytes().empty()) return;
-  if (!contents_.put(BlockRef{stream, write_block(records.bytes(), Content::kRecords)})) error_ = EFBIG;
+  if (!contents_.put(BlockRef{stream, write_records(records.bytes())})) error_ = EFBIG;
   written_.streams |= 1U << static_cast<unsigned>(stream);
   records.clear();
 }
 
-uint64_t EpochWriter::write_block(Bytes content, Content kind) {
+uint64_t EpochWriter::write_records(Bytes records) {
+  if (failed()) return 0;
+  char* const in_place = output_.data() + output_size_ + sizeof(BlockHeader);
+  return write_block({}, records, compressor_.compress(records, Compressor::Content::kRecords, in_place));
+}
+
+uint64_t EpochWriter::write_block(BlockHeader header, Bytes content, Bytes compressed) {
   if (failed()) return 0;
   char* const block = output_.data() + output_size_;
-  char* const stored = block + sizeof(BlockHeader);
-  BlockHeader header{.codec = Codec::kZstd, .size = static_cast<uint32_t>(content.size())};
-  if (kind == Content::kPages) {
-    header.filtered = 1;
-    header.filter_shift = reference_shift_;
-  }
-  const int level = kind == Content::kPages ? kPageLevel : kRecordLevel;
-  size_t stored_size = ZSTD_compressCCtx(compressor_, stored, content.size(), content.data(), content.size(), level);
-  if (ZSTD_isError(stored_size) != 0) {
-    header.codec = Codec::kNone;
-    stored_size = content.copy(stored, content.size());
-  }
-  header.stored_size = stored_size;
+  const Bytes stored = compressed.empty() ? content : compressed;
+  std::memmove(block + sizeof header, stored.data(), stored.size());
+  header.codec = compressed.empty() ? Codec::kNone : Codec::kZstd;
+  header.size = content.size();
+  header.stored_size = stored.size();
   std::memcpy(block, &header, sizeof header);
-  const size_t block_size = sizeof header + stored_size;
+  const size_t block_size = sizeof header + stored.size();
   header.checksum = block_checksum({block, block_size}, offset_);
   std::memcpy(block, &header, sizeof header);
 
@@ -149,10 +154,10 @@ void EpochWriter::flush_output() {
 }
 
 int EpochWriter::commit(IndexEntry entry) {
-  write_chunk();
+  finish_pages();
   write_stream_block(Stream::kPages, chunk_records_);
   write_stream_block(stream_, stream_records_);
-  entry.contents_offset = write_block(contents_.bytes(), Content::kRecords);
+  entry.contents_offset = write_records(contents_.bytes());
   flush_output();
 
   entry.begin_offset = begin_offset_;

@@ -2,10 +2,8 @@
 
 // Appends one epoch to a recording. Runs in the forked child: allocates nothing and throws nothing.
 
-#include "format/files.h"
+#include "format/chunk_queue.h"
 #include "format/ring.h"
-
-struct ZSTD_CCtx_s;
 
 namespace heapreel::format {
 
@@ -14,7 +12,7 @@ class EpochWriter final : public RecordSink {
  public:
   static size_t workspace_size();
 
-  // Both descriptors are open for appending. `workspace` is page aligned.
+  // Both descriptors are open for appending. `workspace` is aligned to 64 bytes.
   EpochWriter(int data_file, int index_file, Address heap_start, std::span<char> workspace);
 
   // From now on the ring is asked before each write.
@@ -28,6 +26,8 @@ class EpochWriter final : public RecordSink {
 
   // Pages come in address order.
   void add_page(Address address, const void* content);
+  void finish_pages();
+  ChunkQueue& chunks() { return chunks_; }
 
   // Records go to the stream that was selected last.
   void select(Stream stream);
@@ -43,11 +43,12 @@ class EpochWriter final : public RecordSink {
   bool failed() const { return error_ != 0; }
 
  private:
-  enum class Content { kRecords, kPages };
-  uint64_t write_block(Bytes content, Content kind);
+  uint64_t write_records(Bytes records);
+  uint64_t write_block(BlockHeader header, Bytes content, Bytes compressed);
   void write_stream_block(Stream stream, BufferSink& records);
   void end_page_run();
-  void write_chunk();
+  void submit_chunk();
+  void write_chunk(const ChunkQueue::Chunk& chunk);
   void flush_output();
 
   int data_file_;
@@ -61,7 +62,8 @@ class EpochWriter final : public RecordSink {
 
   std::span<char> unused_workspace_;
   std::span<char> take_workspace(size_t size);
-  ZSTD_CCtx_s* compressor_;
+  Compressor compressor_;
+  ChunkQueue chunks_;
   std::span<char> output_;
   size_t output_size_ = 0;
   BufferSink contents_;
@@ -70,12 +72,11 @@ class EpochWriter final : public RecordSink {
   BufferSink stream_records_;
 
   BufferSink chunk_records_;
-  BufferSink chunk_pages_;
+  size_t chunk_pages_ = 0;
   std::array<uint32_t, kMaxPagesPerChunk> origins_{};
   Address reference_base_;
   uint32_t reference_shift_ = 0;
-  std::array<char, kMaxPagesPerChunk * 2 * kMaxVarintSize> run_bytes_{};
-  Encoder runs_{run_bytes_.data()};
+  Encoder runs_{chunks_.filling().runs_buffer.data()};
   AddressRange run_;
   Address last_run_end_;
 };

@@ -10,16 +10,9 @@ namespace {
 
 using snapshot::now_ns;
 
-// The program's faults may take a share of the interval at once, as most come early in an epoch, and another of the
-// time since the cut. Past that, windows widen.
-constexpr uint64_t kBurstDivisor = 10;
-constexpr uint64_t kRateDivisor = 6;
-// The kernel's part of a fault, which the handler cannot time.
-constexpr uint64_t kDeliveryNs = 2'000;
-// A fault that takes longer was preempted, and that time went to other threads.
-constexpr uint64_t kLongestFaultNs = 100'000;
-constexpr uint64_t kNarrowWindowPages = 64;
-constexpr uint64_t kWideWindowPages = 512;
+constexpr uint64_t kLongestFaultNs = FaultBudget::kLongestFaultNs;
+constexpr uint64_t kNarrowWindowPages = FaultBudget::kNarrowWindowPages;
+constexpr uint64_t kWideWindowPages = FaultBudget::kWideWindowPages;
 
 }  // namespace
 
@@ -32,9 +25,8 @@ FaultHandler::FaultHandler(const format::RecorderOptions& options, const hotspot
       wake_(wake),
       ending_(ending),
       exact_(options.exact),
-      interval_ns_(options.interval.count() != 0 ? options.interval.count() : 1'000'000'000),
       start_ns_(start_ns),
-      epoch_start_ns_(start_ns) {}
+      budget_(options.interval.count(), start_ns) {}
 
 void FaultHandler::install() {
   installed_ = this;
@@ -69,8 +61,9 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
   const bool opened =
       by_collector ? handle_collector_fault(address, context, start) : handle_program_fault(address, context, start);
   ++(by_collector ? collector_faults_ : program_faults_);
-  if (by_collector) collector_ns_ += now_ns() - start;
-  if (!by_collector) program_ns_ += std::min(now_ns() - start, kLongestFaultNs);
+  const uint64_t spent = now_ns() - start;
+  fault_ns_ += by_collector ? spent : std::min(spent, kLongestFaultNs);
+  if (!by_collector) budget_.note_fault(spent);
   return opened;
 }
 
@@ -103,10 +96,7 @@ bool FaultHandler::handle_collector_fault(Address address, const ucontext_t& con
 
 uint64_t FaultHandler::program_window_pages(uint64_t now) const {
   if (exact_) return 1;
-  if (guard_.is_short_of_mappings()) return guard_.safe_window_pages();
-  const uint64_t budget = interval_ns_ / kBurstDivisor + (now - epoch_start_ns_) / kRateDivisor;
-  const uint64_t spent = program_ns_ + program_faults_ * kDeliveryNs;
-  return spent <= budget ? 1 : spent <= budget + budget / 4 ? kNarrowWindowPages : kWideWindowPages;
+  return guard_.is_short_of_mappings() ? guard_.safe_window_pages() : budget_.window_pages(now);
 }
 
 format::Write FaultHandler::first_touch(Address address, uint64_t now, std::array<char, 64>& old_bytes) const {
@@ -125,6 +115,7 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
   const format::Write write = first_touch(address, now, old_bytes);
   const bool is_first = guard_.is_protected(address) && guard_.claim_first_touch(address);
   if (window.size() > kPageSize) {
+    budget_.note_given_up(guard_.unchanged().count(window));
     guard_.give_up_first_touches(window);
     coarsened_ = true;
   }
@@ -193,10 +184,10 @@ void FaultHandler::end_epoch(format::IndexEntry& entry) {
   entry.first_touches += first_touches_.exchange(0);
   entry.program_faults += program_faults_.exchange(0);
   entry.collector_faults += collector_faults_.exchange(0);
-  entry.fault_ns += program_ns_.exchange(0) + collector_ns_.exchange(0);
+  entry.fault_ns += fault_ns_.exchange(0);
   entry.walk_ns += walk_ns_.exchange(0);
   if (coarsened_.exchange(false)) entry.flags |= format::IndexEntry::kCoarsened;
-  epoch_start_ns_ = now_ns();
+  budget_.end_epoch(now_ns());
   logger_.forget_frames();
 }
 

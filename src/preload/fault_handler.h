@@ -10,6 +10,7 @@
 #include "format/files.h"
 #include "format/recorder_options.h"
 #include "preload/ending_file.h"
+#include "preload/fault_budget.h"
 #include "preload/gate.h"
 #include "preload/page_guard.h"
 #include "preload/watcher.h"
@@ -33,6 +34,7 @@ class FaultHandler {
   bool handle(Address address, ucontext_t& context);
 
   Gate& gate() { return gate_; }
+  FaultBudget& budget() { return budget_; }
   PageGuard& guard() { return guard_; }
 
   // ---- With the gate closed
@@ -81,9 +83,8 @@ class FaultHandler {
   Gate gate_;
   std::mutex queue_;  // For trapped stores. Each opening of the gate would wake all of their threads.
   const bool exact_;
-  const uint64_t interval_ns_;
   const uint64_t start_ns_;
-  uint64_t epoch_start_ns_;
+  FaultBudget budget_;
   uint32_t collections_ = 0;
   uint32_t known_vm_collections_ = 0;
   bool in_pause_ = false;
@@ -95,8 +96,7 @@ class FaultHandler {
   std::atomic<uint32_t> first_touches_ = 0;
   std::atomic<uint32_t> program_faults_ = 0;
   std::atomic<uint32_t> collector_faults_ = 0;
-  std::atomic<uint64_t> program_ns_ = 0;
-  std::atomic<uint64_t> collector_ns_ = 0;
+  std::atomic<uint64_t> fault_ns_ = 0;
   std::atomic<uint64_t> walk_ns_ = 0;
 };
 

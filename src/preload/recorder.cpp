@@ -90,6 +90,7 @@ bool Recorder::collect_child(Wait wait) {
   if (outcome == Outcome::kCommitted) {
     for (RecordLog* log : {&writes_, &collections_, &moves_, &watches_}) log->drop_committed();
     uncommitted_ = {};
+    faults_.budget().note_saved(snapshotter_.last_committed());
     if (is_requested(last_cause_)) requested_epoch_ = snapshotter_.epochs() - 1;
   }
   if (outcome == Outcome::kLost) {
@@ -153,6 +154,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
     // Threads may have linked newer objects in before the protection stopped them.
     if (!guard_.protect_all_used()) fail_to_protect();
     survey();
+    snapshotter_.choose_pages(guard_.used(), guard_.unchanged());
   }
   note_unannounced_collections(now);
   const bool after_gap = request.cause == Cause::kStart && last_cause_ != Cause{};
@@ -168,7 +170,6 @@ bool Recorder::cut(const Cut& request, Wait wait) {
                     .spaces = spaces_,
                     .gaps = gaps_,
                     .used = &guard_.used(),
-                    .unchanged = &guard_.unchanged(),
                     .shared = &guard_.trapped(),
                     .self_check = self_check_,
                     .mark = request.mark,
@@ -177,6 +178,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
                     .moves = moves_.hand_over(),
                     .watches = watches_.hand_over(),
                     .roots = request.roots.value_or(""),
+                    .program_waits = hold || request.cause == Cause::kExit,
                     .pause_start_ns = request.pause_start_ns};
   job.entry.cause = request.cause;
   job.entry.time_ns = now - start_ns_;

@@ -1,4 +1,5 @@
 add_library(heapreel_snapshot STATIC
+  assistants.cpp
   child.cpp
   class_deltas.cpp
   epoch_plan.cpp

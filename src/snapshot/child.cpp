@@ -15,6 +15,7 @@
 #include "format/hash.h"
 #include "hotspot/thread_records.h"
 #include "memory/live_memory.h"
+#include "snapshot/assistants.h"
 #include "snapshot/clock.h"
 #include "snapshot/epoch_plan.h"
 #include "snapshot/loaded_libraries.h"
@@ -30,6 +31,7 @@ using format::Stream;
 constexpr uint64_t kDeadlineNs = 30'000'000'000;
 constexpr uint64_t kReleaseSize = 2 << 20;
 constexpr size_t kHashesPerRecord = 8192;
+constexpr uint64_t kFewestPagesToShare = 2048;
 constexpr size_t kCopiesSize = (24 << 20) + kMaxSharedPages * kPageSize;
 
 // Kills the child once it has made no progress for a while, even if it is stopped or its parent is gone.
@@ -118,6 +120,7 @@ void save_pages(const ChildSetup& setup, const Deadline& deadline, format::Epoch
     }
   });
   munmap(memory::as_pointer(released), setup.vm.heap.reserved().end - released);
+  writer.finish_pages();
 }
 
 void save_directory(const ChildSetup& setup, format::EpochWriter& writer) {
@@ -169,7 +172,7 @@ void save_roots(const ChildSetup& setup, format::EpochWriter& writer) {
   writer.select(Stream::kRoots);
   writer.append(setup.job.roots);
   const Roots roots = setup.job.entry.has(format::IndexEntry::kExactRoots) ? Roots::kListedByVm : Roots::kFromStacks;
-  auto* const records = new (setup.workspace.data() + format::EpochWriter::workspace_size())
+  auto* const records = new (setup.workspace.last(sizeof(hotspot::ThreadRecords)).data())
       hotspot::ThreadRecords(setup.vm, setup.job.spaces, roots, writer);
   setup.vm.threads.for_each([&](Address thread) { records->write(thread, nullptr); });
 }
@@ -191,7 +194,7 @@ SharedState::SharedState(AddressRange heap)
       pause_end(sizeof(uint64_t), Mapping::Sharing::kWithChildren) {}
 
 size_t child_workspace_size() {
-  return format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
+  return assistants_workspace_size() + format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
 }
 
 void run_child(const ChildSetup& setup) {
@@ -205,11 +208,15 @@ void run_child(const ChildSetup& setup) {
   const bool is_base = entry.has(format::IndexEntry::kBase);
   const int index = open_for_appending(format::kIndexFile, 0);
   const int data = open_for_appending(format::DataFileName(entry.segment).c_str(), is_base ? O_CREAT | O_TRUNC : 0);
-  format::EpochWriter writer(data, index, setup.vm.heap.reserved().begin, setup.workspace);
+  format::EpochWriter writer(data, index, setup.vm.heap.reserved().begin,
+                             setup.workspace.subspan(assistants_workspace_size()));
   writer.expect_references(setup.vm.layout.oop_base, setup.vm.layout.oop_shift);
   std::optional<format::Ring> ring;
   if (setup.max_size != 0) writer.stay_within(ring.emplace(0, index, entry.segment, setup.max_size));
 
+  // Otherwise the other cores are the program's.
+  if (setup.job.program_waits && setup.candidates.count() >= kFewestPagesToShare)
+    start_assistants(writer.chunks(), setup.workspace);
   save_pages(setup, deadline, writer);
   if (!is_base && EpochPlan::has_directory(entry.epoch)) save_directory(setup, writer);
   save_layout(setup.job, writer);

@@ -13,8 +13,7 @@ struct Job {
   std::span<const format::Space> spaces;
   std::span<const format::Gap> gaps;
   const PageBitmap* used = nullptr;
-  const PageBitmap* unchanged = nullptr;  // Protected ever since the previous cut.
-  const PageBitmap* shared = nullptr;     // Pages that a fork would not freeze: at most kMaxSharedPages.
+  const PageBitmap* shared = nullptr;  // Pages that a fork would not freeze: at most kMaxSharedPages.
   std::span<const uint64_t> self_check;
   const std::string* mark = nullptr;
 
@@ -25,6 +24,7 @@ struct Job {
   format::Bytes watches;
   format::Bytes roots;
 
+  bool program_waits = false;   // Until the epoch is on disk.
   uint64_t pause_start_ns = 0;  // On the monotonic clock.
 };
 

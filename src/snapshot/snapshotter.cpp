@@ -87,7 +87,6 @@ uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unc
 
 bool Snapshotter::fork_child(Job job) {
   check_directory();
-  choose_pages(*job.used, *job.unchanged);
   plan_.plan(job.entry);
   shared_.pause_end_ns() = 0;
 
@@ -154,6 +153,7 @@ Snapshotter::Outcome Snapshotter::collect(Wait wait) {
     return Outcome::kLost;
   }
   if (!last || last->epoch != plan_.next_epoch()) throw Error("something else changed the recording's index");
+  last_committed_ = *last;
   plan_.note_committed(*last);
   return Outcome::kCommitted;
 }

@@ -28,10 +28,12 @@ class Snapshotter {
 
   uint64_t epochs() const { return plan_.next_epoch(); }
 
+  const format::IndexEntry& last_committed() const { return last_committed_; }
+
   // Works out which pages the next child gets, and returns their number. There must be no child.
   uint64_t choose_pages(const PageBitmap& used, const PageBitmap& unchanged);
 
-  // There must be no child. Returns false if the fork failed, which loses the cut. Throws Error like collect().
+  // After choose_pages(). Returns false if the fork failed, which loses the cut. Throws Error like collect().
   bool fork_child(Job job);
   void note_pause_end();
 
@@ -56,6 +58,7 @@ class Snapshotter {
   Mapping workspace_{child_workspace_size()};
   pid_t child_ = 0;
   EpochPlan plan_;
+  format::IndexEntry last_committed_;
 };
 
 }  // namespace heapreel::snapshot

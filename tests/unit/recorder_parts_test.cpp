@@ -3,6 +3,7 @@
 #include <random>
 
 #include "preload/epoch_clock.h"
+#include "preload/fault_budget.h"
 #include "snapshot/page_bitmap.h"
 #include "support/catch.h"
 
@@ -66,6 +67,38 @@ TEST_CASE("epochs keep their mean length, and follow collections that come often
   CHECK(after_collection + on_clock == Approx(200).margin(2));
   if (period < kInterval) CHECK(on_clock <= 2);
   if (period < 2 * kInterval) CHECK(eden_saved < kDuration / 5);
+}
+
+constexpr uint64_t kBudgetSecond = 1'000'000'000;
+
+// A thread does nothing but fault from `now` on. Returns how many faults come before the windows widen.
+uint64_t faults_within_budget(preload::FaultBudget& budget, uint64_t now, uint64_t ns_each) {
+  uint64_t faults = 0;
+  for (; budget.window_pages(now + faults * ns_each) == 1; ++faults) budget.note_fault(ns_each);
+  return faults;
+}
+
+TEST_CASE("the fault budget leaves a thread with little CPU time to run") {
+  constexpr uint64_t kPreemptedFaultNs = 2'000'000;
+  preload::FaultBudget budget(kBudgetSecond, 1);
+  CHECK(faults_within_budget(budget, 1, kPreemptedFaultNs) * kPreemptedFaultNs < kBudgetSecond / 2);
+}
+
+TEST_CASE("the fault budget shrinks only while nearly all writers are lost anyway") {
+  preload::FaultBudget budget(kBudgetSecond, 2);
+  uint64_t now = 2;
+  const auto run_epoch = [&](uint32_t opened_pages, uint32_t changed_pages) {
+    const uint64_t faults = faults_within_budget(budget, now, 10'000);
+    budget.note_given_up(opened_pages);
+    budget.end_epoch(now += kBudgetSecond);
+    budget.note_saved({.dirty_pages = opened_pages, .stored_pages = changed_pages});
+    return faults;
+  };
+  const uint64_t usual = run_epoch(200'000, 20'000);
+  CHECK(run_epoch(200'000, 200'000) == usual);
+  CHECK(run_epoch(200'000, 200'000) < usual / 4);
+  CHECK(run_epoch(200'000, 20'000) < usual / 4);
+  CHECK(run_epoch(0, 0) == usual);
 }
 
 }  // namespace

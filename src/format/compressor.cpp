@@ -1,0 +1,23 @@
+#include "format/compressor.h"
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+namespace heapreel::format {
+namespace {
+
+// Pages are most of the child's work, and the program competes with it for a core.
+constexpr int kPageLevel = -1;
+constexpr int kRecordLevel = 1;
+
+}  // namespace
+
+Compressor::Compressor(std::span<char> workspace) : context_(ZSTD_initStaticCCtx(workspace.data(), workspace.size())) {}
+
+Bytes Compressor::compress(Bytes content, Content kind, char* out) {
+  const int level = kind == Content::kPages ? kPageLevel : kRecordLevel;
+  const size_t size = ZSTD_compressCCtx(context_, out, content.size(), content.data(), content.size(), level);
+  return ZSTD_isError(size) != 0 ? Bytes() : Bytes(out, size);
+}
+
+}  // namespace heapreel::format

@@ -1,0 +1,14 @@
+#pragma once
+
+// Runs in the forked child.
+
+#include "format/chunk_queue.h"
+
+namespace heapreel::snapshot {
+
+size_t assistants_workspace_size();
+
+// Starts threads that compress pages on the other cores, if there are any and the kernel allows it.
+void start_assistants(format::ChunkQueue& queue, std::span<char> workspace);
+
+}  // namespace heapreel::snapshot
