@@ -13,11 +13,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.command import add_tool_options, exit_status
 from common.errors import BenchError
 from common.heapreel import Heapreel
 from common.jdk import Jdk
 from common.packages import provided_by
-from common.paths import BENCH, BUILD, CACHE
+from common.paths import BENCH, CACHE
 from common.process import Process, output_of
 from common.procfs import describe_machine
 from common.stats import Spread
@@ -148,6 +149,21 @@ def histogram(heapreel: Heapreel, jdk: Jdk, objects: int, rounds: int, folder: P
     return _verdict("Speed-up", ratio, f"at least {MIN_HISTOGRAM_SPEED_UP}", ratio >= MIN_HISTOGRAM_SPEED_UP)
 
 
+def _run(options: argparse.Namespace) -> bool:
+    heapreel = Heapreel(options.heapreel)
+    heapreel.require()
+    print(describe_machine())
+    CACHE.mkdir(parents=True, exist_ok=True)
+    met = []
+    if options.only != "histogram":
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            met.append(page_diff(heapreel, options.mib, options.runs, Path(folder)))
+    if options.only != "diff":
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            met.append(histogram(heapreel, Jdk.find(options.jdk), options.objects, options.runs, Path(folder)))
+    return all(met)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__,
@@ -157,25 +173,8 @@ def main() -> int:
     parser.add_argument("--mib", type=int, default=2048, help="size of the cores to diff (default: %(default)s)")
     parser.add_argument("--objects", type=int, default=10_000_000, help="in the heap (default: %(default)s)")
     parser.add_argument("--runs", type=int, default=5, help="default: %(default)s")
-    parser.add_argument("--heapreel", type=Path, default=BUILD / "bin/heapreel")
-    parser.add_argument("--jdk", type=Path, help="a JDK's folder (default: the one on PATH)")
+    add_tool_options(parser)
     options = parser.parse_args()
     if options.mib < SIZE_STEP or options.objects < 1000 or options.runs < 1:
         parser.error(f"--mib must be at least {SIZE_STEP}, --objects at least 1000 and --runs at least 1")
-
-    heapreel = Heapreel(options.heapreel)
-    met = []
-    try:
-        heapreel.require()
-        print(describe_machine())
-        CACHE.mkdir(parents=True, exist_ok=True)
-        if options.only != "histogram":
-            with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-                met.append(page_diff(heapreel, options.mib, options.runs, Path(folder)))
-        if options.only != "diff":
-            with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-                met.append(histogram(heapreel, Jdk.find(options.jdk), options.objects, options.runs, Path(folder)))
-    except BenchError as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
-        return 2
-    return 0 if all(met) else 1
+    return exit_status(parser, lambda: _run(options))

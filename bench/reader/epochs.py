@@ -2,15 +2,15 @@
 
 import argparse
 import json
-import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from common.command import add_tool_options, exit_status
 from common.errors import BenchError
 from common.heapreel import Heapreel
 from common.jdk import Jdk
-from common.paths import BENCH, BUILD
+from common.paths import BENCH
 from common.process import output_of
 from common.procfs import describe_machine
 from common.stats import Spread
@@ -72,13 +72,8 @@ def main() -> int:
     )
     parser.add_argument("--epochs", type=int, default=2000, help="in the long recording; default: %(default)s")
     parser.add_argument("--runs", type=int, default=30, help="at each epoch; default: %(default)s")
-    parser.add_argument("--jdk", metavar="HOME", type=Path, help="default: that of javac on PATH")
-    parser.add_argument("--heapreel", metavar="FILE", type=Path, default=BUILD / "bin/heapreel")
+    add_tool_options(parser)
     options = parser.parse_args()
     if options.epochs < 2 * DIRECTORY_PERIOD or options.runs < 1:
         parser.error(f"--epochs must be at least {2 * DIRECTORY_PERIOD}, and --runs at least 1")
-    try:
-        return 0 if _run(options) else 1
-    except BenchError as error:
-        print(f"bench/epochs: {error}", file=sys.stderr)
-        return 2
+    return exit_status(parser, lambda: _run(options))

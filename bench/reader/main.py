@@ -2,17 +2,17 @@
 
 import argparse
 import json
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from common.command import add_tool_options, exit_status
 from common.errors import BenchError
 from common.heapreel import Heapreel
 from common.jdk import Jdk
-from common.paths import BENCH, BUILD
+from common.paths import BENCH
 from common.process import output_of
 from common.procfs import describe_machine
 from common.stats import Spread
@@ -166,13 +166,8 @@ def main() -> int:
     parser.add_argument("--objects", type=int, default=20_000_000, help="in the large heap; default: %(default)s")
     parser.add_argument("--runs", type=int, default=3, help="of each command on each heap; default: %(default)s")
     parser.add_argument("--collector", choices=["G1", "Parallel", "Serial"], default="G1")
-    parser.add_argument("--jdk", metavar="HOME", type=Path, help="default: that of javac on PATH")
-    parser.add_argument("--heapreel", metavar="FILE", type=Path, default=BUILD / "bin/heapreel")
+    add_tool_options(parser)
     options = parser.parse_args()
     if options.objects < 100 * TINY or options.runs < 1:
         parser.error(f"--objects must be at least {100 * TINY}, and --runs at least 1")
-    try:
-        return 0 if _run(options) else 1
-    except BenchError as error:
-        print(f"bench/read: {error}", file=sys.stderr)
-        return 2
+    return exit_status(parser, lambda: _run(options))

@@ -3,17 +3,17 @@
 import argparse
 import json
 import shutil
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from common.command import add_tool_options, exit_status
 from common.errors import BenchError
 from common.heapreel import Heapreel
 from common.jdk import Jdk
-from common.paths import BENCH, BUILD
+from common.paths import BENCH
 from common.process import Process, output_of
 from common.procfs import describe_machine
 from common.stats import Spread
@@ -127,13 +127,8 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=5, help="of all cases; default: %(default)s")
     parser.add_argument("--warm-up", type=float, default=2, metavar="SECONDS", help="default: %(default)s")
     parser.add_argument("--seconds", type=float, default=3, help="timed, in the main cases; default: %(default)s")
-    parser.add_argument("--jdk", metavar="HOME", type=Path, help="default: that of javac on PATH")
-    parser.add_argument("--heapreel", metavar="FILE", type=Path, default=BUILD / "bin/heapreel")
+    add_tool_options(parser)
     options = parser.parse_args()
     if options.rounds < 1 or not (0 <= options.warm_up <= 50 and 0 < options.seconds <= 50):
         parser.error("--rounds must be at least 1, and --warm-up and --seconds at most 50")
-    try:
-        return 0 if _run(options) else 1
-    except BenchError as error:
-        print(f"bench/watch: {error}", file=sys.stderr)
-        return 2
+    return exit_status(parser, lambda: _run(options))

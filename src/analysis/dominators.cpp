@@ -13,7 +13,7 @@ namespace {
 // Lengauer and Tarjan's algorithm with simple path compression. Nodes go by their number in depth-first order.
 class DominatorSearch {
  public:
-  DominatorSearch(Edges edges, const Progress& progress)
+  DominatorSearch(const Edges& edges, const Progress& progress)
       : nodes_(edges.nodes()), meter_(progress, "finding dominators", 3 * nodes_, 1 << 18) {
     sort_edges(edges, number_nodes(edges));
   }
@@ -109,7 +109,8 @@ class DominatorSearch {
 }  // namespace
 
 DominatorTree dominators_of(Edges edges, const Progress& progress) {
-  DominatorSearch search(std::move(edges), progress);
+  DominatorSearch search(edges, progress);
+  edges = Edges();  // The search needs the room.
   return search.run();
 }
 

@@ -10,8 +10,6 @@
 namespace heapreel::analysis {
 namespace {
 
-using Event = HistoryEntry::Event;
-
 // Goes through the epochs for one question, with the evidence of both the watches and the states.
 class Inquiry {
  public:
@@ -19,11 +17,11 @@ class Inquiry {
       : tracker(anchor, subject), replay(anchor.timeline()->recording(), subject, tracker), advice_(subject, tracker) {}
 
   // What the state that ends the epoch shows of a cell.
-  HistoryEntry state_entry(Event event, uint64_t key) {
+  HistoryEntry state_entry(HistoryEntry::Event event, uint64_t key) {
     HistoryEntry entry = tracker.cell_entry(event, key);
     Attribution& found = entry.attribution;
     entry.watch = replay.watch_of(key);
-    if (replay.speaks_for(key) && event != Event::kGone) {
+    if (replay.speaks_for(key) && event != HistoryEntry::Event::kGone) {
       found = {.lead = found.writer ? found.writer : found.lead, .reason = replay.excuse()};
     }
     if (entry.watch.empty() && !found.writer) entry.path_to_watch = advice_.path_for(key);
@@ -35,8 +33,8 @@ class Inquiry {
     const Cells& before = tracker.before.cells;
     const Cells& now = tracker.now.cells;
     if (before.are_fields() && now.are_fields()) return visit_changed_fields(visit);
-    if (before.are_fields()) return visit(tracker.cell_entry(Event::kGone, 0));
-    if (now.are_fields()) return visit(tracker.value_entry(Event::kFirstSeen));
+    if (before.are_fields()) return visit(tracker.cell_entry(HistoryEntry::Event::kGone, 0));
+    if (now.are_fields()) return visit(tracker.value_entry(HistoryEntry::Event::kFirstSeen));
     for (uint64_t key = 0; key < std::max(before.count(), now.count()); ++key) visit_change(key, visit);
     // A watch may have seen cells that neither state has.
     for (const uint64_t key : replay.keys_from(std::max(before.count(), now.count()))) visit_change(key, visit);
@@ -70,9 +68,10 @@ class Inquiry {
     if (replay.speaks_for(key)) {
       if (const auto event = replay.unrecorded_change(key)) visit(state_entry(*event, key));
     } else if (!earlier || !later) {
-      if (earlier || later) visit(state_entry(later ? Event::kFirstSeen : Event::kGone, key));
+      if (earlier || later)
+        visit(state_entry(later ? HistoryEntry::Event::kFirstSeen : HistoryEntry::Event::kGone, key));
     } else if (const auto evidence = tracker.change_between(*earlier, *later)) {
-      HistoryEntry entry = state_entry(Event::kChanged, key);
+      HistoryEntry entry = state_entry(HistoryEntry::Event::kChanged, key);
       entry.evidence = std::max(entry.evidence, *evidence);
       visit(entry);
     }
@@ -118,7 +117,7 @@ void history(const State& anchor, const format::WatchPath& subject, EntryVisitor
   bool ever_found = false;
   const auto take = [&](const HistoryEntry& entry) {
     ever_found = true;
-    const bool is_first = entry.event == Event::kFirstSeen && seen.insert(entry.field).second;
+    const bool is_first = entry.event == HistoryEntry::Event::kFirstSeen && seen.insert(entry.field).second;
     is_first&& is_only_a_start(entry, subject.path) ? visit(as_start(entry)) : visit(entry);
   };
   const auto take_watched = [&](const HistoryEntry& entry, const Glimpse*) {
@@ -173,7 +172,8 @@ std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison&
     const auto order = compare(tracker.now.state->objects(), value, comparison.literal);
     if (!order) incomparable_type = brief_view(*tracker.now.state, value).type;
     if (!holds(value, order)) continue;
-    const Event event = tracker.before.destination ? Event::kChanged : Event::kFirstSeen;
+    const HistoryEntry::Event event =
+        tracker.before.destination ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kFirstSeen;
     if (tracker.now.cells.are_fields()) return tracker.value_entry(event);
     answer = inquiry.state_entry(event, 0);
     if (inquiry.replay.speaks_for(0) && !inquiry.replay.unrecorded_change(0)) {

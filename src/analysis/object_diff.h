@@ -52,7 +52,7 @@ struct ObjectDiff {
   std::array<uint64_t, 3> pairs{};  // By Evidence.
 
   std::vector<ClassTurnover> classes;  // With objects born or gone. The program's first, then by change in bytes.
-  Changes program;                   // In the program's objects and classes, and in the JDK objects that they hold.
+  Changes program;                     // In the program's objects and classes, and in the JDK objects that they hold.
   Changes jdk;
 
   uint64_t matched() const { return pairs[0] + pairs[1] + pairs[2]; }

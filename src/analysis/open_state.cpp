@@ -2,7 +2,6 @@
 
 #include "analysis/core_state.h"
 #include "analysis/operands.h"
-#include "format/ending.h"
 
 namespace heapreel::analysis {
 
@@ -21,7 +20,7 @@ std::unique_ptr<State> open_state(const std::shared_ptr<Timeline>& timeline, con
                                   const OpenOptions& options) {
   const format::Recording& recording = timeline->recording();
   const uint64_t epoch = resolve_time(recording, time);
-  if (options.warn && recording.entry(epoch).has(format::kOutsideSafepoint)) {
+  if (options.warn && recording.entry(epoch).has(format::IndexEntry::kOutsideSafepoint)) {
     options.warn(recording.path() + "@" + std::to_string(epoch) +
                  " was cut as the JVM died, not at a safepoint: objects may be half built or half moved, and running "
                  "threads have no stacks");

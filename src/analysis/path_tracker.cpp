@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "analysis/names.h"
-#include "format/ending.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -93,8 +92,8 @@ HistoryEntry PathTracker::entry(HistoryEntry::Event event) const {
   return {.event = event,
           .epoch = epoch,
           .time_ns = indexed.time_ns,
-          .after_gap = indexed.has(format::kAfterGap),
-          .at_safepoint = !indexed.has(format::kOutsideSafepoint),
+          .after_gap = indexed.has(format::IndexEntry::kAfterGap),
+          .at_safepoint = !indexed.has(format::IndexEntry::kOutsideSafepoint),
           .evidence = now.start.evidence};
 }
 

@@ -1,6 +1,5 @@
 #include "analysis/watch_log.h"
 
-#include "format/ending.h"
 #include "format/recorder_options.h"
 
 namespace heapreel::analysis {
@@ -102,7 +101,7 @@ void WatchLog::load(uint64_t epoch) {
   records_ = writes_.load(epoch, format::Stream::kWatches);
 
   // This stands for the time before the first status, and stays only if there is no other account of that time.
-  const bool was_stopped = entry.has(format::kAfterGap);
+  const bool was_stopped = entry.has(format::IndexEntry::kAfterGap);
   const format::Bytes reason = was_stopped ? "the recording was stopped" : "the watch's log is missing";
   for (Watch& watch : watches_) {
     watch.latest_ns = 0;

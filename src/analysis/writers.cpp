@@ -4,7 +4,6 @@
 
 #include "analysis/matching.h"
 #include "analysis/positions.h"
-#include "format/ending.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -87,7 +86,8 @@ std::string EpochWriters::objection(const Candidate& candidate, const LoggedWrit
 
 Attribution EpochWriters::who_wrote(const hotspot::Object& owner, const Slot& slot) {
   const format::IndexEntry& entry = state_.timeline()->recording().entry(state_.epoch());
-  if (entry.has(format::kAfterGap)) return {.reason = "it may have changed while the recording was stopped"};
+  if (entry.has(format::IndexEntry::kAfterGap))
+    return {.reason = "it may have changed while the recording was stopped"};
   const std::vector<Candidate> candidates = stores_near(owner, slot.address);
   for (const Candidate& candidate : candidates) {
     if (!frames_) frames_.emplace(records_);

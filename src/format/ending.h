@@ -1,6 +1,6 @@
 #pragma once
 
-// How a run ended, and where its states are less than usual.
+// How a run ended.
 //
 // The ending file is kEndingSize bytes of text: a kind's name, a newline, a reason, a newline, then spaces. The
 // recorder writes over it in place, which needs no room on a full disk.
@@ -13,11 +13,6 @@ namespace heapreel::format {
 
 inline constexpr const char* kEndingFile = "ending";
 inline constexpr size_t kEndingSize = 512;
-
-// Part of the epoch went unrecorded, between a stop and a start. That span counts as one full collection.
-inline constexpr IndexEntry::Flag kAfterGap{64};
-// The state was cut while the program's threads ran, as the JVM died.
-inline constexpr IndexEntry::Flag kOutsideSafepoint{128};
 
 struct Ending {
   enum class Kind : uint8_t {

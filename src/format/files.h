@@ -63,11 +63,13 @@ enum class Cause : uint8_t {
 // One finished epoch. Appending its entry to the index is what commits it.
 struct IndexEntry {
   enum Flag : uint8_t {
-    kBase = 1,         // Holds every used page and every class, so it needs no earlier epoch.
-    kCoarsened = 2,    // Some first touches went unlogged, to keep within a budget.
-    kExactRoots = 4,   // The VM itself listed the roots.
-    kMarked = 8,       // Its table of contents holds a Mark.
-    kAllClasses = 16,  // Restates every class.
+    kBase = 1,                // Holds every used page and every class, so it needs no earlier epoch.
+    kCoarsened = 2,           // Some first touches went unlogged, to keep within a budget.
+    kExactRoots = 4,          // The VM itself listed the roots.
+    kMarked = 8,              // Its table of contents holds a Mark.
+    kAllClasses = 16,         // Restates every class.
+    kAfterGap = 64,           // Recording was stopped for part of it. That span counts as one full collection.
+    kOutsideSafepoint = 128,  // Cut while the program's threads ran, as the JVM died.
   };
 
   uint64_t checksum = 0;  // Of the rest of this entry.

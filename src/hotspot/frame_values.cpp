@@ -4,7 +4,7 @@ namespace heapreel::hotspot {
 namespace {
 
 using format::ScalarValue;
-using Kind = ScalarValue::Kind;
+using ValueKind = ScalarValue::Kind;
 
 enum ValueCode : uint32_t { kLocation, kInt, kConstant, kLong, kDouble, kObject, kObjectId, kBox, kMarker, kMerge };
 enum LocationType : uint32_t { kInvalid, kNormal, kReference, kIntInLong, kLongWord, kFloatInDouble, kDoubleWord };
@@ -48,12 +48,12 @@ FrameValues::Value FrameValues::read_location(uint32_t location) const {
   const uint64_t low_half = word.value_or(0) & 0xffffffff;
   const uint32_t narrow_reference = layout_.jdk_major >= 16 ? 9 : 8;
   if (!word) return {{}, wide};
-  if (wide) return {{Kind::kBits, *word}, true};
-  if (type == kNormal || type == kIntInLong) return {{Kind::kBits, low_half}};
+  if (wide) return {{ValueKind::kBits, *word}, true};
+  if (type == kNormal || type == kIntInLong) return {{ValueKind::kBits, low_half}};
   // A null that was decompressed without a check holds the heap's base.
-  if (type == kReference) return {{Kind::kReference, *word == layout_.oop_base.value ? 0 : *word}};
+  if (type == kReference) return {{ValueKind::kReference, *word == layout_.oop_base.value ? 0 : *word}};
   if (type != narrow_reference) return {};
-  return {{Kind::kReference, low_half == 0 ? 0 : layout_.oop_base.value + (low_half << layout_.oop_shift % 64)}};
+  return {{ValueKind::kReference, low_half == 0 ? 0 : layout_.oop_base.value + (low_half << layout_.oop_shift % 64)}};
 }
 
 uint32_t FrameValues::read_object(CompressedStream& stream, const Visitors& visitors, int nesting) const {
@@ -80,7 +80,7 @@ ScalarValue FrameValues::read_merge(CompressedStream& stream, const Visitors& vi
     const ScalarValue candidate = read_value(stream, visitors, nesting).scalar;
     if (index == selector.value) selected = candidate;
   }
-  if (selector.kind != Kind::kBits) selected = {};
+  if (selector.kind != ValueKind::kBits) selected = {};
   visitors.merge(id, selected);
   return selected;
 }
@@ -93,22 +93,22 @@ FrameValues::Value FrameValues::read_value(CompressedStream& stream, const Visit
     case kLocation:
       return read_location(stream.number());
     case kInt:
-      return {{Kind::kBits, half()}};
+      return {{ValueKind::kBits, half()}};
     case kConstant:
-      return {{Kind::kReference, code_.constant_object(frame_.blob, stream.number()).value}};
+      return {{ValueKind::kReference, code_.constant_object(frame_.blob, stream.number()).value}};
     case kLong: {
       const uint64_t low = half();
-      return {{Kind::kBits, half() << 32 | low}, true};
+      return {{ValueKind::kBits, half() << 32 | low}, true};
     }
     case kDouble: {
       const uint64_t high = reverse_bits(stream.number());
-      return {{Kind::kBits, high << 32 | reverse_bits(stream.number())}, true};
+      return {{ValueKind::kBits, high << 32 | reverse_bits(stream.number())}, true};
     }
     case kObject:
     case kBox:
-      return {{Kind::kScalarObject, read_object(stream, visitors, nesting)}};
+      return {{ValueKind::kScalarObject, read_object(stream, visitors, nesting)}};
     case kObjectId:
-      return {{Kind::kScalarObject, stream.number()}};
+      return {{ValueKind::kScalarObject, stream.number()}};
     case kMarker:
       return {};
     case kMerge:
@@ -141,7 +141,7 @@ void FrameValues::for_each_value(ValueVisitor visit) const {
       const ScalarValue named = read_value(stream, {no_object, [](uint32_t, ScalarValue) {}}, 0).scalar;
       if (!stream.ok()) return;
       ScalarValue value = named;
-      if (named.kind == Kind::kScalarObject) {
+      if (named.kind == ValueKind::kScalarObject) {
         read_pool({no_object, [&](uint32_t from, ScalarValue to) { value = from == named.value ? to : value; }});
       }
       visit(numbered ? slot : -1, value);

@@ -5,7 +5,7 @@
 namespace heapreel::hotspot {
 namespace {
 
-using Kind = StoreShape::Kind;
+using StoreKind = StoreShape::Kind;
 
 constexpr int32_t kMethodEnd = 1 << 16;
 // Past these a callee is taken to do anything.
@@ -13,26 +13,26 @@ constexpr size_t kMaxCallDepth = 8;
 constexpr int kMaxCalleeBytes = 8192;
 constexpr int kMaxTracedMethods = 32;
 
-bool is_unsafe_store(const format::Frame& callee, Kind kind) {
+bool is_unsafe_store(const format::Frame& callee, StoreKind kind) {
   const format::Bytes name = callee.method;
   switch (kind) {
-    case Kind::kPlain:
+    case StoreKind::kPlain:
       return name.starts_with("put") || name == "allocateInstance" || name == "allocateUninitializedArray0";
-    case Kind::kCompareAndSet:
+    case StoreKind::kCompareAndSet:
       return name.starts_with("compareAnd") || name.starts_with("weakCompareAnd");
-    case Kind::kAdd:
+    case StoreKind::kAdd:
       return name.starts_with("getAndAdd");
-    case Kind::kExchange:
+    case StoreKind::kExchange:
       return name.starts_with("getAndSet");
-    case Kind::kInCallee:
+    case StoreKind::kInCallee:
       return name.starts_with("copyMemory") || name.starts_with("setMemory");
   }
   return false;
 }
 
-bool intrinsic_stores(const format::Frame& callee, Kind kind) {
+bool intrinsic_stores(const format::Frame& callee, StoreKind kind) {
   if (callee.class_name.ends_with("/Unsafe")) return is_unsafe_store(callee, kind);
-  if (kind != Kind::kPlain && kind != Kind::kInCallee) return false;
+  if (kind != StoreKind::kPlain && kind != StoreKind::kInCallee) return false;
   return callee.signature.find('[') != format::Bytes::npos || callee.method == "arraycopy" ||
          callee.method == "clone" || callee.method == "newArray";
 }
@@ -52,7 +52,8 @@ class StoreOrigins::Search {
     const CodePosition site = after_.innermost();
     const bool at_call = site.bci >= 0 && is_call(reader_of(site.method).opcode(site.bci));
     // At a call of Unsafe's, C1 describes only a compare-and-set and the check of the receiver.
-    const bool is_own = !is_c1_ || !at_call || shape_.kind == Kind::kCompareAndSet || shape_.kind == Kind::kInCallee;
+    const bool is_own =
+        !is_c1_ || !at_call || shape_.kind == StoreKind::kCompareAndSet || shape_.kind == StoreKind::kInCallee;
     const bool holds = site.bci >= 0 && is_own && makes_store(site) && !code().is_after_call(blob_, described);
     if (holds && (is_c1_ || !at_call)) return std::nullopt;
     if (!holds && methods_to_trace_ == 0) return chain_at({});
@@ -98,10 +99,11 @@ class StoreOrigins::Search {
   bool makes_store(CodePosition site) const {
     const uint8_t opcode = reader_of(site.method).opcode(site.bci);
     // C2 turns a loop that fills an array into a call.
-    if (stores_element(opcode)) return shape_.kind == Kind::kPlain || shape_.kind == Kind::kInCallee;
+    if (stores_element(opcode)) return shape_.kind == StoreKind::kPlain || shape_.kind == StoreKind::kInCallee;
     if (opcode == kPutStatic || puts_instance_field(opcode)) {
       const auto offset = static_cast<int32_t>(metadata().field_offset_at(site.method, site.bci));
-      return shape_.kind == Kind::kPlain && (offset == 0 || shape_.displacement == 0 || offset == shape_.displacement);
+      return shape_.kind == StoreKind::kPlain &&
+             (offset == 0 || shape_.displacement == 0 || offset == shape_.displacement);
     }
     const Address callee = metadata().callee_at(site.method, site.bci);
     if (!metadata().is_intrinsic(callee)) return false;

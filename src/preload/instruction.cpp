@@ -86,11 +86,11 @@ Instruction::Operand Instruction::memory_operand() const {
   }
   const bool has_base = mode != 0 || base != format::kRbp;
   if (has_base) operand.base += registers[base | (encoding_.rex & 1) * 8];
-  if (mode == 1) operand.displacement = operand.short_displacement.emplace(static_cast<int8_t>(at(end++)));
+  if (mode == 1) operand.short_displacement = static_cast<int8_t>(at(end++));
   if (mode == 2 || !has_base) {
-    operand.displacement =
+    operand.long_displacement =
         static_cast<int32_t>(at(end) | at(end + 1) << 8 | at(end + 2) << 16 | uint32_t{at(end + 3)} << 24);
-    operand.base += operand.displacement;
+    operand.base += operand.long_displacement;
     end += 4;
   }
   return operand;
@@ -102,7 +102,8 @@ hotspot::StoreShape Instruction::shape() const {
   if (encoding_.map == 0 && (encoding_.opcode == 0x86 || encoding_.opcode == 0x87)) return {Kind::kExchange};
   if (encoding_.locked) return {Kind::kAdd};
   // EVEX scales a short displacement.
-  return {Kind::kPlain, encoding_.vex ? 0 : memory_operand().displacement};
+  const Operand operand = memory_operand();
+  return {Kind::kPlain, encoding_.vex ? 0 : operand.long_displacement + operand.short_displacement.value_or(0)};
 }
 
 format::CompareAndSet Instruction::run_compare_and_set(Address address) {

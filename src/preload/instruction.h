@@ -27,7 +27,7 @@ class Instruction {
   struct Operand {
     Address base;  // The address, but for a one-byte displacement and for the pc of a relative one.
     std::optional<int8_t> short_displacement;
-    int32_t displacement = 0;  // Of either size.
+    int32_t long_displacement = 0;
     bool is_relative = false;
     size_t end = 0;  // The position after its last byte.
   };

@@ -95,7 +95,6 @@ bool Recorder::collect_child(Wait wait) {
   }
   if (outcome == Outcome::kLost) {
     last_cause_ = Cause::kClock;
-
     if (!lost_mark_notice_.empty()) complain({lost_mark_notice_});
   }
   return outcome != Outcome::kBusy;
@@ -158,7 +157,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   }
   note_unannounced_collections(now);
   const bool after_gap = request.cause == Cause::kStart && last_cause_ != Cause{};
-  if (after_gap) uncommitted_.flags |= format::kAfterGap;
+  if (after_gap) uncommitted_.flags |= format::IndexEntry::kAfterGap;
   if (after_gap || (request.outside_safepoint && faults_.in_pause())) note_untracked_moves(now);
   if (!guard_.protect_all_used()) fail_to_protect();
   if (options_.self_check) hash_used_pages();
@@ -183,7 +182,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   job.entry.cause = request.cause;
   job.entry.time_ns = now - start_ns_;
   if (request.roots) job.entry.flags |= format::IndexEntry::kExactRoots;
-  if (request.outside_safepoint) job.entry.flags |= format::kOutsideSafepoint;
+  if (request.outside_safepoint) job.entry.flags |= format::IndexEntry::kOutsideSafepoint;
   for (const format::Space& space : spaces_) job.entry.used_bytes += space.range.size();
   for (const format::Gap& gap : gaps_) job.entry.used_bytes -= gap.range.size();
 

@@ -14,7 +14,6 @@ namespace {
 
 using analysis::HistoryEntry;
 using analysis::UnwatchedSpan;
-using Event = HistoryEntry::Event;
 using Source = HistoryEntry::Source;
 
 constexpr size_t kMaxRerunOptions = 8;
@@ -32,7 +31,8 @@ std::string advice_for(const analysis::State& state) {
 }
 
 bool needs_advice(const HistoryEntry& entry) {
-  return entry.event == Event::kChanged && !entry.attribution.writer && !entry.after_gap && entry.watch.empty();
+  return entry.event == HistoryEntry::Event::kChanged && !entry.attribution.writer && !entry.after_gap &&
+         entry.watch.empty();
 }
 
 // Ready for a shell.
@@ -51,7 +51,7 @@ std::vector<uint64_t> gaps_in(const analysis::State& anchor, uint64_t first, uin
   const analysis::Timeline& timeline = *anchor.timeline();
   std::vector<uint64_t> gaps;
   for (uint64_t epoch = first; epoch <= std::min(last, timeline.last_epoch()); ++epoch) {
-    if (timeline.recording().entry(epoch).has(format::kAfterGap)) gaps.push_back(epoch);
+    if (timeline.recording().entry(epoch).has(format::IndexEntry::kAfterGap)) gaps.push_back(epoch);
   }
   return gaps;
 }
@@ -119,9 +119,12 @@ Json entry_json(const analysis::State& anchor, const HistoryEntry& entry) {
   item.get_ref<Json::object_t&>().reserve(24);
   item["epoch"] = entry.epoch;
   item["time_s"] = seconds_at(entry.time_ns);
-  item["event"] = entry.event == Event::kFirstSeen ? "first-seen" : entry.event == Event::kGone ? "gone" : "changed";
+  item["event"] = entry.event == HistoryEntry::Event::kFirstSeen ? "first-seen"
+                  : entry.event == HistoryEntry::Event::kGone    ? "gone"
+                                                                 : "changed";
   if (!entry.field.empty()) item["field"] = entry.field;
-  item.update(entry.event == Event::kGone ? Json{{"type", nullptr}, {"value", nullptr}} : to_json(entry.value));
+  item.update(entry.event == HistoryEntry::Event::kGone ? Json{{"type", nullptr}, {"value", nullptr}}
+                                                        : to_json(entry.value));
   if (entry.old_value) item["old_value"] = std::move(to_json(*entry.old_value)["value"]);
   item["owner"] = entry.owner ? Json(to_string(entry.owner)) : Json();
   item["identity"] = name_of(entry.evidence);
@@ -145,17 +148,18 @@ class EntryPrinter {
     const analysis::Attribution& found = entry.attribution;
     fmt::print("epoch {}  {:.{}f}s  ", entry.epoch, seconds_at(entry.time_ns), entry.source == Source::kState ? 3 : 6);
     if (!entry.at_safepoint) fmt::print("(not at a safepoint)  ");
-    if (entry.event == Event::kGone && !found.writer) {
+    if (entry.event == HistoryEntry::Event::kGone && !found.writer) {
       return fmt::print("{}gone: {}\n", entry.field.empty() ? "" : printable(entry.field) + " ",
                         printable(found.reason));
     }
     fmt::print("{}{}{}{}", entry.field.empty() ? "" : printable(entry.field) + " = ",
-               entry.event == Event::kGone ? "gone" : full_text(entry.value, "  "),
+               entry.event == HistoryEntry::Event::kGone ? "gone" : full_text(entry.value, "  "),
                entry.old_value ? "  (was " + brief_text(*entry.old_value) + ")" : "",
                entry.evidence == analysis::Evidence::kExact ? "" : "  (matched across a collection)");
     if (found.writer) return print_writer(entry, *found.writer);
-    fmt::print("\n    {}\n",
-               entry.event == Event::kFirstSeen ? "first seen" : "writer unknown: " + printable(found.reason));
+    fmt::print("\n    {}\n", entry.event == HistoryEntry::Event::kFirstSeen
+                                 ? "first seen"
+                                 : "writer unknown: " + printable(found.reason));
     if (!found.lead) return;
     fmt::print("    {} by \"{}\"\n", entry.source == Source::kLinkStore ? "linked in" : "a lead only: a store",
                printable(found.lead->thread));

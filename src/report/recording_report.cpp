@@ -100,8 +100,8 @@ Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) 
   item["cause"] = name_of(entry.cause);
   item["marks"] = marks;
   item["coarsened"] = entry.has(IndexEntry::kCoarsened);
-  item["after_gap"] = entry.has(format::kAfterGap);
-  item["at_safepoint"] = !entry.has(format::kOutsideSafepoint);
+  item["after_gap"] = entry.has(format::IndexEntry::kAfterGap);
+  item["at_safepoint"] = !entry.has(format::IndexEntry::kOutsideSafepoint);
   for (const auto& [key, ns] : {std::pair("pause_ms", entry.pause_ns),
                                 {"fault_ms", entry.fault_ns},
                                 {"walk_ms", entry.walk_ns},
@@ -133,9 +133,9 @@ void print_info(const format::Recording& recording, Style style) {
   const uint32_t collections = epochs.empty() ? 0 : epochs.back().collections;
   const bool live = is_live(recording);
   const Ending ending = read_ending(recording, live);
-  const bool at_safepoint = epochs.empty() || !epochs.back().has(format::kOutsideSafepoint);
-  const auto gaps =
-      std::count_if(epochs.begin(), epochs.end(), [](const IndexEntry& entry) { return entry.has(format::kAfterGap); });
+  const bool at_safepoint = epochs.empty() || !epochs.back().has(format::IndexEntry::kOutsideSafepoint);
+  const auto gaps = std::count_if(epochs.begin(), epochs.end(),
+                                  [](const IndexEntry& entry) { return entry.has(format::IndexEntry::kAfterGap); });
   const uint64_t dropped = epochs.empty() ? 0 : epochs.front().epoch;
   const std::optional<uint64_t> out_of_memory = last_out_of_memory(epochs);
   const std::vector<analysis::WatchSummary> watches = analysis::summarize_watches(recording);
@@ -206,8 +206,8 @@ void print_epochs(const format::Recording& recording, Style style) {
     std::string cause = name_of(entry.cause);
     for (const std::string& mark : marks) cause += " \"" + printable(mark) + "\"";
     if (entry.has(IndexEntry::kCoarsened)) cause += " (coarsened)";
-    if (entry.has(format::kAfterGap)) cause += " (after a gap)";
-    if (entry.has(format::kOutsideSafepoint)) cause += " (not at a safepoint)";
+    if (entry.has(format::IndexEntry::kAfterGap)) cause += " (after a gap)";
+    if (entry.has(format::IndexEntry::kOutsideSafepoint)) cause += " (not at a safepoint)";
     if (entry.lost_cuts > 0) cause += fmt::format(" (after {} lost)", entry.lost_cuts);
     table.add({fmt::to_string(entry.epoch), fmt::format("{:.3f}", seconds(entry.time_ns)),
                fmt::format("{:.1f}", milliseconds(entry.pause_ns)), byte_size(entry.used_bytes),

@@ -25,6 +25,10 @@ class Arguments final : public cli::Usage {
               const std::string&) override {
     value = find(name + "=");
   }
+  void option(const std::string& name, const std::string&, std::vector<std::string>& values,
+              const std::string&) override {
+    if (const auto text = find(name + "=")) values = {*text};
+  }
   void option(const std::string& name, uint64_t& value, const std::string&) override {
     if (const auto text = find(name + "=")) value = analysis::parse_number(*text, name);
   }

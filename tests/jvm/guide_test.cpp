@@ -71,14 +71,18 @@ TEST_CASE("the guide's commands print what it shows") {
   }
 }
 
-TEST_CASE("the demo finds who corrupted a field, and ends with a store to an array that was undone") {
-  const std::string output =
-      run_expecting(0, {"env", "HEAPREEL_BUILD_DIR=" HEAPREEL_BUILD_DIR, HEAPREEL_SOURCE_DIR "/scripts/demo"}).out;
-  const std::string ending = output.substr(output.rfind("$ heapreel"));
+TEST_CASE("the demo finds a corrupted field, a store that was undone and a leak, and writes a report") {
+  const Scratch scratch;
+  const std::string output = run_expecting(0, {"env", "HEAPREEL_BUILD_DIR=" HEAPREEL_BUILD_DIR,
+                                               HEAPREEL_SOURCE_DIR "/scripts/demo", scratch / "demo.html"})
+                                 .out;
   CAPTURE(output);
+  const std::string from_when = output.substr(output.find("$ heapreel when"));
   CHECK(contains(output, "written by \"nightly-report\" (first-touch)\n    at Shop.exportReport(Shop.java:"));
-  CHECK(contains(ending, "0  (was 990)\n    written by \"main\" (exact)"));
-  CHECK(contains(ending, "at Tariff.reloadRates(Tariff.java:15)"));
+  CHECK(contains(from_when, "0  (was 990)\n    written by \"main\" (exact)"));
+  CHECK(contains(from_when, "at Tariff.reloadRates(Tariff.java:15)"));
+  CHECK(contains(output, "1. Chat.SUBSCRIBERS"));
+  CHECK(contains(read_file(scratch / "demo.html"), "Chat.SUBSCRIBERS"));
 }
 
 }  // namespace

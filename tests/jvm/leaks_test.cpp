@@ -9,7 +9,7 @@ namespace heapreel::test {
 namespace {
 
 std::string record_leaky(const Jvm& jvm, const Scratch& scratch, const std::string& kind, int rounds) {
-  const std::string reel = scratch / "run.reel";
+  std::string reel = scratch / "run.reel";
   run_expecting(0,
                 jvm.record(reel, {"--interval", "0"}, {"-Xmx128m", "-Xmn16m", "Leaky", kind, std::to_string(rounds)}));
   return reel;

@@ -18,11 +18,11 @@ void check_in_browser(const Scratch& scratch, const std::string& scenario, const
   if (!machine_can("find Chromium", find)) return;
   std::string chromium = run(find).out;
   chromium.pop_back();
-  const Outcome outcome =
-      run({"env", "PATH=" HEAPREEL_BUILD_DIR "/bin:" + std::string(std::getenv("PATH")),
-           "NODE_PATH=" HEAPREEL_SOURCE_DIR "/web/node_modules", "node", HEAPREEL_BUILD_DIR "/web/browser-test.cjs",
-           chromium, scratch / "report.html", scenario, argument},
-          scratch.path());
+  const std::string build = HEAPREEL_BUILD_DIR;
+  const Outcome outcome = run({"env", "PATH=" + build + "/bin:" + std::getenv("PATH"),
+                               "NODE_PATH=" + std::string(HEAPREEL_SOURCE_DIR) + "/web/node_modules", "node",
+                               build + "/web/browser-test.cjs", chromium, scratch / "report.html", scenario, argument},
+                              scratch.path());
   INFO(outcome.out << outcome.err);
   CHECK(outcome.status == 0);
 }

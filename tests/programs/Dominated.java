@@ -8,23 +8,15 @@ public class Dominated {
     Arm right = new Arm();
   }
 
-  static final class Arm {
-    Object held;
-  }
+  static final class Arm { Object held; }
 
   static final class Shared {}
 
-  static final class Chain {
-    Chain next;
-  }
+  static final class Chain { Chain next; }
 
-  public static final class Guest {
-    static final long[] TABLE = new long[100_000];
-  }
+  public static final class Guest { static final long[] TABLE = new long[100_000]; }
 
-  static final class Host {
-    Object guest;
-  }
+  static final class Host { Object guest; }
 
   static Fork fork = new Fork();
   static WeakReference<Object> weak;

@@ -28,9 +28,7 @@ public class Leaky {
     final long[] payload = new long[30];
   }
 
-  static final class Service {
-    final List<byte[]> audit = new ArrayList<>();
-  }
+  static final class Service { final List<byte[]> audit = new ArrayList<>(); }
 
   /** Loaded again and again by loaders of its own. */
   public static final class Plugin {

@@ -1,6 +1,5 @@
 #include "analysis/change_map.h"
 #include "analysis/meter.h"
-#include "format/ending.h"
 #include "report/page/parts.h"
 
 namespace heapreel::report {
@@ -24,7 +23,7 @@ Json step_json(const PageSource& source, uint64_t step) {
     dirty += entry.dirty_pages;
     pause_ns = std::max(pause_ns, entry.pause_ns);
     coarsened += entry.has(format::IndexEntry::kCoarsened) ? 1 : 0;
-    gaps += entry.has(format::kAfterGap) ? 1 : 0;
+    gaps += entry.has(format::IndexEntry::kAfterGap) ? 1 : 0;
     bases += entry.has(format::IndexEntry::kBase) ? 1 : 0;
   }
   return {{"first", first},          {"last", last.epoch},     {"time", page_seconds(last.time_ns)},
