@@ -35,6 +35,12 @@ bool is_frame_of(const Places& places, PlaceId place, PlaceId container) {
   return place == container;
 }
 
+// The numbers in the JDK's containers are sizes and counts. Those in the program's may be anything.
+bool may_add(const std::optional<hotspot::Slot>& slot) {
+  return slot && (slot->field == nullptr || slot->type == hotspot::Type::kReference ||
+                  slot->field->declarer->name.starts_with("java."));
+}
+
 // Stores, counted by the line of the program that led to them.
 class SiteCounts {
  public:
@@ -132,7 +138,8 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
     if (leak.multiplies) return hit.linked == leak.places.front() ? &to_container : nullptr;
     for (const PlaceId place : leak.places) {
       const bool in_frame = is_frame_of(places, hit.object.place, place);
-      if (hit.linked == place || (in_frame && hit.slot && hit.object.role != Placing::kDetail)) return &to_container;
+      if (hit.linked == place || (in_frame && may_add(hit.slot) && hit.object.role != Placing::kDetail))
+        return &to_container;
       const bool in_part = places[hit.object.place].is_part && places.is_within(hit.object.place, place);
       if (in_frame || in_part || places.is_within(hit.linked, place)) return &to_the_rest;
     }
@@ -157,8 +164,11 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
           (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write));
         });
   }
-  const auto writers = to_container.ranked();
-  return writers.empty() ? to_the_rest.ranked() : writers;
+  std::vector<LeakWriter> writers = to_container.ranked();
+  if (!writers.empty()) return writers;
+  writers = to_the_rest.ranked();
+  for (LeakWriter& writer : writers) writer.adds = false;
+  return writers;
 }
 
 }  // namespace heapreel::analysis

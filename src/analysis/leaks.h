@@ -33,6 +33,7 @@ struct LeakWriter {
   size_t program_frame = 0;        // The innermost frame from outside the JDK, else the innermost Java frame.
   uint64_t stores = 0;
   uint64_t epochs = 0;  // In how many of the epochs searched it was seen.
+  bool adds = true;     // Otherwise it was only seen to change the structure or its contents.
 };
 
 // A thread that keeps a suspect, or one of its class loaders, alive.

@@ -112,6 +112,13 @@ class StoreOrigins::Search {
     return intrinsic_stores(metadata().describe(callee, -1, names), shape_.kind);
   }
 
+  // What a VarHandle or a method handle does on the way to its store is only checks.
+  bool serves_handle(Address method) const {
+    std::array<char, 32> buffer;
+    NameBuffer names(buffer);
+    return metadata().describe(method, -1, names).class_name.starts_with("java/lang/invoke/");
+  }
+
   // C1 keeps the bytecodes of a block in order, and C2 can take a description only from what comes straight before.
   void search_between(size_t level, bool holds) {
     // The innermost bytecode may be only begun, unless it is a call that has returned.
@@ -121,15 +128,18 @@ class StoreOrigins::Search {
     const int32_t first = before_.levels[level].bci;
     const int32_t last = end_at(level);
     const BytecodeReader reader = reader_of(after_.levels[level].method);
+    const auto scan_before_store = [&](size_t inner, int32_t begin) {
+      if (!holds || !serves_handle(after_.levels[inner].method)) scan(after_, inner, begin, end_at(inner));
+    };
     if (first <= last && !reader.has_jump_into(first, last)) {
       for (size_t inner = level + 1; inner < before_.size; ++inner) scan(before_, inner, begin_at(inner), kMethodEnd);
-      scan(after_, level, begin_at(level), last);
+      scan_before_store(level, begin_at(level));
     } else if (holds) {
-      scan(after_, level, reader.block_start(last), last);
+      scan_before_store(level, reader.block_start(last));
     } else {
       return;
     }
-    for (size_t inner = level + 1; inner < after_.size; ++inner) scan(after_, inner, 0, end_at(inner));
+    for (size_t inner = level + 1; inner < after_.size; ++inner) scan_before_store(inner, 0);
   }
 
   // The code's order tells nothing here, so this takes the loop or else the method that has both descriptions.

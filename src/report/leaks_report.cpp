@@ -65,6 +65,7 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
   for (const LeakWriter& writer : suspect.writers) {
     const Json frames = to_json(writer.frames);
     item["writers"].push_back({{"thread", writer.thread},
+                               {"adds", writer.adds},
                                {"site", frames[writer.program_frame]},
                                {"frames", frames},
                                {"stores", writer.stores},
@@ -125,7 +126,8 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
                                       holder.frame ? " in " + describe(*holder.frame) : "");
                  }));
   print_labelled("also held by", first_few(suspect.also_held_by, printable));
-  print_labelled("seen adding", writer_lines(suspect.writers));
+  print_labelled(suspect.writers.empty() || suspect.writers.front().adds ? "seen adding" : "seen writing",
+                 writer_lines(suspect.writers));
 }
 
 }  // namespace

@@ -41,6 +41,7 @@ TEST_CASE("leaks finds the leak and its writer, and accuses neither a full cache
   CHECK(leak["retained_bytes"] == ask({"why", reel + "@24", "Leaky.SESSIONS"})["retained_bytes"]);
   // The loop that only updates the sessions is not among the writers.
   REQUIRE(leak["writers"].size() == 1);
+  CHECK(leak["writers"][0]["adds"] == true);
   CHECK(leak["writers"][0]["site"]["method"] == "openSession");
   CHECK(leak["writers"][0]["site"]["line"] == line_labelled("Leaky.java", "leak"));
   const std::string text = run_expecting(0, heapreel({"leaks", reel})).out;

@@ -77,7 +77,7 @@ export interface Suspect {
   began: [earliest: number, latest: number, orEarlier: boolean];
   classes: [name: string, count: number, bytes: number][];
   holders: string[];
-  writers: { site: string; thread: string; stores: number; frames: string[] }[];
+  writers: { site: string; thread: string; stores: number; adds: boolean; frames: string[] }[];
 }
 
 /** A state that was traced, and its reachable bytes. */

@@ -36,14 +36,17 @@ function factsOf(suspect: Suspect): HTMLElement {
     ...fact(
       "Piles up",
       suspect.classes.map(([name, objects, size]) =>
-        line(code(name), ` ${signed(size, bytes)}, ${signed(objects, count)} objects`),
+        line(code(name), ` ${signed(size, bytes)}, ${signed(objects, (amount) => counted(amount, "object"))}`),
       ),
     ),
     ...fact(
       "Held by",
       suspect.holders.map((holder) => line(holder)),
     ),
-    ...fact("Seen adding", writers.length > 0 ? writers : ["no store to it was logged"]),
+    ...fact(
+      suspect.writers[0]?.adds === false ? "Seen writing" : "Seen adding",
+      writers.length > 0 ? writers : ["no store to it was logged"],
+    ),
   );
 }
 

@@ -37,6 +37,7 @@ Json page_writer_json(const analysis::LeakWriter& writer) {
   return {{"site", page_text(describe(writer.frames.at(writer.program_frame)))},
           {"thread", page_text(writer.thread)},
           {"stores", writer.stores},
+          {"adds", writer.adds},
           {"frames", frames}};
 }
 
