@@ -21,6 +21,8 @@ add_library(heapreel_preload SHARED
   page_guard.cpp
   page_reclaimer.cpp
   recorder.cpp
+  recorder_collections.cpp
+  recorder_requests.cpp
   reel_binding.cpp
   safepoint.cpp
   signal_chain.cpp

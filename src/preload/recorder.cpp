@@ -23,11 +23,6 @@ constexpr uint64_t kReprotectionDelayNs = 5'000'000;
 // Time for an OutOfMemoryError to unwind main, so that no state of an emptied heap follows the full one.
 constexpr uint64_t kUnwindingNs = 2'000'000'000;
 
-constexpr const char* kOutOfMemoryMark = "oom";
-
-// Listing roots can make the VM allocate, and so run out of memory on a thread that is in the middle of a cut.
-thread_local bool is_listing_roots = false;
-
 bool is_requested(Cause cause) {
   return cause == Cause::kStart || cause == Cause::kStop || cause == Cause::kMark;
 }
@@ -50,10 +45,6 @@ format::Run describe_run(const hotspot::Vm& vm, const format::RecorderOptions& o
           .at_gc = options.at_gc};
 }
 
-[[noreturn]] void fail_to_protect() {
-  throw Error(std::string("cannot protect the heap: ") + std::strerror(errno));
-}
-
 }  // namespace
 
 Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk, sem_t& wake)
@@ -72,6 +63,10 @@ Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options
                    options.max_size) {
   clock_.note_collection(start_ns_);
   faults_.install();
+}
+
+void Recorder::fail_to_protect() {
+  throw Error(std::string("cannot protect the heap: ") + std::strerror(errno));
 }
 
 void Recorder::attempt(FunctionRef<void()> work) {
@@ -114,20 +109,6 @@ void Recorder::hash_used_pages() {
       self_check_.push_back(format::hash_page(memory::as_pointer(page)));
     }
   });
-}
-
-// Readers take this for a full collection, across which they match objects and trust no address.
-void Recorder::note_untracked_moves(uint64_t now) {
-  if (!faults_.in_pause()) tracker_.begin_pause(spaces_, now - start_ns_);
-  faults_.end_pause();
-  collections_.put(
-      format::Collection{faults_.collections(), format::CollectionKind::kFull, now - start_ns_, now - start_ns_});
-}
-
-// Inside a safepoint, with the gate closed.
-void Recorder::note_unannounced_collections(uint64_t now) {
-  for (uint32_t count = faults_.take_unannounced_collections(); count > 0 && started_; --count)
-    note_untracked_moves(now);
 }
 
 // On the VM thread inside a safepoint, unless the request says otherwise. False if the cut was put off.
@@ -246,126 +227,6 @@ void Recorder::protect_untouched() {
   if (!guard_.protect_untouched()) fail_to_protect();
 }
 
-std::optional<uint64_t> Recorder::await_requested_state(Wait wait) {
-  std::optional<uint64_t> epoch;
-  if (wait == Wait::kNo) return epoch;
-  attempt([&] {
-    const std::lock_guard lock(child_mutex_);
-    collect_child(Wait::kUntilDone);
-    epoch = std::exchange(requested_epoch_, std::nullopt);
-  });
-  return epoch;
-}
-
-std::optional<uint64_t> Recorder::start(JNIEnv* env, Wait wait) {
-  const std::lock_guard request(request_mutex_);
-  attempt([&] {
-    const uint64_t asked = now_ns();
-    safepoint_->run(env, [&] { attempt([&] { cut({Cause::kStart, asked}, Wait::kUntilDone); }); });
-    protect_untouched();
-  });
-  return await_requested_state(wait);
-}
-
-std::optional<uint64_t> Recorder::stop(Wait wait) {
-  const std::lock_guard request(request_mutex_);
-  attempt([&] { cut_with_roots(Cause::kStop, nullptr); });
-  return await_requested_state(wait);
-}
-
-void Recorder::cut_with_roots(Cause cause, const std::string* mark) {
-  // Wait for the last child out here, where only this thread waits.
-  request_is_waiting_ = true;
-  {
-    const std::lock_guard lock(child_mutex_);
-    collect_child(Wait::kUntilDone);
-  }
-  const uint64_t asked = now_ns();
-  is_listing_roots = true;
-  safepoint_->run_with_roots([&](format::Bytes roots) {
-    attempt([&] { cut({cause, asked, mark, roots}, Wait::kUntilDone); });
-  });
-  is_listing_roots = false;
-  request_is_waiting_ = false;
-}
-
-std::optional<uint64_t> Recorder::mark(const std::string& name, Wait wait) {
-  const std::lock_guard request(request_mutex_);
-  if (!is_recording()) return std::nullopt;
-  attempt([&] {
-    cut_with_roots(Cause::kMark, &name);
-    // On its way out of the safepoint the VM may have written to object headers.
-    protect_untouched();
-  });
-  return await_requested_state(wait);
-}
-
-void Recorder::note_out_of_memory(JNIEnv* env) {
-  if (!is_recording() || is_listing_roots || !out_of_memory_.note_error(now_ns())) return;
-  const std::lock_guard request(request_mutex_);
-  attempt([&] {
-    {
-      const std::lock_guard lock(child_mutex_);
-      collect_child(Wait::kUntilDone);
-    }
-    // For exact roots the VM would put scalar-replaced objects in the heap, which has no room for them.
-    const std::string mark = kOutOfMemoryMark;
-    const uint64_t asked = now_ns();
-    safepoint_->run(env, [&] { attempt([&] { cut({Cause::kOutOfMemory, asked, &mark}, Wait::kUntilDone); }); });
-    protect_untouched();
-  });
-}
-
-void Recorder::note_main_failed() {
-  const uint64_t now = now_ns();
-  if (out_of_memory_.note_main_failed(now)) clock_.hold_until(now + OutOfMemoryWatch::kDyingNs);
-}
-
-void Recorder::end_with(Ending ending, FunctionRef<void()> cut_last_state) {
-  const bool was_recording = is_recording();
-  if (was_recording) ending_.write(ending);
-  try {
-    std::unique_lock lock(child_mutex_);
-    collect_child(Wait::kUntilDone);
-    // What filled the heap is garbage once the error has unwound main, so the error's state stays the last.
-    const bool has_last_state = ending == Ending::kOutOfMemory && last_cause_ == Cause::kOutOfMemory;
-    lock.unlock();
-    if (was_recording && !has_last_state) attempt(cut_last_state);
-    lock.lock();
-    collect_child(Wait::kUntilDone);
-  } catch (const Error& error) {
-    if (was_recording && failure().empty()) {
-      ending_.write(Ending::kFailed, error.what());
-      complain({"recording stopped: ", error.what()});
-    }
-  }
-  const Gate::Closed closed(faults_.gate());
-  faults_.stop("");
-  if (was_recording && watcher_) watcher_->complain_of_unresolved();
-}
-
-void Recorder::finish() {
-  const std::lock_guard request(request_mutex_);
-  request_is_waiting_ = true;
-  end_with(out_of_memory_.is_dying(now_ns()) ? Ending::kOutOfMemory : Ending::kExit,
-           [&] { cut_with_roots(Cause::kExit, nullptr); });
-}
-
-void Recorder::finish_outside_safepoint(Ending ending) {
-  request_is_waiting_ = true;
-  end_with(ending, [&] {
-    const std::string mark = kOutOfMemoryMark;
-    Cut request{.cause = ending == Ending::kCrash ? Cause::kCrash : Cause::kExit,
-                .pause_start_ns = now_ns(),
-                .outside_safepoint = true};
-    if (ending == Ending::kOutOfMemory) {
-      request.cause = Cause::kOutOfMemory;
-      request.mark = &mark;
-    }
-    cut(request, Wait::kUntilDone);
-  });
-}
-
 void Recorder::cut_on_clock(JNIEnv* env) {
   const std::lock_guard request(request_mutex_);
   const uint64_t asked = now_ns();
@@ -400,52 +261,6 @@ void Recorder::keep_time(JNIEnv* env) {
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
     if (idle && reclaimer_.reclaim_some()) return;
     sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
-  });
-}
-
-void Recorder::begin_pause() {
-  if (!started_) return;
-  attempt([&] {
-    if (options_.at_gc) cut({Cause::kBeforeGc, now_ns()}, Wait::kUntilDone);
-    const uint64_t now = now_ns();
-    const Gate::Closed closed(faults_.gate());
-    note_unannounced_collections(now);
-    vm_.heap.spaces(spaces_before_pause_);
-    tracker_.begin_pause(spaces_before_pause_, now - start_ns_);
-    faults_.begin_pause(spaces_before_pause_);
-    tell_watcher([](Watcher& watcher) { watcher.begin_pause(); });
-    tracking_ns_ += now_ns() - now;
-  });
-}
-
-format::CollectionKind Recorder::track_collection(uint64_t now) {
-  const Gate::Closed closed(faults_.gate());
-  faults_.end_pause();
-  vm_.heap.spaces(spaces_);
-  const auto kind = tracker_.end_pause(spaces_before_pause_, spaces_, writes_.take_recent(), now - start_ns_);
-  tell_watcher([&](Watcher& watcher) { watcher.end_pause(kind != format::CollectionKind::kYoung); });
-  return kind;
-}
-
-void Recorder::end_pause() {
-  attempt([&] {
-    if (!faults_.in_pause()) return;
-    const uint64_t now = now_ns();
-    const bool emptied_eden = track_collection(now) != format::CollectionKind::kOther;
-    if (emptied_eden) clock_.note_collection(now);
-    const uint64_t tracked = now_ns();
-    tracking_ns_ += tracked - now;
-
-    if (options_.at_gc && cut({Cause::kAfterGc, tracked}, Wait::kUntilDone)) return;
-    const bool is_due = emptied_eden && !request_is_waiting_ && clock_.is_due_after_collection(now);
-    if (is_due && cut({Cause::kClock, tracked}, Wait::kNo)) return;
-
-    const Gate::Closed closed(faults_.gate());
-    if (faults_.stopped()) return;
-    survey();
-    if (!guard_.protect_untouched()) fail_to_protect();
-    tracking_ns_ += now_ns() - tracked;
-    sem_post(&wake_);
   });
 }
 

@@ -71,6 +71,7 @@ class Recorder {
     bool outside_safepoint = false;
   };
 
+  [[noreturn]] static void fail_to_protect();
   void attempt(FunctionRef<void()> work);
   void cut_with_roots(format::Cause cause, const std::string* mark);
   void cut_on_clock(JNIEnv* env);
