@@ -96,7 +96,9 @@ struct IndexEntry {
   uint32_t streams = 0;    // Bit N is set if Stream N has records.
   Cause cause{};
   uint8_t flags = 0;
-  std::array<uint8_t, 22> reserved{};
+  uint16_t padding = 0;
+  uint32_t trapped_stores = 0;  // To the pages of watches, whether to a watched slot or not.
+  std::array<uint8_t, 16> reserved{};
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool has(Stream stream) const { return (streams >> static_cast<unsigned>(stream) & 1) != 0; }

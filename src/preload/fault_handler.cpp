@@ -136,6 +136,7 @@ void FaultHandler::handle_trapped_store(Address address, ucontext_t& context) {
   const std::lock_guard turn(queue_);
   const Gate::Closed closed(gate_);
   if (!guard_.is_trapped(address) || faulted_on_read(context)) return;
+  ++trapped_stores_;
   if (logger_.on_collector_thread() || !guard_.claim_first_touch(address)) {
     watcher_->run_store(address, context);
   } else {
@@ -184,6 +185,7 @@ void FaultHandler::end_epoch(format::IndexEntry& entry) {
   entry.first_touches += first_touches_.exchange(0);
   entry.program_faults += program_faults_.exchange(0);
   entry.collector_faults += collector_faults_.exchange(0);
+  entry.trapped_stores += trapped_stores_.exchange(0);
   entry.fault_ns += fault_ns_.exchange(0);
   entry.walk_ns += walk_ns_.exchange(0);
   if (coarsened_.exchange(false)) entry.flags |= format::IndexEntry::kCoarsened;

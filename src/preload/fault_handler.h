@@ -96,6 +96,7 @@ class FaultHandler {
   std::atomic<uint32_t> first_touches_ = 0;
   std::atomic<uint32_t> program_faults_ = 0;
   std::atomic<uint32_t> collector_faults_ = 0;
+  std::atomic<uint32_t> trapped_stores_ = 0;
   std::atomic<uint64_t> fault_ns_ = 0;
   std::atomic<uint64_t> walk_ns_ = 0;
 };

@@ -139,6 +139,8 @@ void print_info(const format::Recording& recording, Style style) {
   const uint64_t dropped = epochs.empty() ? 0 : epochs.front().epoch;
   const std::optional<uint64_t> out_of_memory = last_out_of_memory(epochs);
   const std::vector<analysis::WatchSummary> watches = analysis::summarize_watches(recording);
+  uint64_t trapped = 0;
+  for (const IndexEntry& entry : epochs) trapped += entry.trapped_stores;
   if (style == Style::kJson) {
     return print_json({{"epochs", epochs.size()},
                        {"complete", recording.complete()},
@@ -165,7 +167,8 @@ void print_info(const format::Recording& recording, Style style) {
                        {"exact", run.exact},
                        {"self_check", run.self_check},
                        {"at_gc", run.at_gc},
-                       {"watches", watches_json(watches)}});
+                       {"watches", watches_json(watches)},
+                       {"trapped_stores", trapped}});
   }
   fmt::print("command    {}\n", printable(fmt::format("{}", fmt::join(arguments_of(run), " "))));
   fmt::print("started    {} as pid {}\n", start_time(run), run.pid);
@@ -176,6 +179,7 @@ void print_info(const format::Recording& recording, Style style) {
   fmt::print("options    --interval {}s{}{}{}\n", seconds(run.interval_ns), run.exact ? " --exact" : "",
              run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
   for (const analysis::WatchSummary& watch : watches) fmt::print("watch      {}\n", describe(watch));
+  if (trapped != 0) fmt::print("trapped    {} stores in all to the pages of watched slots and their links\n", trapped);
   fmt::print("epochs     {} over {:.1f} s, with {} collections{}\n", dropped + epochs.size(), duration, collections,
              gaps == 0 ? "" : fmt::format(", {} of them standing for a gap", gaps));
   if (dropped != 0) {

@@ -124,7 +124,9 @@ TEST_CASE_METHOD(WatchedRun,
   const std::string at_line = "WatchedCounter.count(WatchedCounter.java:";
   for (size_t at = text.find(at_line); at != std::string::npos; at = text.find(at_line, at + 1))
     CHECK(std::stoi(text.substr(at + at_line.size(), 8)) == line_labelled("WatchedCounter.java", "increment"));
-  CHECK(ask({"info", reel}).at("collections") >= 8);
+  const Json info = ask({"info", reel});
+  CHECK(info.at("collections") >= 8);
+  CHECK(info.at("trapped_stores") >= 160'000);
 }
 
 const Words kRoutesJava = {"-Xms96m", "-Xmx96m", "-Xmn48m", "-Xbatch", "-XX:CompileCommand=quiet"};
