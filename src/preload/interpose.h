@@ -29,22 +29,6 @@ using Dlsym = void* (*)(void*, const char*);
 // The dlsym that the process would use without this library.
 Dlsym real_dlsym();
 
-// The definition that one of ours hides. Found on first use, since other libraries' constructors may call before ours.
-template <class Function>
-class Next {
- public:
-  constexpr explicit Next(const char* name) : name_(name) {}
-
-  Function* get() {
-    if (found_.load(std::memory_order_relaxed) == nullptr) found_ = real_dlsym()(RTLD_NEXT, name_);
-    return reinterpret_cast<Function*>(found_.load(std::memory_order_relaxed));
-  }
-
- private:
-  const char* name_;
-  std::atomic<void*> found_ = nullptr;
-};
-
 // One HEAPREEL_INTERPOSE. The linker lays them out as an array, so the size must equal the alignment.
 struct alignas(32) Interposer {
   // Safe in a signal handler once this library's constructors have run, and usable before. If libc lacks the function,

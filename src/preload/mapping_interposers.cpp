@@ -16,7 +16,7 @@ using Mmap = void*(void*, size_t, int, int, int, off_t);
 std::atomic<Mmap*> next_mmap = nullptr;
 
 [[gnu::constructor]] void find_next_mmap() {
-  next_mmap = Next<Mmap>("mmap").get();
+  next_mmap = reinterpret_cast<Mmap*>(real_dlsym()(RTLD_NEXT, "mmap"));
 }
 
 void* map(void* start, size_t size, int protection, int flags, int file, off_t offset) {

@@ -39,17 +39,6 @@ struct DeathWatch {
 
 std::atomic<DeathWatch*> installed_watch = nullptr;
 
-constinit Next<void()> next_abort("abort");
-constinit Next<void(int)> next_exit("exit");
-constinit Next<void(int)> next_immediate_exit("_exit");
-
-// Looking one up takes the loader's lock.
-[[gnu::constructor]] void find_next_definitions() {
-  next_abort.get();
-  next_exit.get();
-  next_immediate_exit.get();
-}
-
 // Null in a forked child.
 DeathWatch* own_watch() {
   DeathWatch* const watch = installed_watch;
@@ -142,22 +131,19 @@ void watch_for_sudden_death(Recorder& recorder, const hotspot::VmStructs& vm, Ad
   atexit([] { before_exit(0, nullptr); });
 }
 
+HEAPREEL_INTERPOSE(void, abort, ()) {
+  save_last_state(Kind::kCrash);
+  HEAPREEL_NEXT(abort)();
+}
+
+HEAPREEL_INTERPOSE(void, exit, (int status)) {
+  before_exit(status, __builtin_return_address(0));
+  HEAPREEL_NEXT(exit)(status);
+}
+
+HEAPREEL_INTERPOSE(void, _exit, (int status)) {
+  before_exit(status, __builtin_return_address(0));
+  HEAPREEL_NEXT(_exit)(status);
+}
+
 }  // namespace heapreel::preload
-
-HEAPREEL_EXPORT void abort() noexcept {
-  heapreel::preload::save_last_state(heapreel::format::Ending::Kind::kCrash);
-  heapreel::preload::next_abort.get()();
-  __builtin_unreachable();
-}
-
-HEAPREEL_EXPORT void exit(int status) noexcept {
-  heapreel::preload::before_exit(status, __builtin_return_address(0));
-  heapreel::preload::next_exit.get()(status);
-  __builtin_unreachable();
-}
-
-HEAPREEL_EXPORT void _exit(int status) {
-  heapreel::preload::before_exit(status, __builtin_return_address(0));
-  heapreel::preload::next_immediate_exit.get()(status);
-  __builtin_unreachable();
-}
