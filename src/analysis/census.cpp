@@ -32,7 +32,7 @@ Histogram histogram(const State& state, Population population) {
   std::array<Histogram::Row*, 256> recent_rows{};
   Histogram result;
   result.unreadable_bytes = for_each_object(state, population, [&](const Object& object) {
-    Histogram::Row*& row = recent_rows[object.type->klass.value * 0x9e3779b97f4a7c15 >> 56];
+    Histogram::Row*& row = recent_rows[object.type->klass.hash_byte()];
     if (row == nullptr || row->type != object.type)
       row = &rows.try_emplace(object.type, Histogram::Row{object.type}).first->second;
     ++row->count;

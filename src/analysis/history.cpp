@@ -118,7 +118,8 @@ void history(const State& anchor, const format::WatchPath& subject, EntryVisitor
   const auto take = [&](const HistoryEntry& entry) {
     ever_found = true;
     const bool is_first = entry.event == HistoryEntry::Event::kFirstSeen && seen.insert(entry.field).second;
-    is_first&& is_only_a_start(entry, subject.path) ? visit(as_start(entry)) : visit(entry);
+    if (is_first && is_only_a_start(entry, subject.path)) return visit(as_start(entry));
+    visit(entry);
   };
   const auto take_watched = [&](const HistoryEntry& entry, const Glimpse*) {
     take(entry);
@@ -129,14 +130,6 @@ void history(const State& anchor, const format::WatchPath& subject, EntryVisitor
     inquiry.visit_state_changes(take);
   }
   if (!ever_found) evaluate(anchor, subject.path);
-}
-
-void history(const State& anchor, const Path& path, EntryVisitor visit) {
-  history(anchor, format::WatchPath{path}, visit, [](const UnwatchedSpan&) {});
-}
-
-void history(const State& anchor, std::string_view path, EntryVisitor visit) {
-  history(anchor, parse_history_path(path), visit, [](const UnwatchedSpan&) {});
 }
 
 std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison, SpanVisitor unwatched) {

@@ -55,9 +55,6 @@ using SpanVisitor = FunctionRef<void(const UnwatchedSpan&)>;
 // Each change in what a path leads to, oldest first, and each store to it that a watch trapped. A bare address or class
 // gives the changes to all its fields. An address names the object that is there in `anchor`, which must be part of a
 // recording. Throws Error if the path never leads anywhere.
-void history(const State& anchor, const Path& path, EntryVisitor visit);
-// The same for a path as typed, which may end in a range such as [0..9].
-void history(const State& anchor, std::string_view path, EntryVisitor visit);
 void history(const State& anchor, const format::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched);
 
 // Any path, or a range as --watch takes it. Throws Error.

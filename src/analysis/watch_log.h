@@ -6,7 +6,7 @@
 
 namespace heapreel::analysis {
 
-// As they were typed after --watch. Some may be ranges, which the history() that takes text accepts.
+// As they were typed after --watch. Some may be ranges, which parse_history_path() accepts.
 std::vector<std::string> watched_paths(const format::Recording& recording);
 
 // What came of one watch, over all the epochs that the recording holds.

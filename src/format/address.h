@@ -29,6 +29,9 @@ struct Address {
   constexpr Address page_floor() const { return Address(value & ~(kPageSize - 1)); }
   constexpr Address page_ceiling() const { return (*this + (kPageSize - 1)).page_floor(); }
   constexpr uint64_t page_offset() const { return value & (kPageSize - 1); }
+
+  // For a small cache. Aligned addresses spread evenly.
+  constexpr uint8_t hash_byte() const { return value * 0x9e3779b97f4a7c15 >> 56; }
 };
 
 // Half open.

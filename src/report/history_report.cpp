@@ -6,6 +6,7 @@
 #include <map>
 
 #include "format/ending.h"
+#include "report/shell_word.h"
 #include "report/value_json.h"
 #include "report/value_text.h"
 
@@ -37,13 +38,7 @@ bool needs_advice(const HistoryEntry& entry) {
 
 // Ready for a shell.
 std::string watch_option(const std::string& path) {
-  const auto is_plain = [](char each) {
-    return std::isalnum(static_cast<uint8_t>(each)) != 0 || each == '.' || each == '_';
-  };
-  if (std::all_of(path.begin(), path.end(), is_plain)) return "--watch " + path;
-  std::string quoted;
-  for (const char each : path) quoted += each == '\'' ? "'\\''" : std::string(1, each);
-  return "--watch '" + quoted + "'";
+  return "--watch " + shell_word(path);
 }
 
 // The epochs from `first` to `last` that went partly unrecorded.
@@ -176,7 +171,7 @@ class EntryPrinter {
   void note_advice(const HistoryEntry& entry) {
     advise_ |= needs_advice(entry);
     if (entry.path_to_watch.empty() || options_.size() == kMaxRerunOptions) return;
-    const std::string option = printable(watch_option(entry.path_to_watch));
+    const std::string option = watch_option(entry.path_to_watch);
     if (std::find(options_.begin(), options_.end(), option) == options_.end()) options_.push_back(option);
   }
 

@@ -74,6 +74,12 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
   return item;
 }
 
+Json suspects_json(const Leaks& leaks) {
+  Json list = Json::array();
+  for (const LeakSuspect& suspect : leaks.suspects) list.push_back(suspect_json(leaks, suspect));
+  return list;
+}
+
 std::string beginning_of(const LeakSuspect& suspect) {
   if (suspect.began_before) return fmt::format("in epoch {} or earlier", suspect.began_latest);
   if (suspect.began_earliest == suspect.began_latest) return fmt::format("in epoch {}", suspect.began_latest);
@@ -121,10 +127,7 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
                  }));
   if (suspect.class_loaders > 0)
     print_labelled("keeps alive", {fmt::format("{} more class loaders", suspect.class_loaders)});
-  print_labelled("held by", first_few(suspect.holders, [](const LeakHolder& holder) {
-                   return fmt::format("thread \"{}\", {}{}", printable(holder.thread), names_of(holder.way).phrase,
-                                      holder.frame ? " in " + describe(*holder.frame) : "");
-                 }));
+  print_labelled("held by", first_few(suspect.holders, holder_text));
   print_labelled("also held by", first_few(suspect.also_held_by, printable));
   print_labelled(suspect.writers.empty() || suspect.writers.front().adds ? "seen adding" : "seen writing",
                  writer_lines(suspect.writers));
@@ -132,10 +135,9 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
 
 }  // namespace
 
-Json suspects_json(const Leaks& leaks) {
-  Json list = Json::array();
-  for (const LeakSuspect& suspect : leaks.suspects) list.push_back(suspect_json(leaks, suspect));
-  return list;
+std::string holder_text(const LeakHolder& holder) {
+  return fmt::format("thread \"{}\", {}{}", printable(holder.thread), names_of(holder.way).phrase,
+                     holder.frame ? " in " + describe(*holder.frame) : "");
 }
 
 void print_leaks(const Leaks& leaks, Style style, size_t limit) {

@@ -49,7 +49,7 @@ bool ObjectReader::is_used(Address address) const {
 }
 
 const ClassTable::Entry* ObjectReader::class_at(Address klass) const {
-  auto& [recent, entry] = recent_classes_[klass.value * 0x9e3779b97f4a7c15 >> 56];
+  auto& [recent, entry] = recent_classes_[klass.hash_byte()];
   if (entry == nullptr || recent != klass) entry = classes_.find(recent = klass);
   return entry;
 }

@@ -1,6 +1,5 @@
-#include <fmt/format.h>
-
 #include "analysis/leaks.h"
+#include "report/leaks_report.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"
 #include "report/text.h"
@@ -21,16 +20,6 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t limit = kSu
   return std::span(items).first(std::min(items.size(), limit));
 }
 
-std::string page_holder_text(const analysis::LeakHolder& holder) {
-  using Way = analysis::LeakHolder::Way;
-  const std::string way = holder.way == Way::kContextClassLoader ? "as its context class loader"
-                          : holder.way == Way::kThreadLocal      ? "in a thread local"
-                          : holder.way == Way::kField            ? "through a field"
-                          : holder.frame                         ? "on its stack, at " + describe(*holder.frame)
-                                                                 : "on its stack";
-  return fmt::format("thread \"{}\", {}", page_text(holder.thread), page_text(way));
-}
-
 Json page_writer_json(const analysis::LeakWriter& writer) {
   Json frames = Json::array();
   for (const auto& frame : leading(writer.frames, kLeakFramesShown)) frames.push_back(page_text(describe(frame)));
@@ -45,7 +34,8 @@ Json page_suspect_json(const LeakSuspect& suspect) {
   Json classes = Json::array();
   for (const auto& each : leading(suspect.classes)) classes.push_back({page_text(each.name), each.count, each.bytes});
   Json holders = Json::array();
-  for (const auto& holder : leading(suspect.holders)) holders.push_back(page_holder_text(holder));
+  for (const auto& holder : leading(suspect.holders))
+    holders.push_back(page_text(holder_text(holder), 2 * kMaxPageText));
   for (const auto& path : leading(suspect.also_held_by)) holders.push_back(page_text(path));
   Json writers = Json::array();
   for (const auto& writer : leading(suspect.writers)) writers.push_back(page_writer_json(writer));
