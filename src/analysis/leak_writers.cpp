@@ -25,6 +25,16 @@ size_t program_frame_of(const std::vector<StackFrame>& frames) {
   return frame - frames.begin();
 }
 
+// A false position spoils only the innermost compilation. If the program's line is among its callers, this leaves of it
+// just the method that was compiled.
+bool keep_sure_frames(LoggedWrite& write) {
+  const size_t doubtful = write.described_frames;
+  if (doubtful == 0 || program_frame_of(write.frames) < doubtful || !write.frames.front().is_java) return false;
+  write.frames.erase(write.frames.begin(), write.frames.begin() + static_cast<ptrdiff_t>(doubtful - 1));
+  write.frames.front().line = -1;
+  return true;
+}
+
 // Whether the place is the container itself or its arrays and nodes, rather than its contents or its locks.
 bool is_frame_of(const Places& places, PlaceId place, PlaceId container) {
   for (; place > container; place = places[place].parent) {
@@ -160,7 +170,7 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
         },
         [&](LoggedWrite write) {
           const auto& slot = hit->second.slot;
-          const bool misplaced = has_false_position(write, slot ? &*slot : nullptr);
+          const bool misplaced = has_false_position(write, slot ? &*slot : nullptr) && !keep_sure_frames(write);
           (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write));
         });
   }

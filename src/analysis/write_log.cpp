@@ -45,6 +45,7 @@ LoggedWrite WriteLog::decode(uint64_t epoch, const format::Write& write, const F
         write.frames.substr(std::min(write.frames.size(), write.described_frames * sizeof(uint64_t))));
   }
   add(logged.frames, write.frames);
+  logged.described_frames = write.described_frames;
   logged.approximate = has_false_position(logged, nullptr);
   return logged;
 }

@@ -8,10 +8,11 @@
 namespace heapreel::test {
 namespace {
 
-std::string record_leaky(const Jvm& jvm, const Scratch& scratch, const std::string& kind, int rounds) {
+std::string record_leaky(const Jvm& jvm, const Scratch& scratch, const std::string& kind, int rounds,
+                         const Words& flags = {}) {
   std::string reel = scratch / "run.reel";
-  run_expecting(0,
-                jvm.record(reel, {"--interval", "0"}, {"-Xmx128m", "-Xmn16m", "Leaky", kind, std::to_string(rounds)}));
+  run_expecting(0, jvm.record(reel, {"--interval", "0"},
+                              flags + Words{"-Xmx128m", "-Xmn16m", "Leaky", kind, std::to_string(rounds)}));
   return reel;
 }
 
@@ -54,6 +55,20 @@ TEST_CASE("leaks finds the leak and its writer, and accuses neither a full cache
   CHECK(early[0]["path"] == "Leaky.CACHE");
   CHECK(early[1]["began"]["or_earlier"] == true);
   CHECK(item_with(early[1]["classes"], "class", "Leaky$Session")["count"] == 6 * 50);
+}
+
+// What is compiled before the recorder starts, as HashMap is on JDK 11, has no positions for its stores.
+TEST_CASE("leaks names the line that adds through code in which the JIT lost the store") {
+  const Jvm jvm = GENERATE(from_range(each_jdk()));
+  const Scratch scratch;
+  const Words flags = {"-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=compileonly,java.util.HashMap::*"};
+  const Json suspects = ask({"leaks", record_leaky(jvm, scratch, "sessions", 24, flags), "--from", "10"});
+  CAPTURE(jvm, suspects);
+  const Json& writer = suspects.at(0).at("writers").at(0);
+  CHECK(writer.at("adds") == true);
+  CHECK(writer.at("site").at("line") == line_labelled("Leaky.java", "leak"));
+  CHECK(writer.at("frames").at(0).at("class") == "java.util.HashMap");
+  if (jvm.major == 11) CHECK(writer["frames"][0].at("line").is_null());
 }
 
 TEST_CASE("leaks gives one suspect for each kind of container") {
