@@ -15,6 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_compile_definitions(HEAPREEL_VERSION="${PROJECT_VERSION}")
 include_directories(src)
+# Most of a file's time goes on headers, so the tool and the tests compile in batches.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files in one unit; 1 suits editing")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
@@ -42,14 +44,9 @@ add_subdirectory(src/cli)
 add_subdirectory(java)
 include(cmake/Packages.cmake)
 
-# Most of a file's time goes on headers, so the tool's own libraries compile in batches. The sanitized build compiles
-# each file alone, which shows a missing include.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files of the tool in one unit; 1 suits editing")
-if(NOT HEAPREEL_SANITIZE)
-  foreach(part core_memory hotspot_core objects decoder analysis doctor report commands)
-    set_target_properties(heapreel_${part} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${CMAKE_UNITY_BUILD_BATCH_SIZE})
-  endforeach()
-endif()
+foreach(part core_memory hotspot_core objects decoder analysis doctor report commands)
+  set_target_properties(heapreel_${part} PROPERTIES UNITY_BUILD ON)
+endforeach()
 
 option(HEAPREEL_BUILD_TESTS "Build the tests" ON)
 if(HEAPREEL_BUILD_TESTS)
