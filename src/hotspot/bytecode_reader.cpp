@@ -101,4 +101,12 @@ int32_t BytecodeReader::block_start(int32_t bci) const {
   return start;
 }
 
+bool BytecodeReader::builds_exception(int32_t bci) const {
+  if (opcode(bci) != kInvokeSpecial || opcode(next(bci)) != kThrow) return false;
+  for (int32_t earlier = block_start(bci); earlier < bci; earlier = next(earlier)) {
+    if (opcode(earlier) == kNew) return true;
+  }
+  return false;
+}
+
 }  // namespace heapreel::hotspot

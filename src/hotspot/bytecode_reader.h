@@ -21,6 +21,8 @@ class BytecodeReader {
   bool has_jump_into(int32_t first, int32_t last) const;
   // The last target of a jump that is not after `bci`, or 0.
   int32_t block_start(int32_t bci) const;
+  // Whether this is the constructor's call in a `throw new`.
+  bool builds_exception(int32_t bci) const;
   // The first and the last bytecode of the innermost loop that has both.
   std::optional<std::pair<int32_t, int32_t>> loop_around(int32_t first, int32_t last) const;
 

@@ -7,6 +7,9 @@
 namespace heapreel::hotspot {
 
 inline constexpr uint8_t kPutStatic = 179;
+inline constexpr uint8_t kInvokeSpecial = 183;
+inline constexpr uint8_t kNew = 187;
+inline constexpr uint8_t kThrow = 191;
 
 constexpr bool puts_instance_field(uint8_t opcode) {
   return opcode == 181 || (opcode >= 211 && opcode <= 219) || opcode == 235;
@@ -18,7 +21,7 @@ constexpr bool stores_element(uint8_t opcode) {
 
 // Allocation and locking.
 constexpr bool writes_header(uint8_t opcode) {
-  return (opcode >= 187 && opcode <= 189) || opcode == 194 || opcode == 195;
+  return (opcode >= kNew && opcode <= 189) || opcode == 194 || opcode == 195;
 }
 
 constexpr bool calls_virtual(uint8_t opcode) {
@@ -26,7 +29,7 @@ constexpr bool calls_virtual(uint8_t opcode) {
 }
 
 constexpr bool calls_fixed_method(uint8_t opcode) {
-  return opcode == 183 || opcode == 184;
+  return opcode == kInvokeSpecial || opcode == 184;
 }
 
 constexpr bool is_call(uint8_t opcode) {

@@ -180,6 +180,8 @@ class StoreOrigins::Search {
   void scan_call(const CallTraces::Trace& trace, Presence caller) {
     if (trace.is_real_call && !trace.inlined) return;
     const CodePosition call = here_.innermost();
+    // Throwable's constructor leaves descriptions wherever it is compiled in.
+    if (!trace.inlined && !trace.is_described && reader_of(call.method).builds_exception(call.bci)) return;
     const Address callee = trace.inlined ? trace.inlined : metadata().callee_at(call.method, call.bci);
     const BytecodeReader reader = reader_of(callee);
     callee_bytes_ += reader.size();

@@ -121,7 +121,8 @@ TEST_CASE_METHOD(WatchedRun,
   CHECK(last.at("unwatched").empty());
   CHECK(own_frame(first).value("line", 0) == line_labelled("WatchedCounter.java", "increment"));
   CHECK(own_frame(last).at("method") == "count");
-  const std::string at_line = "WatchedCounter.count(WatchedCounter.java:";
+  // With the indent this matches frames only, and not the lead of a store that has no line.
+  const std::string at_line = "    at WatchedCounter.count(WatchedCounter.java:";
   for (size_t at = text.find(at_line); at != std::string::npos; at = text.find(at_line, at + 1))
     CHECK(std::stoi(text.substr(at + at_line.size(), 8)) == line_labelled("WatchedCounter.java", "increment"));
   const Json info = ask({"info", reel});
@@ -234,6 +235,20 @@ TEST_CASE_METHOD(WatchedRun,
     }
   }
   CHECK(inlined >= 3);
+}
+
+TEST_CASE_METHOD(WatchedRun, "a throw that never ran does not cost a watched store its line") {
+  const Jvm jvm = GENERATE(from_range(each_jdk()));
+  CAPTURE(jvm);
+  program = "WatchedGuard";
+  reel = scratch / fmt::format("{}.reel", jvm.major);
+  const Words flags = {"-Xbatch", "-XX:-TieredCompilation", "-XX:CompileCommand=quiet",
+                       "-XX:CompileCommand=exclude,WatchedGuard::main",
+                       "-XX:CompileCommand=dontinline,WatchedGuard::notInlined"};
+  run_expecting(0, jvm.record(reel, {"--watch", "WatchedGuard.COUNT.value"}, flags + Words{program}));
+  const Json entries = history("COUNT.value");
+  check_entries(entries, {{0, ""}, {1, "increment"}, {2, "increment"}, {3, "increment"}});
+  CHECK(own_frame(entries.back()).at("tier") == "c2");
 }
 
 void check_links(const WatchedRun& run) {
