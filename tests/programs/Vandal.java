@@ -6,6 +6,8 @@ import sun.misc.Unsafe;
 public class Vandal {
   static final class Holder { Object held; }
 
+  static final int LONGS_IN_A_PAGE = 512;
+
   static long[] buffer;
   static Holder victim;
 
@@ -19,14 +21,15 @@ public class Vandal {
     Unsafe unsafe = (Unsafe) field.get(null);
     long heldOffset = unsafe.objectFieldOffset(Holder.class.getDeclaredField("held"));
     System.gc();
-    buffer = new long[4];
+    // A page on each side keeps the JDK's objects off the victim's, where its cleaner could be the first to write.
+    buffer = new long[LONGS_IN_A_PAGE];
     victim = new Holder();
-    victim.held = new long[8];
+    victim.held = new long[LONGS_IN_A_PAGE];
 
     // The victim's class pointer lies 8 bytes past the buffer's end, and compressed references count in words.
     boolean header = arguments[0].equals("header");
     Object base = header ? buffer : victim;
-    long offset = header ? unsafe.arrayBaseOffset(long[].class) + 4 * 8 + 8 : heldOffset;
+    long offset = header ? unsafe.arrayBaseOffset(long[].class) + buffer.length * 8 + 8 : heldOffset;
     int sound = unsafe.getInt(base, offset);
     poke(unsafe, base, offset, sound);
     Reel.mark("sound");
