@@ -15,11 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers -ffunction-sections -fdata-sections)
 add_compile_definitions(HEAPREEL_VERSION="${PROJECT_VERSION}")
 include_directories(src)
-# Most of a file's time goes on headers, so the tool and the tests compile in batches.
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 16 CACHE STRING "Files in one unit; 1 suits editing")
 
 include(cmake/Dependencies.cmake)
 include(cmake/Sanitizers.cmake)
+include(cmake/Sources.cmake)
 
 # The build tree has the shape of an installed one, so the tool finds its library the same way in both.
 set(HEAPREEL_BIN_DIR bin)
@@ -28,7 +27,9 @@ set(HEAPREEL_SHARE_DIR share/heapreel)
 # Only the tarball has this. It is apart from the library's folder, which may be put on a program's library path.
 set(HEAPREEL_BUNDLE_DIR lib/heapreel/bundled)
 
+add_subdirectory(src/base)
 add_subdirectory(src/format)
+add_subdirectory(src/protocol)
 add_subdirectory(src/memory)
 add_subdirectory(src/hotspot)
 add_subdirectory(src/hotspot/objects)
@@ -38,14 +39,15 @@ add_subdirectory(src/decoder)
 add_subdirectory(src/hotspot/core)
 add_subdirectory(src/analysis)
 add_subdirectory(src/doctor)
+add_subdirectory(src/export)
 add_subdirectory(web)
 add_subdirectory(src/report)
 add_subdirectory(src/cli)
 add_subdirectory(java)
 include(cmake/Packages.cmake)
 
-foreach(part core_memory hotspot_core objects decoder analysis doctor report commands)
-  set_target_properties(heapreel_${part} PROPERTIES UNITY_BUILD ON)
+foreach(part core_memory hotspot_core objects decoder analysis doctor export report commands)
+  compile_by_folder(heapreel_${part})
 endforeach()
 
 option(HEAPREEL_BUILD_TESTS "Build the tests" ON)

@@ -1,5 +1,5 @@
 # `cpack --config build/CPackConfig.cmake` makes a tarball and a .deb in build/packages.
-install(FILES README.md DESTINATION share/doc/heapreel)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/heapreel)
 install(DIRECTORY docs DESTINATION share/doc/heapreel)
 install(FILES LICENSE DESTINATION share/doc/heapreel RENAME copyright)
 

@@ -2,39 +2,42 @@ find_package(Catch2 REQUIRED)
 include(Catch)
 
 # The Java programs that the tests record. Java 8 bytecode runs on every JDK under test.
-file(GLOB programs CONFIGURE_DEPENDS programs/*.java)
+file(GLOB programs CONFIGURE_DEPENDS programs/java/*.java)
 set(CMAKE_JAVA_COMPILE_FLAGS -source 8 -target 8 -g -encoding UTF-8 -XDignore.symbol.file -Xlint:-options -Werror)
 add_jar(test_programs SOURCES ${programs} INCLUDE_JARS heapreel_jar)
 
-add_library(test_natives SHARED programs/natives.cpp programs/doomed_natives.cpp programs/jni_roots.cpp
-  programs/shop_natives.cpp programs/watch_natives.cpp)
+add_library(test_natives SHARED programs/native/natives.cpp programs/native/doomed_natives.cpp programs/native/jni_roots.cpp
+  programs/native/shop_natives.cpp programs/native/watch_natives.cpp)
 target_link_libraries(test_natives PRIVATE jni_headers Threads::Threads)
 target_compile_options(test_natives PRIVATE -g)
 
-add_library(test_scenarios SHARED programs/scenarios.cpp programs/kernel_writes.cpp programs/signal_games.cpp programs/housemate.cpp)
+add_library(test_scenarios SHARED programs/native/scenarios.cpp programs/native/kernel_writes.cpp programs/native/signal_games.cpp programs/native/housemate.cpp)
 target_link_libraries(test_scenarios PRIVATE jni_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_compile_options(test_scenarios PRIVATE -O0)
-add_library(test_hurry SHARED programs/hurry.cpp)
-add_executable(test_deaf_host programs/deaf_host.cpp)
+add_library(test_hurry SHARED programs/native/hurry.cpp)
+add_executable(test_deaf_host programs/native/deaf_host.cpp)
 target_link_libraries(test_deaf_host PRIVATE jni_headers Threads::Threads ${CMAKE_DL_LIBS})
 
-add_executable(test_embedder programs/embedder.cpp)
+add_executable(test_embedder programs/native/embedder.cpp)
 target_link_libraries(test_embedder PRIVATE jni_headers ${HEAPREEL_BUILD_JDK}/lib/server/libjvm.so)
-add_library(test_foreign_jvm SHARED programs/foreign_jvm.cpp)
+add_library(test_foreign_jvm SHARED programs/native/foreign_jvm.cpp)
 target_link_libraries(test_foreign_jvm PRIVATE jni_headers)
-target_link_options(test_foreign_jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/foreign_jvm.map)
+target_link_options(test_foreign_jvm PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/programs/native/foreign_jvm.map)
 set_target_properties(test_foreign_jvm PROPERTIES OUTPUT_NAME jvm LIBRARY_OUTPUT_DIRECTORY foreign)
 
-add_executable(test_counter programs/counter.c)
+add_executable(test_counter programs/native/counter.c)
 target_compile_options(test_counter PRIVATE -O0)
 target_link_options(test_counter PRIVATE -Wl,--build-id=sha1)
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.cpp unit/*.cpp jvm/*.cpp)
+# The folders mirror those of src. A *_unit_test.cpp starts no JVM, so it can run under the sanitizers too.
 if(HEAPREEL_SANITIZE)
-  list(FILTER sources EXCLUDE REGEX "/jvm/[^/]*$")
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_unit_test.cpp)
+else()
+  file(GLOB_RECURSE tests CONFIGURE_DEPENDS *_test.cpp)
 endif()
-add_executable(heapreel_tests ${sources})
-set_target_properties(heapreel_tests PROPERTIES UNITY_BUILD ON)
+sources_in(support support)
+add_executable(heapreel_tests ${support} ${tests})
+compile_by_folder(heapreel_tests)
 target_include_directories(heapreel_tests PRIVATE .)
 target_link_libraries(heapreel_tests PRIVATE heapreel_instructions heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
 target_precompile_headers(heapreel_tests PRIVATE support/catch.h <nlohmann/json.hpp> <filesystem>)
@@ -45,7 +48,7 @@ target_compile_definitions(heapreel_tests PRIVATE
   HEAPREEL_BUILD_DIR="${PROJECT_BINARY_DIR}"
   HEAPREEL_BUILD_JDK="${HEAPREEL_BUILD_JDK}")
 # This test copies, unwinds and names its own stack.
-set_source_files_properties(unit/native_stacks_test.cpp PROPERTIES
+set_source_files_properties(decoder/native_stacks_unit_test.cpp PROPERTIES
   COMPILE_OPTIONS "-O1;-g;-fomit-frame-pointer;-fno-sanitize=address" SKIP_PRECOMPILE_HEADERS ON)
 add_dependencies(heapreel_tests heapreel test_counter)
 add_subdirectory(fuzz)
@@ -61,13 +64,13 @@ catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
 # Without libseccomp, the tests that need this say that they were skipped.
 pkg_check_modules(seccomp IMPORTED_TARGET libseccomp)
 if(seccomp_FOUND)
-  add_executable(test_refuse programs/refuse.c)
+  add_executable(test_refuse programs/native/refuse.c)
   target_link_libraries(test_refuse PRIVATE PkgConfig::seccomp)
   add_dependencies(heapreel_tests test_refuse)
 endif()
 add_dependencies(heapreel_tests heapreel_manual)
-add_library(test_crash_in_cut SHARED programs/crash_in_cut.cpp)
+add_library(test_crash_in_cut SHARED programs/native/crash_in_cut.cpp)
 add_dependencies(heapreel_tests test_crash_in_cut)
 
-add_library(test_drop_killer SHARED programs/drop_killer.cpp)
+add_library(test_drop_killer SHARED programs/native/drop_killer.cpp)
 add_dependencies(heapreel_tests test_drop_killer)

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <ctime>
 
-namespace heapreel::snapshot {
+namespace heapreel {
 
 // Safe in the handler and the child.
 inline uint64_t now_ns(clockid_t clock = CLOCK_MONOTONIC) {
@@ -16,4 +16,4 @@ inline timespec to_timespec(uint64_t ns) {
   return {static_cast<time_t>(ns / 1'000'000'000), static_cast<long>(ns % 1'000'000'000)};
 }
 
-}  // namespace heapreel::snapshot
+}  // namespace heapreel

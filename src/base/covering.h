@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <iterator>
 
-#include "format/address.h"
+#include "base/address.h"
 
 namespace heapreel {
 

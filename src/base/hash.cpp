@@ -1,12 +1,12 @@
-#include "format/hash.h"
+#include "base/hash.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-namespace heapreel::format {
+namespace heapreel {
 
-uint64_t hash(Bytes bytes, uint64_t seed) {
+uint64_t hash(std::string_view bytes, uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel

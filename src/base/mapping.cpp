@@ -1,4 +1,4 @@
-#include "snapshot/mapping.h"
+#include "base/mapping.h"
 
 #include <sys/mman.h>
 
@@ -6,9 +6,9 @@
 #include <cstring>
 #include <string>
 
-#include "format/error.h"
+#include "base/error.h"
 
-namespace heapreel::snapshot {
+namespace heapreel {
 
 Mapping::Mapping(size_t size, Sharing sharing)
     : start_(mmap(nullptr, size, PROT_READ | PROT_WRITE,
@@ -29,4 +29,4 @@ void Mapping::release_from(size_t offset) {
   if (offset < size_) madvise(static_cast<char*>(start_) + offset, size_ - offset, MADV_DONTNEED);
 }
 
-}  // namespace heapreel::snapshot
+}  // namespace heapreel

@@ -2,7 +2,7 @@
 
 #include <span>
 
-namespace heapreel::snapshot {
+namespace heapreel {
 
 // Zeroed anonymous memory, which costs nothing until it is touched.
 class Mapping {
@@ -32,4 +32,4 @@ class Mapping {
   size_t size_;
 };
 
-}  // namespace heapreel::snapshot
+}  // namespace heapreel

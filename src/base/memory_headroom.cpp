@@ -1,11 +1,11 @@
-#include "format/memory_headroom.h"
+#include "base/memory_headroom.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "format/small_file.h"
+#include "base/small_file.h"
 
-namespace heapreel::format {
+namespace heapreel {
 namespace {
 
 constexpr size_t kMaxFileSize = 4 << 20;
@@ -103,4 +103,4 @@ std::optional<Headroom> MemoryHeadroom::read(uint64_t enough) const {
   return tightest;
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace heapreel::format {
+namespace heapreel {
 
 // How much more memory this process can touch before the kernel must kill something. File cache counts as free, and
 // swap does not.
@@ -37,4 +37,4 @@ class MemoryHeadroom {
   std::vector<Cgroup> cgroups_;
 };
 
-}  // namespace heapreel::format
+}  // namespace heapreel

@@ -5,9 +5,9 @@
 #include <optional>
 #include <string>
 
-#include "format/error.h"
+#include "base/error.h"
 
-namespace heapreel::format {
+namespace heapreel {
 
 // Nothing unless all of the text is one number.
 template <class Number, class... Format>
@@ -25,4 +25,4 @@ inline uint64_t parse_number(std::string_view text, const std::string& what) {
   throw Error("bad " + what + " '" + std::string(text) + "': give a decimal number, or a hexadecimal one after 0x");
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel

@@ -4,10 +4,10 @@
 #include <atomic>
 #include <bit>
 
-#include "format/address.h"
-#include "snapshot/mapping.h"
+#include "base/address.h"
+#include "base/mapping.h"
 
-namespace heapreel::snapshot {
+namespace heapreel {
 
 // One bit for each page of the heap. After construction it is safe in the handler and the child.
 // Ranges are page aligned and inside the heap.
@@ -93,4 +93,4 @@ class PageBitmap {
   std::span<uint64_t> words_ = storage_.as<uint64_t>();
 };
 
-}  // namespace heapreel::snapshot
+}  // namespace heapreel

@@ -5,9 +5,9 @@
 #include <array>
 #include <string>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 
-namespace heapreel::format {
+namespace heapreel {
 
 // About the first `limit` bytes of a file whose size is not known, as in /proc. Empty if it cannot be read.
 inline std::string read_small_file(const std::string& path, size_t limit) {
@@ -20,4 +20,4 @@ inline std::string read_small_file(const std::string& path, size_t limit) {
   return content;
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel

@@ -1,9 +1,9 @@
-#include "format/utf16.h"
+#include "base/utf16.h"
 
 #include <bit>
 #include <cstdint>
 
-namespace heapreel::format {
+namespace heapreel {
 
 std::u16string utf16_from_modified_utf8(std::string_view bytes) {
   std::u16string units;
@@ -25,4 +25,4 @@ std::u16string utf16_from_modified_utf8(std::string_view bytes) {
   return units;
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel

@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+sources_in(sources .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(heapreel_commands STATIC ${sources})
 target_link_libraries(heapreel_commands PUBLIC heapreel_report)

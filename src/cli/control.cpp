@@ -2,15 +2,15 @@
 
 #include <charconv>
 
+#include "base/error.h"
 #include "cli/command.h"
-#include "format/control_client.h"
-#include "format/error.h"
+#include "protocol/control_client.h"
 #include "report/control_report.h"
 
 namespace heapreel::cli {
 namespace {
 
-using format::ControlVerb;
+using protocol::ControlVerb;
 
 int parse_pid(const std::string& text) {
   int pid = 0;

@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "analysis/open_state.h"
+#include "analysis/state/open_state.h"
 #include "cli/command.h"
 
 namespace heapreel::cli {

@@ -1,4 +1,4 @@
-#include "analysis/operands.h"
+#include "analysis/state/operands.h"
 #include "cli/core_options.h"
 #include "report/diff_report.h"
 
@@ -24,7 +24,7 @@ class Diff final : public Command {
 
   ExitStatus run(report::Style style) override {
     const uint64_t usual = style == report::Style::kJson ? kJsonLimit : kTextLimit;
-    const uint64_t limit = limit_ ? analysis::parse_number(*limit_, "value for --limit") : usual;
+    const uint64_t limit = limit_ ? parse_number(*limit_, "value for --limit") : usual;
     options_.limit = limit == 0 ? SIZE_MAX : limit;
     options_.class_name = class_name_.value_or("");
     if (options_.pages_only && options_.filters()) throw Error("--pages cannot be combined with --statics or --class");

@@ -1,5 +1,5 @@
+#include "base/error.h"
 #include "cli/command.h"
-#include "format/error.h"
 #include "report/doctor_report.h"
 
 namespace heapreel::cli {

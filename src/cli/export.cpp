@@ -1,10 +1,10 @@
 #include <sys/stat.h>
 
 #include "cli/core_options.h"
+#include "export/core_writer.h"
+#include "export/hprof_writer.h"
 #include "memory/core_memory.h"
-#include "report/core_writer.h"
 #include "report/diff_report.h"
-#include "report/hprof_writer.h"
 
 namespace heapreel::cli {
 namespace {
@@ -42,13 +42,13 @@ class Export final : public Command {
     if (core_ && options_.redact) throw Error("--redact needs --hprof: a core holds the heap's pages as they are");
     const std::string path = hprof_.value_or(core_.value_or(""));
     const auto state = analysis::open_state(state_, core_options_.open_options());
-    report::OutputFile file(path, force_);
+    exports::OutputFile file(path, force_);
     if (hprof_) {
       options_.unix_ms = unix_ms_of(*state);
-      report::write_hprof(file, *state, options_);
+      exports::write_hprof(file, *state, options_);
     } else {
       const uint64_t pid = state->timeline() ? state->timeline()->recording().run().pid : core_of(*state).pid();
-      report::write_core(file, state->memory(), state->heap_layout().used_runs(), pid);
+      exports::write_core(file, state->memory(), state->heap_layout().used_runs(), pid);
     }
     file.commit();
     if (style == report::Style::kJson) report::print_exported_json(path, hprof_ ? "hprof" : "core");
@@ -60,7 +60,7 @@ class Export final : public Command {
   std::optional<std::string> hprof_;
   std::optional<std::string> core_;
   bool force_ = false;
-  report::HprofOptions options_;
+  exports::HprofOptions options_;
   CoreOptions core_options_;
 };
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/operands.h"
+#include "analysis/state/operands.h"
 #include "cli/command.h"
 #include "report/leaks_report.h"
 

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "analysis/operands.h"
+#include "analysis/state/operands.h"
 #include "cli/command.h"
 
 namespace heapreel::cli {
@@ -57,7 +57,7 @@ class Subcommand final : public Usage {
 
   void option(const std::string& names, uint64_t& value, const std::string& help) override {
     add_option(names, help,
-               [&value, names](const std::string& text) { value = analysis::parse_number(text, "value for " + names); })
+               [&value, names](const std::string& text) { value = parse_number(text, "value for " + names); })
         ->type_name("N")
         ->default_str(std::to_string(value));
   }
@@ -66,7 +66,7 @@ class Subcommand final : public Usage {
               const std::string& help) override {
     add_option(names, help,
                [&value, names, implied](const std::string& text) {
-                 value = text.empty() ? implied : analysis::parse_number(text, "value for " + names);
+                 value = text.empty() ? implied : parse_number(text, "value for " + names);
                })
         ->type_name("[N]")
         ->expected(0, 1);

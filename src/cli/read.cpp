@@ -1,5 +1,5 @@
-#include "analysis/core_state.h"
-#include "analysis/operands.h"
+#include "analysis/state/core_state.h"
+#include "analysis/state/operands.h"
 #include "cli/core_options.h"
 #include "memory/epoch_memory.h"
 #include "report/recording_report.h"
@@ -21,8 +21,8 @@ class Read final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    const Address address(analysis::parse_number(address_, "address"));
-    const uint64_t length = analysis::parse_number(length_, "length");
+    const Address address(parse_number(address_, "address"));
+    const uint64_t length = parse_number(length_, "length");
     if (length > kMaxLength) throw Error("cannot read more than 256 MiB at a time");
     if (analysis::names_core(state_)) {
       const auto core = analysis::open_core(state_, core_.open_options());

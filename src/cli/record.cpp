@@ -3,15 +3,15 @@
 #include <filesystem>
 
 #include "cli/command.h"
-#include "format/recorder_options.h"
-#include "format/recording_directory.h"
+#include "format/write/recording_directory.h"
+#include "protocol/recorder_options.h"
 
 namespace heapreel::cli {
 namespace {
 
 namespace fs = std::filesystem;
 using format::DirectoryState;
-using format::RecorderOptions;
+using protocol::RecorderOptions;
 
 fs::path find_library() {
   fs::path library =
@@ -79,7 +79,7 @@ class Record final : public Command {
     RecorderOptions options = chosen_options();
     preload(find_library());
     check_output(options.output_for(getpid()), options.force);
-    setenv(format::kOptionsVariable, options.to_string().c_str(), 1);
+    setenv(protocol::kOptionsVariable, options.to_string().c_str(), 1);
 
     std::vector<char*> arguments;
     for (std::string& word : command_) arguments.push_back(word.data());
@@ -91,12 +91,12 @@ class Record final : public Command {
  private:
   // The command line goes on top of what the environment already asks for.
   RecorderOptions chosen_options() const {
-    const char* inherited = getenv(format::kOptionsVariable);
+    const char* inherited = getenv(protocol::kOptionsVariable);
     RecorderOptions options = RecorderOptions::parse(inherited == nullptr ? "" : inherited);
     if (output_) options.output = *output_;
     if (options.output.empty()) throw Error("--output needs a name");
-    if (interval_) options.interval = format::parse_interval(*interval_);
-    if (max_size_) options.max_size = format::parse_size(*max_size_);
+    if (interval_) options.interval = protocol::parse_interval(*interval_);
+    if (max_size_) options.max_size = protocol::parse_size(*max_size_);
     for (const std::string& path : flags_.watches) options.add_watch(path);
     options.force |= flags_.force;
     options.paused |= flags_.paused;

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/open_state.h"
+#include "analysis/state/open_state.h"
 #include "cli/command.h"
 #include "report/diff_report.h"
 #include "report/page/page.h"
@@ -26,7 +26,7 @@ class Report final : public Command {
     }
     const std::string output = output_.value_or("report.html");
     const auto timeline = std::make_shared<analysis::Timeline>(path_);
-    report::OutputFile file(output, force_);
+    exports::OutputFile file(output, force_);
     report::write_page(file, *analysis::open_state(timeline, "last", {report::terminal_progress()}), options_);
     file.commit();
     if (style == report::Style::kJson) report::print_exported_json(output, "html");

@@ -1,6 +1,6 @@
 #include "cli/state_argument.h"
 
-#include "analysis/open_state.h"
+#include "analysis/state/open_state.h"
 
 namespace heapreel::cli {
 

@@ -1,4 +1,4 @@
-#include "analysis/path.h"
+#include "analysis/objects/path.h"
 #include "cli/state_argument.h"
 #include "report/retention_report.h"
 

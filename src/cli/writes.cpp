@@ -1,6 +1,6 @@
-#include "analysis/names.h"
-#include "analysis/operands.h"
-#include "analysis/write_targets.h"
+#include "analysis/objects/names.h"
+#include "analysis/state/operands.h"
+#include "analysis/writes/write_targets.h"
 #include "cli/command.h"
 #include "report/writes_report.h"
 
@@ -51,8 +51,8 @@ class Writes final : public Command {
   std::optional<AddressRange> address_range() const {
     if (!addresses_) return std::nullopt;
     const auto [from, to] = split_range(*addresses_);
-    const Address begin(analysis::parse_number(from, "address"));
-    return AddressRange{begin, from == to ? begin + 1 : Address(analysis::parse_number(to, "address"))};
+    const Address begin(parse_number(from, "address"));
+    return AddressRange{begin, from == to ? begin + 1 : Address(parse_number(to, "address"))};
   }
 
   bool is_wanted_thread(std::string_view name, uint32_t id) const {

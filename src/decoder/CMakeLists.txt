@@ -1,14 +1,5 @@
-add_library(heapreel_decoder STATIC
-  disassembler.cpp
-  elf_file.cpp
-  library_files.cpp
-  line_table.cpp
-  native_stacks.cpp
-  store_decoder.cpp
-  store_forms.cpp
-  symbol_table.cpp
-  unwinder.cpp
-)
+sources_in(sources .)
+add_library(heapreel_decoder STATIC ${sources})
 # Only libunwind's remote half is linked: its local half would take over the unwinding of C++ exceptions.
 find_library(UNWIND_REMOTE_LIBRARY unwind-generic HINTS ${unwind_LIBRARY_DIRS} REQUIRED)
 target_include_directories(heapreel_decoder SYSTEM PRIVATE ${unwind_INCLUDE_DIRS})

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "format/error.h"
+#include "base/error.h"
 
 namespace heapreel::decoder {
 namespace {

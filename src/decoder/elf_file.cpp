@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 
 namespace heapreel::decoder {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/hex.h"
 #include "decoder/store_forms.h"
 #include "format/files.h"
-#include "format/hex.h"
 
 namespace heapreel::decoder {
 namespace {

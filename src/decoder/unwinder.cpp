@@ -7,7 +7,7 @@
 #include <cstring>
 #include <optional>
 
-#include "format/error.h"
+#include "base/error.h"
 
 // libunwind exports this for remote unwinders, but declares it in no public header.
 extern "C" int UNW_OBJ(dwarf_search_unwind_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t*, unw_proc_info_t*, int,

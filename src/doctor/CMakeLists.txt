@@ -1,6 +1,3 @@
-add_library(heapreel_doctor STATIC
-  doctor.cpp
-  jvm_trial.cpp
-  kernel_checks.cpp
-)
-target_link_libraries(heapreel_doctor PUBLIC heapreel_format PRIVATE fmt::fmt)
+sources_in(sources .)
+add_library(heapreel_doctor STATIC ${sources})
+target_link_libraries(heapreel_doctor PUBLIC heapreel_format heapreel_protocol PRIVATE fmt::fmt)

@@ -9,12 +9,12 @@
 #include <cstring>
 #include <filesystem>
 
+#include "base/error.h"
+#include "base/memory_headroom.h"
 #include "doctor/jvm_trial.h"
 #include "doctor/kernel_checks.h"
-#include "format/error.h"
-#include "format/memory_headroom.h"
-#include "format/recorder_options.h"
-#include "format/recording_directory.h"
+#include "format/write/recording_directory.h"
+#include "protocol/recorder_options.h"
 
 namespace heapreel::doctor {
 namespace {
@@ -27,7 +27,7 @@ constexpr uint64_t kLittleDisk = 1 << 30;
 
 // At worst every page of the heap is copied while a snapshot holds it.
 Finding check_memory(uint64_t heap) {
-  const auto headroom = format::MemoryHeadroom().read();
+  const auto headroom = MemoryHeadroom().read();
   if (!headroom) return {"memory", Status::kWarning, "cannot read /proc/meminfo or a cgroup", "Mount /proc."};
   Finding finding{
       .name = "memory",
@@ -51,7 +51,7 @@ std::string folder_for(const fs::path& output) {
                                            : (output.has_filename() ? output : output.parent_path()).parent_path();
 }
 
-Finding check_output(const std::string& output, const format::RecorderOptions& options, uint64_t heap) {
+Finding check_output(const std::string& output, const protocol::RecorderOptions& options, uint64_t heap) {
   const auto problem = [](const std::string& detail, const std::string& remedy) {
     return Finding{"output", Status::kProblem, detail, remedy};
   };
@@ -91,9 +91,9 @@ Diagnosis diagnose(const std::optional<std::string>& output, const std::vector<s
   // If this was inherited as ignored, the trials' exit statuses would be lost.
   std::signal(SIGCHLD, SIG_DFL);
   Diagnosis diagnosis{check_kernel()};
-  format::RecorderOptions options;
+  protocol::RecorderOptions options;
   try {
-    if (const char* const text = getenv(format::kOptionsVariable)) options = format::RecorderOptions::parse(text);
+    if (const char* const text = getenv(protocol::kOptionsVariable)) options = protocol::RecorderOptions::parse(text);
   } catch (const Error& error) {
     diagnosis.findings.push_back({"options", Status::kProblem, error.what(), "Correct HEAPREEL_OPTIONS."});
   }

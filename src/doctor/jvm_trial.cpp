@@ -9,9 +9,9 @@
 #include <filesystem>
 #include <sstream>
 
-#include "format/recorder_options.h"
-#include "format/recording.h"
-#include "format/small_file.h"
+#include "base/small_file.h"
+#include "format/read/recording.h"
+#include "protocol/recorder_options.h"
 
 namespace heapreel::doctor {
 namespace {
@@ -68,7 +68,7 @@ bool collect_flags(const Words& words, Words& flags, int depth = 0) {
       // Reading a pipe would block, or take its contents from the real launch.
       std::error_code ignored;
       if (depth == kMaxFileDepth || !fs::is_regular_file(file, ignored)) throw Error("cannot read flags from " + file);
-      if (!collect_flags(split(format::read_small_file(file, kMaxTextSize)), flags, depth + 1)) return false;
+      if (!collect_flags(split(read_small_file(file, kMaxTextSize)), flags, depth + 1)) return false;
     } else if (takes_next_word(word)) {
       ++index;
     } else if (!word.starts_with('-') || word.starts_with("--module=")) {
@@ -128,7 +128,7 @@ int run_heapreel(Words words, const std::string& folder) {
   const pid_t child = fork();
   if (child < 0) throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
   if (child == 0) {
-    for (const char* name : {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", format::kOptionsVariable}) {
+    for (const char* name : {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", protocol::kOptionsVariable}) {
       unsetenv(name);
     }
     const int log = chdir(folder.c_str()) == 0 ? creat("log", 0600) : -1;
@@ -167,7 +167,7 @@ Finding record_version(const std::string& java, const Words& flags, const std::s
   words.insert(words.end(), flags.begin(), flags.end());
   words.emplace_back("-version");
   const int status = run_heapreel(words, folder);
-  const std::string log = format::read_small_file(folder + "/log", kMaxTextSize);
+  const std::string log = read_small_file(folder + "/log", kMaxTextSize);
   if (auto complaint = complaint_in(log, java)) return *complaint;
   if (status != 0) {
     return {"jvm", Status::kProblem,

@@ -11,7 +11,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "format/address.h"
+#include "base/address.h"
 
 namespace heapreel::doctor {
 namespace {

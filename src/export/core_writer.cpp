@@ -1,4 +1,4 @@
-#include "report/core_writer.h"
+#include "export/core_writer.h"
 
 #include <elf.h>
 #include <sys/procfs.h>
@@ -7,7 +7,7 @@
 
 #include "format/wire.h"
 
-namespace heapreel::report {
+namespace heapreel::exports {
 namespace {
 
 template <class T>
@@ -79,4 +79,4 @@ void write_core(OutputFile& out, const memory::Memory& memory, std::span<const A
   }
 }
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

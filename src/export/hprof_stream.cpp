@@ -1,8 +1,8 @@
-#include "report/hprof_stream.h"
+#include "export/hprof_stream.h"
 
 #include <algorithm>
 
-namespace heapreel::report {
+namespace heapreel::exports {
 namespace {
 
 constexpr size_t kSegmentSize = 1 << 20;
@@ -75,4 +75,4 @@ void HprofStream::numbers(std::string_view items, uint32_t width) {
   if (!in_segment_ && buffer_.size() >= kSegmentSize) flush();
 }
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

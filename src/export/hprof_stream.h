@@ -5,9 +5,9 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "report/output_file.h"
+#include "export/output_file.h"
 
-namespace heapreel::report {
+namespace heapreel::exports {
 
 class HprofStream {
  public:
@@ -63,4 +63,4 @@ class HprofStream {
   std::unordered_map<std::string, uint64_t> text_ids_;
 };
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

@@ -1,13 +1,13 @@
-#include "report/hprof_writer.h"
+#include "export/hprof_writer.h"
 
 #include <algorithm>
 
-#include "analysis/meter.h"
-#include "analysis/reachability.h"
+#include "analysis/state/meter.h"
+#include "analysis/state/reachability.h"
+#include "export/hprof_stream.h"
 #include "hotspot/objects/heap_walk.h"
-#include "report/hprof_stream.h"
 
-namespace heapreel::report {
+namespace heapreel::exports {
 namespace {
 
 using format::RootKind;
@@ -323,4 +323,4 @@ void write_hprof(OutputFile& out, const analysis::State& state, const HprofOptio
   HprofWriter(out, state, options).write();
 }
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "analysis/state.h"
-#include "report/output_file.h"
+#include "analysis/state/state.h"
+#include "export/output_file.h"
 
-namespace heapreel::report {
+namespace heapreel::exports {
 
 struct HprofOptions {
   bool redact = false;        // Zero every primitive field and element, and so every string.
@@ -14,4 +14,4 @@ struct HprofOptions {
 // Writes the state as HotSpot writes a heap dump; an object's id is its address.
 void write_hprof(OutputFile& out, const analysis::State& state, const HprofOptions& options);
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

@@ -1,4 +1,4 @@
-#include "report/output_file.h"
+#include "export/output_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -10,9 +10,9 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "format/error.h"
+#include "base/error.h"
 
-namespace heapreel::report {
+namespace heapreel::exports {
 
 OutputFile::OutputFile(std::string path, bool overwrite) : path_(std::move(path)), stream_(nullptr, gzclose) {
   struct stat status {};
@@ -53,4 +53,4 @@ void OutputFile::fail() const {
   throw Error("cannot write " + path_ + ": " + std::strerror(errno));
 }
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

@@ -6,7 +6,7 @@
 
 struct gzFile_s;
 
-namespace heapreel::report {
+namespace heapreel::exports {
 
 // A file that is written front to back and gets its name only once it is whole. Only its owner can read it, as it
 // holds a program's data. Every method throws Error on failure.
@@ -30,4 +30,4 @@ class OutputFile {
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> stream_;
 };
 
-}  // namespace heapreel::report
+}  // namespace heapreel::exports

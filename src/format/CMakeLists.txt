@@ -1,20 +1,3 @@
-add_library(heapreel_format STATIC
-  chunk_queue.cpp
-  compressor.cpp
-  control_client.cpp
-  ending.cpp
-  epoch_writer.cpp
-  files.cpp
-  hash.cpp
-  memory_headroom.cpp
-  page_filter.cpp
-  path_syntax.cpp
-  recorder_options.cpp
-  recording.cpp
-  recording_directory.cpp
-  ring.cpp
-  used_pages.cpp
-  utf16.cpp
-)
-target_include_directories(heapreel_format SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_link_libraries(heapreel_format PRIVATE ${ZSTD_STATIC_LIBRARY})
+sources_in(sources . read write)
+add_library(heapreel_format STATIC ${sources})
+target_link_libraries(heapreel_format PUBLIC heapreel_base PRIVATE ${ZSTD_STATIC_LIBRARY})

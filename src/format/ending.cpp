@@ -1,6 +1,6 @@
 #include "format/ending.h"
 
-#include "format/small_file.h"
+#include <array>
 
 namespace heapreel::format {
 namespace {
@@ -17,18 +17,14 @@ const char* name_of(Kind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
-Ending read_ending(const Recording& recording, bool live) {
-  const std::string text = read_small_file(recording.path() + "/" + kEndingFile, kEndingSize);
-  Ending ending{Kind::kRunning};
+std::optional<Ending> parse_ending(std::string_view text) {
   for (size_t index = 0; index < kNames.size(); ++index) {
     const std::string line = std::string(kNames[index]) + '\n';
     if (!text.starts_with(line)) continue;
-    ending = {static_cast<Kind>(index), text.substr(line.size(), text.find('\n', line.size()) - line.size())};
+    text.remove_prefix(line.size());
+    return Ending{static_cast<Kind>(index), std::string(text.substr(0, text.find('\n')))};
   }
-  if (ending.kind != Kind::kRunning) return ending;
-  if (recording.complete()) return {Kind::kExit};
-  if (!recording.epochs().empty() && recording.epochs().back().cause == Cause::kCrash) return {Kind::kCrash};
-  return {live ? Kind::kRunning : Kind::kKilled};
+  return std::nullopt;
 }
 
 }  // namespace heapreel::format

@@ -5,9 +5,10 @@
 // The ending file is kEndingSize bytes of text: a kind's name, a newline, a reason, a newline, then spaces. The
 // recorder writes over it in place, which needs no room on a full disk.
 
+#include <cstdint>
+#include <optional>
 #include <string>
-
-#include "format/recording.h"
+#include <string_view>
 
 namespace heapreel::format {
 
@@ -33,7 +34,7 @@ struct Ending {
 // Safe in the handler.
 const char* name_of(Ending::Kind kind);
 
-// `live` is whether a JVM holds the recording. Without a readable ending file, this goes by the last state.
-Ending read_ending(const Recording& recording, bool live);
+// Nothing unless the text is that of an ending file.
+std::optional<Ending> parse_ending(std::string_view text);
 
 }  // namespace heapreel::format

@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <charconv>
 
-#include "format/hash.h"
+#include "base/hash.h"
 
 namespace heapreel::format {
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "format/address.h"
+#include "base/address.h"
 
 namespace heapreel::format {
 

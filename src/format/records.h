@@ -1,6 +1,6 @@
 #pragma once
 
-// Every record of a recording, defined once for writer and reader. docs/format.md describes them.
+// Every record of a recording, defined once for writer and reader. docs/reference/format.md describes them.
 // Numbers and field order are part of the format: append, never renumber or reorder.
 
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/function_ref.h"
+#include "base/function_ref.h"
 #include "format/records.h"
 
 namespace heapreel::format {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <type_traits>
 
-#include "format/address.h"
-#include "format/error.h"
+#include "base/address.h"
+#include "base/error.h"
 
 namespace heapreel::format {
 

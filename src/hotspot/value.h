@@ -3,7 +3,7 @@
 #include <bit>
 #include <optional>
 
-#include "format/address.h"
+#include "base/address.h"
 
 namespace heapreel::hotspot {
 

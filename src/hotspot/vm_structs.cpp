@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "format/error.h"
+#include "base/error.h"
 
 namespace heapreel::hotspot {
 namespace {

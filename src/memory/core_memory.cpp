@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "format/covering.h"
+#include "base/covering.h"
 
 namespace heapreel::memory {
 

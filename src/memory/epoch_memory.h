@@ -3,7 +3,7 @@
 #include <list>
 #include <unordered_map>
 
-#include "format/recording.h"
+#include "format/read/recording.h"
 #include "memory/memory.h"
 
 namespace heapreel::memory {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "format/error.h"
+#include "base/error.h"
 #include "memory/loaded_image.h"
 
 namespace heapreel::memory {

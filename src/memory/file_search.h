@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "format/hex.h"
+#include "base/hex.h"
 #include "memory/input_file.h"
 
 namespace heapreel::memory {

@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-#include "format/error.h"
+#include "base/error.h"
 
 namespace heapreel::memory {
 

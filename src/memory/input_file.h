@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "format/address.h"
-#include "format/descriptor.h"
+#include "base/address.h"
+#include "base/descriptor.h"
 
 namespace heapreel::memory {
 

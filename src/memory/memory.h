@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "format/address.h"
+#include "base/address.h"
 
 namespace heapreel::memory {
 

@@ -1,4 +1,4 @@
-#include "format/control_client.h"
+#include "protocol/control_client.h"
 
 #include <sys/file.h>
 #include <sys/mman.h>
@@ -10,11 +10,11 @@
 #include <memory>
 #include <thread>
 
-#include "format/error.h"
-#include "format/function_ref.h"
-#include "format/small_file.h"
+#include "base/error.h"
+#include "base/function_ref.h"
+#include "base/small_file.h"
 
-namespace heapreel::format {
+namespace heapreel::protocol {
 namespace {
 
 namespace fs = std::filesystem;
@@ -141,4 +141,4 @@ std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::strin
   return page->outcome == ControlOutcome::kDone ? std::optional(page->epoch) : std::nullopt;
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel::protocol

@@ -14,7 +14,7 @@
 #include <cstdint>
 #include <string>
 
-namespace heapreel::format {
+namespace heapreel::protocol {
 
 inline constexpr const char* kControlName = "heapreel-control";
 inline constexpr uint32_t kControlVersion = 1;
@@ -54,4 +54,4 @@ struct ControlPage {
   SharedText<512> cause;  // For kRefused.
 };
 
-}  // namespace heapreel::format
+}  // namespace heapreel::protocol

@@ -1,13 +1,13 @@
-#include "format/path_syntax.h"
+#include "protocol/path_syntax.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "format/error.h"
-#include "format/number_text.h"
-#include "format/utf16.h"
+#include "base/error.h"
+#include "base/number_text.h"
+#include "base/utf16.h"
 
-namespace heapreel::format {
+namespace heapreel::protocol {
 namespace {
 
 class Parser {
@@ -199,4 +199,4 @@ Comparison Comparison::parse(std::string_view text) {
   return comparison;
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel::protocol

@@ -1,14 +1,14 @@
 #pragma once
 
-// PATH operands and the comparisons of `when`, as typed. docs/objects.md has the grammar.
+// PATH operands and the comparisons of `when`, as typed. docs/reference/states-and-paths.md has the grammar.
 
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "format/address.h"
+#include "base/address.h"
 
-namespace heapreel::format {
+namespace heapreel::protocol {
 
 // An index, a map's key, or the right side of a comparison.
 struct Literal {
@@ -66,4 +66,4 @@ struct Comparison {
 // Whether `typed` is the class's name, perhaps without its package, or with a dot before a nested class.
 bool names_class(std::string_view typed, std::string_view class_name);
 
-}  // namespace heapreel::format
+}  // namespace heapreel::protocol

@@ -1,4 +1,4 @@
-#include "format/recorder_options.h"
+#include "protocol/recorder_options.h"
 
 #include <algorithm>
 #include <array>
@@ -7,10 +7,10 @@
 #include <optional>
 #include <vector>
 
-#include "format/error.h"
-#include "format/path_syntax.h"
+#include "base/error.h"
+#include "protocol/path_syntax.h"
 
-namespace heapreel::format {
+namespace heapreel::protocol {
 namespace {
 
 struct Switch {
@@ -149,4 +149,4 @@ std::string RecorderOptions::output_for(int pid) const {
   return path;
 }
 
-}  // namespace heapreel::format
+}  // namespace heapreel::protocol

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace heapreel::format {
+namespace heapreel::protocol {
 
 inline constexpr const char* kOptionsVariable = "HEAPREEL_OPTIONS";
 inline constexpr size_t kMaxWatches = 256;
@@ -43,4 +43,4 @@ std::chrono::nanoseconds parse_interval(std::string_view text);
 // Reads "0", or a number and one of the units K, M, G and T, which are powers of 1024. Throws Error.
 uint64_t parse_size(std::string_view text);
 
-}  // namespace heapreel::format
+}  // namespace heapreel::protocol

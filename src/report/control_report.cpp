@@ -6,15 +6,15 @@
 
 namespace heapreel::report {
 
-void print_command_result(int pid, format::ControlVerb verb, std::optional<uint64_t> epoch, Style style) {
-  const bool recording = verb != format::ControlVerb::kStop;
+void print_command_result(int pid, protocol::ControlVerb verb, std::optional<uint64_t> epoch, Style style) {
+  const bool recording = verb != protocol::ControlVerb::kStop;
   if (style == Style::kJson) {
     return print_json({{"pid", pid}, {"recording", recording}, {"epoch", epoch ? Json(*epoch) : Json()}});
   }
   if (!epoch) return fmt::print("process {} is already {}\n", pid, recording ? "being recorded" : "paused");
-  const char* const done = verb == format::ControlVerb::kMark ? "marked"
-                           : recording                        ? "started recording"
-                                                              : "stopped recording";
+  const char* const done = verb == protocol::ControlVerb::kMark ? "marked"
+                           : recording                          ? "started recording"
+                                                                : "stopped recording";
   fmt::print("{} process {} at epoch {}\n", done, pid, *epoch);
 }
 

@@ -2,12 +2,12 @@
 
 #include <optional>
 
-#include "format/control_page.h"
+#include "protocol/control_page.h"
 #include "report/text.h"
 
 namespace heapreel::report {
 
 // `epoch` is the state that the command cut, or nothing if the recorder already was as asked.
-void print_command_result(int pid, format::ControlVerb verb, std::optional<uint64_t> epoch, Style style);
+void print_command_result(int pid, protocol::ControlVerb verb, std::optional<uint64_t> epoch, Style style);
 
 }  // namespace heapreel::report

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/state_diff.h"
+#include "analysis/diff/state_diff.h"
 
 namespace heapreel::report {
 

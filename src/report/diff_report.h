@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/state_diff.h"
+#include "analysis/diff/state_diff.h"
 #include "report/text.h"
 
 namespace heapreel::report {

@@ -217,7 +217,8 @@ class EntryPrinter {
 
 }  // namespace
 
-void print_history(const analysis::State& anchor, const format::WatchPath& subject, Style style, size_t frames_shown) {
+void print_history(const analysis::State& anchor, const protocol::WatchPath& subject, Style style,
+                   size_t frames_shown) {
   JsonArrayPrinter json;
   EntryPrinter text(frames_shown);
   PendingSpans spans;

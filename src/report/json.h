@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "analysis/stack_frame.h"
+#include "analysis/objects/stack_frame.h"
 
 namespace heapreel::report {
 

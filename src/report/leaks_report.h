@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/leaks.h"
+#include "analysis/leaks/leaks.h"
 #include "report/text.h"
 
 namespace heapreel::report {

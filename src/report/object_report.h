@@ -2,9 +2,9 @@
 
 // What the commands that look at the objects of one state print.
 
-#include "analysis/census.h"
-#include "analysis/referrers.h"
-#include "analysis/value_view.h"
+#include "analysis/graph/census.h"
+#include "analysis/graph/referrers.h"
+#include "analysis/objects/value_view.h"
 #include "report/text.h"
 
 namespace heapreel::report {

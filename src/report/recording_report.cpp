@@ -3,10 +3,10 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include "analysis/watch_log.h"
-#include "format/ending.h"
-#include "format/hex.h"
-#include "format/recording_directory.h"
+#include "analysis/history/watch_log.h"
+#include "base/hex.h"
+#include "format/read/ending_reader.h"
+#include "format/write/recording_directory.h"
 #include "report/json.h"
 
 namespace heapreel::report {

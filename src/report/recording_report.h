@@ -2,7 +2,7 @@
 
 // What the commands that look at a recording as a whole print.
 
-#include "format/recording.h"
+#include "format/read/recording.h"
 #include "report/text.h"
 
 namespace heapreel::report {

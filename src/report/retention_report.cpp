@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
+#include "analysis/objects/names.h"
 #include "report/value_json.h"
 #include "report/value_text.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/retention.h"
+#include "analysis/graph/retention.h"
 #include "report/text.h"
 
 namespace heapreel::report {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "analysis/progress.h"
-#include "analysis/stack_frame.h"
+#include "analysis/objects/stack_frame.h"
+#include "analysis/state/progress.h"
 
 namespace heapreel::report {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/threads.h"
+#include "analysis/objects/threads.h"
 #include "report/text.h"
 
 namespace heapreel::report {

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "analysis/value_view.h"
-#include "analysis/writers.h"
+#include "analysis/objects/value_view.h"
+#include "analysis/writes/writers.h"
 #include "report/json.h"
 
 namespace heapreel::report {
 
-// {type, value}, and for an object its address. docs/objects.md gives the forms of `value`.
+// {type, value}, and for an object its address. docs/reference/states-and-paths.md gives the forms of `value`.
 Json to_json(const analysis::ValueView& view);
 
 // Adds certainty, writer, lead and reason.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/value_view.h"
+#include "analysis/objects/value_view.h"
 
 namespace heapreel::report {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/verify.h"
+#include "analysis/verify/verify.h"
 #include "report/text.h"
 
 namespace heapreel::report {

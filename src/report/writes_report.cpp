@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "format/hex.h"
+#include "base/hex.h"
 #include "report/json.h"
 
 namespace heapreel::report {

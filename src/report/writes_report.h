@@ -4,7 +4,7 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 
-#include "analysis/write_log.h"
+#include "analysis/writes/write_log.h"
 #include "report/text.h"
 
 namespace heapreel::report {

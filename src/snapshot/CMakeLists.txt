@@ -1,10 +1,3 @@
-add_library(heapreel_snapshot STATIC
-  assistants.cpp
-  child.cpp
-  class_deltas.cpp
-  epoch_plan.cpp
-  loaded_libraries.cpp
-  mapping.cpp
-  snapshotter.cpp
-)
+sources_in(sources .)
+add_library(heapreel_snapshot STATIC ${sources})
 target_link_libraries(heapreel_snapshot PUBLIC heapreel_hotspot)

@@ -2,7 +2,7 @@
 
 // Runs in the forked child.
 
-#include "format/chunk_queue.h"
+#include "format/write/chunk_queue.h"
 
 namespace heapreel::snapshot {
 

@@ -12,11 +12,11 @@
 #include <new>
 #include <utility>
 
-#include "format/hash.h"
-#include "hotspot/thread_records.h"
+#include "base/clock.h"
+#include "base/hash.h"
+#include "hotspot/vm/thread_records.h"
 #include "memory/live_memory.h"
 #include "snapshot/assistants.h"
-#include "snapshot/clock.h"
 #include "snapshot/epoch_plan.h"
 #include "snapshot/loaded_libraries.h"
 
@@ -106,7 +106,7 @@ void save_pages(const ChildSetup& setup, const Deadline& deadline, format::Epoch
     for (Address page = run.begin; page < run.end && !writer.failed(); page += kPageSize) {
       const void* content =
           setup.forked.test(page) ? memory::as_pointer(page) : std::exchange(next_copy, next_copy + kPageSize);
-      const uint64_t hash = format::hash_page(content);
+      const uint64_t hash = hash_page(content);
       SavedPage& known = pages[(page - heap_start) / kPageSize];
       if (!saved.test_and_set(page) || known.hash != hash) {
         writer.add_page(page, content);

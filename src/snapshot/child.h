@@ -3,8 +3,8 @@
 // What the forked child does. It has one thread and inherited every other thread's locks, so: no allocation, no stdio,
 // no exceptions, and it never returns into VM code.
 
-#include "format/epoch_writer.h"
-#include "hotspot/vm.h"
+#include "format/write/epoch_writer.h"
+#include "hotspot/vm/vm.h"
 #include "snapshot/class_deltas.h"
 #include "snapshot/job.h"
 

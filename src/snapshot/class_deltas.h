@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hotspot/class_reader.h"
-#include "snapshot/mapping.h"
+#include "base/mapping.h"
+#include "hotspot/vm/class_reader.h"
 
 namespace heapreel::snapshot {
 

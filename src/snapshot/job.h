@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/page_bitmap.h"
 #include "format/files.h"
-#include "snapshot/page_bitmap.h"
 
 namespace heapreel::snapshot {
 

@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <csignal>
 
+#include "base/clock.h"
 #include "memory/live_memory.h"
-#include "snapshot/clock.h"
 
 namespace heapreel::snapshot {
 namespace {

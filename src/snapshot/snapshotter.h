@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 #include "snapshot/child.h"
 #include "snapshot/epoch_plan.h"
 

@@ -1,7 +1,5 @@
 // Built with line tables and without frame pointers.
 
-#include "decoder/native_stacks.h"
-
 #include <link.h>
 #include <sys/stat.h>
 #include <ucontext.h>
@@ -11,7 +9,8 @@
 #include <cstdlib>
 #include <random>
 
-#include "format/hex.h"
+#include "base/hex.h"
+#include "decoder/native_stacks.h"
 #include "support/catch.h"
 
 using namespace heapreel;

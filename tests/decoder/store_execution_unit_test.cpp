@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <random>
 
+#include "base/hex.h"
 #include "decoder/store_decoder.h"
-#include "format/hex.h"
-#include "preload/store_replay.h"
+#include "preload/x86/store_replay.h"
 #include "store_encodings.h"
 #include "store_rig.h"
 #include "support/catch.h"

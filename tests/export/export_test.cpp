@@ -12,7 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kHeapLibrary = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar";
-constexpr const char* kDigestTool = HEAPREEL_SOURCE_DIR "/tests/tools/HprofDigest.java";
+constexpr const char* kDigestTool = HEAPREEL_SOURCE_DIR "/tests/export/HprofDigest.java";
 
 Words digest_of(const std::string& dump, const std::string& prefix = "") {
   Words lines;

@@ -1,12 +1,12 @@
 // The object decoder and all that is built on it, over a heap, a class table and roots that may each be corrupt.
 
-#include "analysis/heap_check.h"
-#include "analysis/path.h"
-#include "analysis/places.h"
+#include "analysis/leaks/places.h"
+#include "analysis/objects/path.h"
+#include "analysis/verify/heap_check.h"
+#include "export/hprof_writer.h"
 #include "fuzz/items.h"
 #include "fuzz/target.h"
 #include "report/diff_report.h"
-#include "report/hprof_writer.h"
 #include "report/object_report.h"
 #include "report/retention_report.h"
 #include "report/threads_report.h"
@@ -89,8 +89,8 @@ void test_one(std::string_view input) {
   attempt([&] { report::print_threads(threads_of(state), false, style); });
   attempt([&] { check_heap(state); });
   attempt([&] {
-    report::OutputFile file("/dev/null", true);
-    report::write_hprof(file, state, {.include_dead = variant});
+    exports::OutputFile file("/dev/null", true);
+    exports::write_hprof(file, state, {.include_dead = variant});
     file.commit();
   });
   attempt([&] { diff_with_earlier(items, style, variant); });

@@ -1,10 +1,10 @@
 // What a user types: PATHs, comparisons, numbers and the recorder's options.
 
-#include "analysis/history.h"
-#include "analysis/operands.h"
-#include "analysis/path.h"
-#include "format/recorder_options.h"
+#include "analysis/history/history.h"
+#include "analysis/objects/path.h"
+#include "analysis/state/operands.h"
 #include "fuzz/target.h"
+#include "protocol/recorder_options.h"
 #include "report/text.h"
 
 namespace heapreel::fuzz {
@@ -22,18 +22,18 @@ void test_one(std::string_view input) {
     require(analysis::Path::parse(path.text).steps.size() == path.steps.size(), "a path's text is another path");
     for (size_t step = 1; step < path.steps.size(); ++step) analysis::Path::parse(path.before(step));
   }
-  format::WatchPath watch;
-  if (attempt([&] { watch = format::WatchPath::parse(input); })) {
-    require(watch.elements >= 1 && watch.elements <= format::WatchPath::kMaxElements, "a range has a wrong size");
+  protocol::WatchPath watch;
+  if (attempt([&] { watch = protocol::WatchPath::parse(input); })) {
+    require(watch.elements >= 1 && watch.elements <= protocol::WatchPath::kMaxElements, "a range has a wrong size");
     require(analysis::parse_history_path(input).elements == watch.elements, "history takes a watch for another range");
   }
   attempt([&] { analysis::parse_history_path(input); });
   attempt([&] { analysis::Comparison::parse(input); });
   attempt([&] { analysis::parse_number(input, "number"); });
 
-  format::RecorderOptions options;
-  if (attempt([&] { options = format::RecorderOptions::parse(input); })) {
-    require(format::RecorderOptions::parse(options.to_string()) == options, "options changed in the environment");
+  protocol::RecorderOptions options;
+  if (attempt([&] { options = protocol::RecorderOptions::parse(input); })) {
+    require(protocol::RecorderOptions::parse(options.to_string()) == options, "options changed in the environment");
     options.output_for(1);
   }
 

@@ -5,8 +5,8 @@
 #include <fstream>
 #include <sstream>
 
-#include "format/descriptor.h"
-#include "format/epoch_writer.h"
+#include "base/descriptor.h"
+#include "format/write/epoch_writer.h"
 #include "fuzz/items.h"
 #include "fuzz/target.h"
 

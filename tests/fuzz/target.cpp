@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "analysis/operands.h"
+#include "analysis/state/operands.h"
 #include "cli/command.h"
 
 namespace heapreel::fuzz {

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "format/error.h"
-#include "format/function_ref.h"
+#include "base/error.h"
+#include "base/function_ref.h"
 
 namespace heapreel::fuzz {
 

@@ -132,7 +132,7 @@ TEST_CASE("mvn test gives a recording for each JVM that Surefire forks, and keep
   const auto [by_profile, fails] = GENERATE(table<bool, bool>({{false, false}, {false, true}, {true, true}}));
   CAPTURE(by_profile, fails);
   const Scratch scratch;
-  fs::copy(HEAPREEL_SOURCE_DIR "/tests/maven", scratch.path(), fs::copy_options::recursive);
+  fs::copy(HEAPREEL_SOURCE_DIR "/tests/packaging/maven", scratch.path(), fs::copy_options::recursive);
   const std::string profile = between(read_file(HEAPREEL_SOURCE_DIR "/docs/containers.md"), "```xml\n", "```");
   write_file(scratch / "pom.xml", replaced(read_file(scratch / "pom.xml"), "<profiles/>",
                                            replaced(profile, ">/usr/", ">" HEAPREEL_BUILD_DIR "/")));

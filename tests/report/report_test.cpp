@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "format/epoch_writer.h"
+#include "format/write/epoch_writer.h"
 #include "report/shell_word.h"
 #include "report/text.h"
 #include "support/answers.h"

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 
 namespace heapreel::test {
 

@@ -9,7 +9,7 @@
 
 namespace heapreel::test {
 
-// See programs/refuse.c.
+// See programs/native/refuse.c.
 inline const std::string kRefuse = HEAPREEL_BUILD_DIR "/tests/test_refuse";
 
 // Whether the command succeeds. If not, this says that the test was skipped.

@@ -1,4 +1,4 @@
-// tests/jvm/report_test.cpp runs this with heapreel on PATH. Arguments: CHROMIUM REPORT SCENARIO ARGUMENT.
+// tests/report/report_test.cpp runs this with heapreel on PATH. Arguments: CHROMIUM REPORT SCENARIO ARGUMENT.
 
 import type { Page } from "playwright-core";
 import { withReport } from "./browser";

@@ -1,4 +1,4 @@
-// The report of tests/programs/Showcase.java, with the histories of `round`, `note` and `TALLY[0]`.
+// The report of tests/programs/java/Showcase.java, with the histories of `round`, `note` and `TALLY[0]`.
 
 import assert from "node:assert/strict";
 import type { Page } from "playwright-core";

@@ -1,7 +1,7 @@
-#include "analysis/change_writers.h"
+#include "analysis/diff/change_writers.h"
 
-#include "analysis/meter.h"
-#include "analysis/watch_writers.h"
+#include "analysis/history/watch_writers.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

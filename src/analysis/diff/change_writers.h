@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/object_diff.h"
+#include "analysis/diff/object_diff.h"
 
 namespace heapreel::analysis {
 

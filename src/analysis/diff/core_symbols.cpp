@@ -1,9 +1,9 @@
-#include "analysis/core_symbols.h"
+#include "analysis/diff/core_symbols.h"
 
 #include <algorithm>
 
+#include "base/covering.h"
 #include "decoder/library_files.h"
-#include "format/covering.h"
 
 namespace heapreel::analysis {
 

@@ -1,13 +1,13 @@
-#include "analysis/object_diff.h"
+#include "analysis/diff/object_diff.h"
 
 #include <algorithm>
 
-#include "analysis/change_writers.h"
-#include "analysis/meter.h"
-#include "analysis/names.h"
-#include "analysis/reachability.h"
-#include "analysis/static_paths.h"
-#include "format/path_syntax.h"
+#include "analysis/diff/change_writers.h"
+#include "analysis/graph/static_paths.h"
+#include "analysis/objects/names.h"
+#include "analysis/state/meter.h"
+#include "analysis/state/reachability.h"
+#include "protocol/path_syntax.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -90,7 +90,7 @@ class ObjectComparer {
 
 bool ObjectComparer::passes_filter(const ClassInfo* type) const {
   const std::string& wanted = options_.class_name;
-  return wanted.empty() || (type != nullptr && format::names_class(wanted, type->name));
+  return wanted.empty() || (type != nullptr && protocol::names_class(wanted, type->name));
 }
 
 ClassTurnover& ObjectComparer::census_of(const Side& side, const ClassInfo& type) {

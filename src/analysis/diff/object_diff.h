@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/identity.h"
-#include "analysis/writers.h"
+#include "analysis/identity/identity.h"
+#include "analysis/writes/writers.h"
 
 namespace heapreel::analysis {
 

@@ -1,11 +1,11 @@
-#include "analysis/page_diff.h"
+#include "analysis/diff/page_diff.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "analysis/core_symbols.h"
-#include "analysis/meter.h"
+#include "analysis/diff/core_symbols.h"
+#include "analysis/state/meter.h"
 #include "memory/epoch_memory.h"
 
 namespace heapreel::analysis {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/progress.h"
+#include "analysis/state/progress.h"
 #include "memory/memory.h"
 
 namespace heapreel::analysis {

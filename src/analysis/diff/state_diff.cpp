@@ -1,9 +1,9 @@
-#include "analysis/state_diff.h"
+#include "analysis/diff/state_diff.h"
 
 #include <sys/stat.h>
 
-#include "analysis/core_state.h"
-#include "analysis/operands.h"
+#include "analysis/state/core_state.h"
+#include "analysis/state/operands.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/object_diff.h"
-#include "analysis/open_state.h"
-#include "analysis/page_diff.h"
+#include "analysis/diff/object_diff.h"
+#include "analysis/diff/page_diff.h"
+#include "analysis/state/open_state.h"
 
 namespace heapreel::analysis {
 

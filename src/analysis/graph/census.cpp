@@ -1,11 +1,11 @@
-#include "analysis/census.h"
+#include "analysis/graph/census.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "analysis/meter.h"
-#include "analysis/names.h"
-#include "analysis/object_graph.h"
+#include "analysis/graph/object_graph.h"
+#include "analysis/objects/names.h"
+#include "analysis/state/meter.h"
 #include "hotspot/objects/heap_walk.h"
 
 namespace heapreel::analysis {

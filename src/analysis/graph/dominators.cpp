@@ -1,11 +1,11 @@
-#include "analysis/dominators.h"
+#include "analysis/graph/dominators.h"
 
 #include <algorithm>
 #include <deque>
 #include <numeric>
 #include <utility>
 
-#include "analysis/meter.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

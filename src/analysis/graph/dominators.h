@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/progress.h"
+#include "analysis/state/progress.h"
 
 namespace heapreel::analysis {
 

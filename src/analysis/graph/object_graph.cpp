@@ -1,8 +1,8 @@
-#include "analysis/object_graph.h"
+#include "analysis/graph/object_graph.h"
 
 #include <algorithm>
 
-#include "analysis/meter.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/dominators.h"
-#include "analysis/reachability.h"
+#include "analysis/graph/dominators.h"
+#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 

@@ -1,10 +1,10 @@
-#include "analysis/referrers.h"
+#include "analysis/graph/referrers.h"
 
 #include <algorithm>
 #include <unordered_set>
 
-#include "analysis/census.h"
-#include "analysis/object_finder.h"
+#include "analysis/graph/census.h"
+#include "analysis/objects/object_finder.h"
 
 namespace heapreel::analysis {
 

@@ -1,10 +1,10 @@
-#include "analysis/retention.h"
+#include "analysis/graph/retention.h"
 
 #include <algorithm>
 #include <deque>
 
-#include "analysis/meter.h"
-#include "analysis/threads.h"
+#include "analysis/objects/threads.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/identity.h"
-#include "analysis/reachability.h"
-#include "analysis/writers.h"
+#include "analysis/identity/identity.h"
+#include "analysis/state/reachability.h"
+#include "analysis/writes/writers.h"
 
 namespace heapreel::analysis {
 

@@ -1,9 +1,9 @@
-#include "analysis/static_paths.h"
+#include "analysis/graph/static_paths.h"
 
 #include <algorithm>
 
-#include "analysis/meter.h"
-#include "analysis/reachability.h"
+#include "analysis/state/meter.h"
+#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,4 +1,4 @@
-#include "analysis/cells.h"
+#include "analysis/history/cells.h"
 
 #include "hotspot/objects/containers.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/path.h"
+#include "analysis/objects/path.h"
 
 namespace heapreel::analysis {
 

@@ -1,4 +1,4 @@
-#include "analysis/glimpse.h"
+#include "analysis/history/glimpse.h"
 
 #include "format/watch_records.h"
 #include "hotspot/objects/java_text.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/path.h"
-#include "analysis/value_view.h"
+#include "analysis/objects/path.h"
+#include "analysis/objects/value_view.h"
 
 namespace heapreel::analysis {
 

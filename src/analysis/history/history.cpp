@@ -1,11 +1,11 @@
-#include "analysis/history.h"
+#include "analysis/history/history.h"
 
 #include <fmt/format.h>
 
 #include <unordered_set>
 
-#include "analysis/watch_advice.h"
-#include "analysis/watch_replay.h"
+#include "analysis/history/watch_advice.h"
+#include "analysis/history/watch_replay.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 // Goes through the epochs for one question, with the evidence of both the watches and the states.
 class Inquiry {
  public:
-  Inquiry(const State& anchor, const format::WatchPath& subject)
+  Inquiry(const State& anchor, const protocol::WatchPath& subject)
       : tracker(anchor, subject), replay(anchor.timeline()->recording(), subject, tracker), advice_(subject, tracker) {}
 
   // What the state that ends the epoch shows of a cell.
@@ -101,17 +101,17 @@ bool satisfies(std::partial_ordering order, const Comparison& comparison) {
 
 }  // namespace
 
-format::WatchPath parse_history_path(std::string_view text) {
+protocol::WatchPath parse_history_path(std::string_view text) {
   const size_t bracket = text.rfind('[');
   const bool is_range = bracket != std::string_view::npos && text.ends_with(']') &&
                         text.find("..", bracket) != std::string_view::npos &&
                         text.find_first_not_of("0123456789.", bracket + 1) == text.size() - 1;
   if (is_range && text.starts_with("0x"))
     throw Error("a range needs a path from a static field: give the array's bare address");
-  return is_range ? format::WatchPath::parse(text) : format::WatchPath{Path::parse(text)};
+  return is_range ? protocol::WatchPath::parse(text) : protocol::WatchPath{Path::parse(text)};
 }
 
-void history(const State& anchor, const format::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched) {
+void history(const State& anchor, const protocol::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched) {
   Inquiry inquiry(anchor, subject);
   std::unordered_set<std::string> seen;
   bool ever_found = false;
@@ -133,7 +133,7 @@ void history(const State& anchor, const format::WatchPath& subject, EntryVisitor
 }
 
 std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison, SpanVisitor unwatched) {
-  const format::WatchPath subject{comparison.path};
+  const protocol::WatchPath subject{comparison.path};
   Inquiry inquiry(anchor, subject);
   PathTracker& tracker = inquiry.tracker;
   std::optional<HistoryEntry> answer;

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/glimpse.h"
-#include "analysis/identity.h"
-#include "analysis/writers.h"
+#include "analysis/history/glimpse.h"
+#include "analysis/identity/identity.h"
+#include "analysis/writes/writers.h"
 
 namespace heapreel::analysis {
 
@@ -55,10 +55,10 @@ using SpanVisitor = FunctionRef<void(const UnwatchedSpan&)>;
 // Each change in what a path leads to, oldest first, and each store to it that a watch trapped. A bare address or class
 // gives the changes to all its fields. An address names the object that is there in `anchor`, which must be part of a
 // recording. Throws Error if the path never leads anywhere.
-void history(const State& anchor, const format::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched);
+void history(const State& anchor, const protocol::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched);
 
 // Any path, or a range as --watch takes it. Throws Error.
-format::WatchPath parse_history_path(std::string_view text);
+protocol::WatchPath parse_history_path(std::string_view text);
 
 // The first state or watched store with which the comparison holds. `unwatched` gets the spans that begin before it.
 // Throws Error if the comparison can never be made.

@@ -1,8 +1,8 @@
-#include "analysis/path_tracker.h"
+#include "analysis/history/path_tracker.h"
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
+#include "analysis/objects/names.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -13,7 +13,7 @@ std::unique_ptr<State> state_at(const State& anchor, uint64_t epoch) {
 
 }  // namespace
 
-PathTracker::PathTracker(const State& anchor, const format::WatchPath& subject)
+PathTracker::PathTracker(const State& anchor, const protocol::WatchPath& subject)
     : anchor_(anchor), path_(subject.path), elements_(subject.elements) {
   if (!anchor.timeline()) throw Error("a core file has no history: give a recording");
   next_epoch_ = anchor.timeline()->first_epoch();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/cells.h"
-#include "analysis/history.h"
+#include "analysis/history/cells.h"
+#include "analysis/history/history.h"
 
 namespace heapreel::analysis {
 
@@ -18,7 +18,7 @@ struct Sighting {
 class PathTracker {
  public:
   // Borrows `anchor`, which says what an address in the path means.
-  PathTracker(const State& anchor, const format::WatchPath& subject);
+  PathTracker(const State& anchor, const protocol::WatchPath& subject);
 
   // False at the end.
   bool advance();

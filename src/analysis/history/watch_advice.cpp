@@ -1,9 +1,9 @@
-#include "analysis/watch_advice.h"
+#include "analysis/history/watch_advice.h"
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
-#include "analysis/static_paths.h"
+#include "analysis/graph/static_paths.h"
+#include "analysis/objects/names.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -18,7 +18,7 @@ std::string step_to(const hotspot::Object& owner, const hotspot::Slot& slot) {
 
 bool can_be_watched(const std::string& path) {
   try {
-    format::WatchPath::parse(path);
+    protocol::WatchPath::parse(path);
     return true;
   } catch (const Error&) {
     return false;

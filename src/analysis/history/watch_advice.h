@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/path_tracker.h"
+#include "analysis/history/path_tracker.h"
 
 namespace heapreel::analysis {
 
@@ -8,7 +8,7 @@ namespace heapreel::analysis {
 class WatchAdvice {
  public:
   // Borrows both.
-  WatchAdvice(const format::WatchPath& subject, const PathTracker& tracker) : subject_(subject), tracker_(tracker) {}
+  WatchAdvice(const protocol::WatchPath& subject, const PathTracker& tracker) : subject_(subject), tracker_(tracker) {}
 
   // For a cell of the tracker's state. Empty if no path from a static field is at hand.
   std::string path_for(uint64_t key);
@@ -17,7 +17,7 @@ class WatchAdvice {
   std::string any_path_for(uint64_t key);
   void search(const hotspot::Object& owner, const hotspot::Slot& slot);
 
-  const format::WatchPath& subject_;
+  const protocol::WatchPath& subject_;
   const PathTracker& tracker_;
   int searches_ = 0;
   std::string owner_path_;  // For a path from an address: one from a static field to the cells' owner.

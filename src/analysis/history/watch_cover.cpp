@@ -1,4 +1,4 @@
-#include "analysis/watch_cover.h"
+#include "analysis/history/watch_cover.h"
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@ using format::Arming;
 using Stint = WatchLog::Stint;
 using Watch = WatchLog::Watch;
 
-bool is_position(const format::PathStep& step) {
+bool is_position(const protocol::PathStep& step) {
   return step.field.empty() && step.index.kind == Literal::Kind::kInteger && step.index.number >= 0 &&
          step.index.number <= UINT32_MAX;
 }
@@ -19,7 +19,7 @@ bool end_alike(const Path& one, const Path& other, size_t count) {
   if (count == 0 || count > one.steps.size() || count > other.steps.size()) return false;
   const ptrdiff_t skipped = is_position(one.steps.back()) && is_position(other.steps.back()) ? 1 : 0;
   return std::equal(one.steps.rbegin() + skipped, one.steps.rbegin() + static_cast<ptrdiff_t>(count),
-                    other.steps.rbegin() + skipped, [](const format::PathStep& a, const format::PathStep& b) {
+                    other.steps.rbegin() + skipped, [](const protocol::PathStep& a, const protocol::PathStep& b) {
                       return a.field == b.field && a.index.kind == b.index.kind && a.index.number == b.index.number &&
                              a.index.units == b.index.units;
                     });
@@ -27,7 +27,7 @@ bool end_alike(const Path& one, const Path& other, size_t count) {
 
 }  // namespace
 
-WatchCover::WatchCover(const format::WatchPath& subject, const PathTracker& tracker, const WatchLog& log)
+WatchCover::WatchCover(const protocol::WatchPath& subject, const PathTracker& tracker, const WatchLog& log)
     : subject_(subject), tracker_(tracker), log_(log), relations_(log.watches().size()) {}
 
 void WatchCover::update() {
@@ -46,7 +46,7 @@ void WatchCover::update() {
 
 // From an element of a watch on the same path to its cell.
 int64_t WatchCover::shift_of(const Watch& watch) const {
-  const format::PathStep& last = watch.target.path.steps.back();
+  const protocol::PathStep& last = watch.target.path.steps.back();
   return is_position(last) ? static_cast<int64_t>(last.index.number - subject_.path.steps.back().index.number) : 0;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/path_tracker.h"
-#include "analysis/watch_log.h"
+#include "analysis/history/path_tracker.h"
+#include "analysis/history/watch_log.h"
 
 namespace heapreel::analysis {
 
@@ -10,7 +10,7 @@ namespace heapreel::analysis {
 class WatchCover {
  public:
   // Borrows all three.
-  WatchCover(const format::WatchPath& subject, const PathTracker& tracker, const WatchLog& log);
+  WatchCover(const protocol::WatchPath& subject, const PathTracker& tracker, const WatchLog& log);
 
   // Call it when the tracker and the log have moved to an epoch.
   void update();
@@ -39,7 +39,7 @@ class WatchCover {
   void prove_by_moves();
   void prove_other_paths();
 
-  const format::WatchPath& subject_;
+  const protocol::WatchPath& subject_;
   const PathTracker& tracker_;
   const WatchLog& log_;
   std::vector<Relation> relations_;

@@ -1,6 +1,6 @@
-#include "analysis/watch_log.h"
+#include "analysis/history/watch_log.h"
 
-#include "format/recorder_options.h"
+#include "protocol/recorder_options.h"
 
 namespace heapreel::analysis {
 
@@ -10,7 +10,7 @@ using format::ChangeKind;
 std::vector<std::string> watched_paths(const format::Recording& recording) {
   std::vector<std::string> paths;
   for (format::Bytes rest = recording.run().watches; !rest.empty();) {
-    if (paths.size() == format::kMaxWatches) throw DamageError("the header lists too many watches");
+    if (paths.size() == protocol::kMaxWatches) throw DamageError("the header lists too many watches");
     paths.emplace_back(rest.substr(0, rest.find('\0')));
     rest.remove_prefix(std::min(rest.size(), paths.back().size() + 1));
   }
@@ -51,7 +51,7 @@ std::vector<WatchSummary> summarize_watches(const format::Recording& recording) 
 WatchLog::WatchLog(const format::Recording& recording) : recording_(recording), writes_(recording) {
   for (const std::string& text : watched_paths(recording)) {
     try {
-      watches_.push_back({text, format::WatchPath::parse(text)});
+      watches_.push_back({text, protocol::WatchPath::parse(text)});
     } catch (const Error& error) {
       throw DamageError(std::string("the header lists a watch that the recorder would have refused: ") + error.what());
     }

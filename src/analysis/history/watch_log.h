@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/path.h"
-#include "analysis/write_log.h"
+#include "analysis/objects/path.h"
+#include "analysis/writes/write_log.h"
 #include "format/watch_records.h"
 
 namespace heapreel::analysis {
@@ -33,7 +33,7 @@ class WatchLog {
 
   struct Watch {
     std::string text;
-    format::WatchPath target;
+    protocol::WatchPath target;
     std::vector<Stint> stints;  // They cover the loaded epoch, so there is at least one.
     uint64_t latest_ns = 0;     // Of its last record.
   };

@@ -1,8 +1,8 @@
-#include "analysis/watch_replay.h"
+#include "analysis/history/watch_replay.h"
 
 #include <algorithm>
 
-#include "analysis/watch_writers.h"
+#include "analysis/history/watch_writers.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -16,7 +16,7 @@ std::optional<Glimpse> glimpse_in(const Sighting& sighting, uint64_t key) {
 
 }  // namespace
 
-WatchReplay::WatchReplay(const format::Recording& recording, const format::WatchPath& subject,
+WatchReplay::WatchReplay(const format::Recording& recording, const protocol::WatchPath& subject,
                          const PathTracker& tracker)
     : tracker_(tracker), log_(recording), cover_(subject, tracker, log_) {}
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/watch_cover.h"
+#include "analysis/history/watch_cover.h"
 
 namespace heapreel::analysis {
 
@@ -11,7 +11,7 @@ class WatchReplay {
   using Visitor = FunctionRef<bool(const HistoryEntry&, const Glimpse*)>;
 
   // Borrows all three.
-  WatchReplay(const format::Recording& recording, const format::WatchPath& subject, const PathTracker& tracker);
+  WatchReplay(const format::Recording& recording, const protocol::WatchPath& subject, const PathTracker& tracker);
 
   // For the tracker's epoch. False if `visit` stopped it.
   bool run(Visitor visit, SpanVisitor unwatched);

@@ -1,18 +1,18 @@
-#include "analysis/watch_writers.h"
+#include "analysis/history/watch_writers.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "analysis/glimpse.h"
-#include "analysis/positions.h"
-#include "hotspot/bytecodes.h"
+#include "analysis/history/glimpse.h"
+#include "analysis/writes/positions.h"
+#include "hotspot/code/bytecodes.h"
 
 namespace heapreel::analysis {
 namespace {
 
 using format::ChangeKind;
-using format::PathStep;
 using hotspot::FieldInfo;
+using protocol::PathStep;
 
 // The field that the frame's bytecode stores to, if the VM had resolved it and its class is still loaded.
 const FieldInfo* field_stored_by(const StackFrame& frame, const State& state) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/watch_log.h"
-#include "analysis/writers.h"
+#include "analysis/history/watch_log.h"
+#include "analysis/writes/writers.h"
 
 namespace heapreel::analysis {
 

@@ -1,6 +1,6 @@
-#include "analysis/identity.h"
+#include "analysis/identity/identity.h"
 
-#include "analysis/matching.h"
+#include "analysis/identity/matching.h"
 
 namespace heapreel::analysis {
 namespace {

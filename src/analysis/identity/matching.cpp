@@ -1,11 +1,11 @@
-#include "analysis/matching.h"
+#include "analysis/identity/matching.h"
 
 #include <algorithm>
 #include <deque>
 
-#include "analysis/meter.h"
-#include "analysis/reachability.h"
-#include "format/hash.h"
+#include "analysis/state/meter.h"
+#include "analysis/state/reachability.h"
+#include "base/hash.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -25,7 +25,7 @@ uint64_t mix(uint64_t seed, uint64_t value) {
 uint64_t hash_of_value_object(const ObjectReader& reader, const Object& object) {
   constexpr size_t kMaxLength = 4096;
   if (const auto units = reader.string_units(object, kMaxLength)) {
-    return format::hash(format::as_bytes(std::span(*units)));
+    return heapreel::hash(format::as_bytes(std::span(*units)));
   }
   const auto boxed = reader.unbox(object);
   return boxed ? mix(1, boxed->bits) : 0;
@@ -38,7 +38,7 @@ struct Content {
 };
 
 Content content_of(const ObjectReader& reader, const Object& object) {
-  const uint64_t fixed = mix(format::hash(object.type->name), object.length + hash_of_value_object(reader, object));
+  const uint64_t fixed = mix(heapreel::hash(object.type->name), object.length + hash_of_value_object(reader, object));
   Content content{fixed, fixed};
   if (object.type->kind == ClassKind::kString) return content;
   const auto add = [&](const Slot& slot) {
@@ -89,7 +89,7 @@ void join(Keyed before, Keyed after, FunctionRef<void(Address, Address)> visit) 
 Keyed mirrors_by(const State& state, bool with_address) {
   Keyed keyed;
   for (const auto* type : state.classes().all()) {
-    keyed.emplace_back(format::hash(type->info->name, with_address ? type->info->klass.value : 0), type->mirror);
+    keyed.emplace_back(heapreel::hash(type->info->name, with_address ? type->info->klass.value : 0), type->mirror);
   }
   return keyed;
 }
@@ -109,7 +109,7 @@ Keyed objects_by_identity_hash(const State& state) {
   state.reachable().for_each([&](Address address) {
     const uint32_t hash = state.objects().identity_hash(address).value_or(0);
     if (const auto object = hash != 0 ? state.objects().object_at(address) : std::nullopt) {
-      keyed.emplace_back(format::hash(object->type->name, hash), address);
+      keyed.emplace_back(heapreel::hash(object->type->name, hash), address);
     }
   });
   return keyed;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "analysis/identity.h"
+#include "analysis/identity/identity.h"
 
 namespace heapreel::analysis {
 
-// Pairs the reachable objects of two states with nothing known about moves. docs/objects.md gives the rules.
-// Takes 13 bytes an object in each state.
+// Pairs the reachable objects of two states with nothing known about moves. docs/reference/states-and-paths.md gives
+// the rules. Takes 13 bytes an object in each state.
 class Matching {
  public:
   Matching(const State& before, const State& after);

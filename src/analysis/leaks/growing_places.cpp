@@ -1,4 +1,4 @@
-#include "analysis/growing_places.h"
+#include "analysis/leaks/growing_places.h"
 
 #include <algorithm>
 

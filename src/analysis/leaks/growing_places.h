@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/places.h"
-#include "analysis/trend.h"
+#include "analysis/leaks/places.h"
+#include "analysis/leaks/trend.h"
 
 namespace heapreel::analysis {
 

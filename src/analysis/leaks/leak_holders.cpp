@@ -1,10 +1,10 @@
-#include "analysis/leak_holders.h"
+#include "analysis/leaks/leak_holders.h"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
-#include "analysis/threads.h"
+#include "analysis/objects/threads.h"
 
 namespace heapreel::analysis {
 namespace {

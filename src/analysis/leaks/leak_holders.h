@@ -2,8 +2,8 @@
 
 // What holds a leak, in the last state.
 
-#include "analysis/growing_places.h"
-#include "analysis/leaks.h"
+#include "analysis/leaks/growing_places.h"
+#include "analysis/leaks/leaks.h"
 
 namespace heapreel::analysis {
 

@@ -1,10 +1,10 @@
-#include "analysis/leak_writers.h"
+#include "analysis/leaks/leak_writers.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "analysis/positions.h"
-#include "analysis/write_log.h"
+#include "analysis/writes/positions.h"
+#include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {
 namespace {

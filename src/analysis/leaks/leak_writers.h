@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/growing_places.h"
-#include "analysis/leaks.h"
+#include "analysis/leaks/growing_places.h"
+#include "analysis/leaks/leaks.h"
 
 namespace heapreel::analysis {
 

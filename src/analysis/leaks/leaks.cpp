@@ -1,4 +1,4 @@
-#include "analysis/leaks.h"
+#include "analysis/leaks/leaks.h"
 
 #include <fmt/format.h>
 #include <malloc.h>
@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
-#include "analysis/leak_holders.h"
-#include "analysis/leak_writers.h"
+#include "analysis/leaks/leak_holders.h"
+#include "analysis/leaks/leak_writers.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/reachability.h"
-#include "analysis/stack_frame.h"
+#include "analysis/objects/stack_frame.h"
+#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 
@@ -84,7 +84,7 @@ struct LeakOptions {
   Progress progress;
 };
 
-// docs/leaks.md gives the rules. Holds one state's dominator tree at a time.
+// docs/reference/leaks.md gives the rules. Holds one state's dominator tree at a time.
 Leaks find_leaks(const std::shared_ptr<Timeline>& timeline, const LeakOptions& options);
 
 }  // namespace heapreel::analysis

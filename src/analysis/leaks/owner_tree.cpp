@@ -1,9 +1,9 @@
-#include "analysis/owner_tree.h"
+#include "analysis/leaks/owner_tree.h"
 
 #include <algorithm>
 #include <set>
 
-#include "analysis/static_paths.h"
+#include "analysis/graph/static_paths.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "analysis/object_graph.h"
+#include "analysis/graph/object_graph.h"
 
 namespace heapreel::analysis {
 

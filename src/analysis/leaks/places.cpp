@@ -1,9 +1,9 @@
-#include "analysis/places.h"
+#include "analysis/leaks/places.h"
 
 #include <algorithm>
 
-#include "analysis/meter.h"
-#include "analysis/static_paths.h"
+#include "analysis/graph/static_paths.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

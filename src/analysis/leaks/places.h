@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/owner_tree.h"
+#include "analysis/leaks/owner_tree.h"
 
 namespace heapreel::analysis {
 

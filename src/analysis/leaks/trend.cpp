@@ -1,4 +1,4 @@
-#include "analysis/trend.h"
+#include "analysis/leaks/trend.h"
 
 #include <algorithm>
 #include <vector>

@@ -13,7 +13,6 @@ struct Trend {
 };
 
 // Nothing unless the evenly spaced values have grown by `least` in several steps, and still grow at the end.
-// docs/leaks.md gives the rules.
 std::optional<Trend> trend_of(std::span<const uint64_t> values, uint64_t least);
 
 // How many of a series' last steps count as its end.

@@ -1,4 +1,4 @@
-#include "analysis/names.h"
+#include "analysis/objects/names.h"
 
 #include <fmt/format.h>
 
@@ -6,8 +6,8 @@
 #include <numeric>
 #include <set>
 
-#include "format/path_syntax.h"
 #include "hotspot/objects/java_text.h"
+#include "protocol/path_syntax.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -54,7 +54,8 @@ class Nearest {
 
 Classes classes_named(const hotspot::ClassTable& table, std::string_view typed) {
   Classes found = table.named(typed);
-  return found.empty() ? table.select([&](const auto& type) { return format::names_class(typed, type.name); }) : found;
+  return found.empty() ? table.select([&](const auto& type) { return protocol::names_class(typed, type.name); })
+                       : found;
 }
 
 Classes require_classes(const hotspot::ClassTable& table, std::string_view typed) {

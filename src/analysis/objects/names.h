@@ -2,7 +2,7 @@
 
 // From the names that users type to classes and fields.
 
-#include "analysis/state.h"
+#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 

@@ -1,4 +1,4 @@
-#include "analysis/object_finder.h"
+#include "analysis/objects/object_finder.h"
 
 #include <algorithm>
 

@@ -1,20 +1,20 @@
-#include "analysis/path.h"
+#include "analysis/objects/path.h"
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
+#include "analysis/objects/names.h"
 #include "hotspot/objects/containers.h"
 
 namespace heapreel::analysis {
 namespace {
 
-using format::PathStep;
 using hotspot::ClassInfo;
 using hotspot::FieldInfo;
 using hotspot::Object;
 using hotspot::ObjectReader;
 using hotspot::Type;
 using hotspot::Value;
+using protocol::PathStep;
 using LiteralKind = Literal::Kind;
 
 class Evaluator {

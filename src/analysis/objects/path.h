@@ -1,13 +1,13 @@
 #pragma once
 
-#include "analysis/state.h"
-#include "format/path_syntax.h"
+#include "analysis/state/state.h"
+#include "protocol/path_syntax.h"
 
 namespace heapreel::analysis {
 
-using format::Comparison;
-using format::Literal;
-using format::Path;
+using protocol::Comparison;
+using protocol::Literal;
+using protocol::Path;
 
 // A well-formed path that leads nowhere in this state. It may in another.
 class DeadEnd : public Error {

@@ -1,4 +1,4 @@
-#include "analysis/stack_frame.h"
+#include "analysis/objects/stack_frame.h"
 
 #include "hotspot/objects/java_text.h"
 

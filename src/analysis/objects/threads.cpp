@@ -1,9 +1,9 @@
-#include "analysis/threads.h"
+#include "analysis/objects/threads.h"
 
 #include <algorithm>
 #include <set>
 
-#include "analysis/census.h"
+#include "analysis/graph/census.h"
 
 namespace heapreel::analysis {
 namespace {

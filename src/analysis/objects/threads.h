@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/stack_frame.h"
-#include "analysis/value_view.h"
+#include "analysis/objects/stack_frame.h"
+#include "analysis/objects/value_view.h"
 
 namespace heapreel::analysis {
 

@@ -1,4 +1,4 @@
-#include "analysis/value_view.h"
+#include "analysis/objects/value_view.h"
 
 #include <unordered_set>
 #include <utility>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/state.h"
+#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 

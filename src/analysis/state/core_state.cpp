@@ -1,8 +1,8 @@
-#include "analysis/core_state.h"
+#include "analysis/state/core_state.h"
 
 #include <sys/stat.h>
 
-#include "analysis/operands.h"
+#include "analysis/state/operands.h"
 
 namespace heapreel::analysis {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/open_state.h"
+#include "analysis/state/open_state.h"
 #include "hotspot/core/dumped_vm.h"
 
 namespace heapreel::analysis {

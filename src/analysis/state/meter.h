@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/progress.h"
+#include "analysis/state/progress.h"
 
 namespace heapreel::analysis {
 

@@ -1,7 +1,7 @@
-#include "analysis/open_state.h"
+#include "analysis/state/open_state.h"
 
-#include "analysis/core_state.h"
-#include "analysis/operands.h"
+#include "analysis/state/core_state.h"
+#include "analysis/state/operands.h"
 
 namespace heapreel::analysis {
 

@@ -1,4 +1,4 @@
-#include "analysis/operands.h"
+#include "analysis/state/operands.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
@@ -12,7 +12,6 @@ namespace heapreel::analysis {
 namespace {
 
 using format::IndexEntry;
-using format::parse_whole;
 using format::Recording;
 
 constexpr double kSecondsPerDay = 86400;

@@ -2,12 +2,10 @@
 
 #include <string>
 
-#include "format/number_text.h"
-#include "format/recording.h"
+#include "base/number_text.h"
+#include "format/read/recording.h"
 
 namespace heapreel::analysis {
-
-using format::parse_number;
 
 // A STATE operand, such as "run.reel@mark:start".
 struct StateOperand {

@@ -1,9 +1,9 @@
-#include "analysis/reachability.h"
+#include "analysis/state/reachability.h"
 
 #include <set>
 #include <utility>
 
-#include "analysis/meter.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,9 +1,9 @@
-#include "analysis/relocations.h"
+#include "analysis/state/relocations.h"
 
 #include <algorithm>
 #include <optional>
 
-#include "format/covering.h"
+#include "base/covering.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "format/moves.h"
-#include "format/recording.h"
+#include "format/read/recording.h"
 
 namespace heapreel::analysis {
 

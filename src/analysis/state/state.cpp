@@ -1,6 +1,6 @@
-#include "analysis/state.h"
+#include "analysis/state/state.h"
 
-#include "analysis/reachability.h"
+#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/progress.h"
-#include "analysis/timeline.h"
+#include "analysis/state/progress.h"
+#include "analysis/state/timeline.h"
 #include "hotspot/objects/address_bitmap.h"
 #include "hotspot/objects/object_reader.h"
 

@@ -1,4 +1,4 @@
-#include "analysis/timeline.h"
+#include "analysis/state/timeline.h"
 
 #include <algorithm>
 

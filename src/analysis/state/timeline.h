@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/relocations.h"
+#include "analysis/state/relocations.h"
 #include "hotspot/objects/class_table.h"
 #include "memory/epoch_memory.h"
 

@@ -1,10 +1,10 @@
-#include "analysis/heap_check.h"
+#include "analysis/verify/heap_check.h"
 
 #include <fmt/format.h>
 
-#include "analysis/names.h"
-#include "analysis/reachability.h"
-#include "analysis/write_targets.h"
+#include "analysis/objects/names.h"
+#include "analysis/state/reachability.h"
+#include "analysis/writes/write_targets.h"
 
 namespace heapreel::analysis {
 namespace {

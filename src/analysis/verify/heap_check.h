@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/state.h"
-#include "analysis/write_log.h"
+#include "analysis/state/state.h"
+#include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {
 

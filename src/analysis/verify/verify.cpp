@@ -1,12 +1,12 @@
-#include "analysis/verify.h"
+#include "analysis/verify/verify.h"
 
 #include <fmt/format.h>
 
 #include <optional>
 #include <unordered_map>
 
-#include "format/covering.h"
-#include "format/hash.h"
+#include "base/covering.h"
+#include "base/hash.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -60,8 +60,7 @@ class Verifier {
         throw DamageError(fmt::format("epoch {} lists more pages than it holds", epoch));
       }
       for (uint64_t offset = 0; offset < run.range.size(); offset += kPageSize) {
-        pages_[run.range.begin + offset] = {format::hash_page(block.data() + run.offset_in_block + offset), epoch,
-                                            epoch + 1};
+        pages_[run.range.begin + offset] = {hash_page(block.data() + run.offset_in_block + offset), epoch, epoch + 1};
       }
     }
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/heap_check.h"
+#include "analysis/verify/heap_check.h"
 
 namespace heapreel::analysis {
 

@@ -1,6 +1,6 @@
-#include "analysis/change_map.h"
+#include "analysis/writes/change_map.h"
 
-#include "analysis/meter.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/epoch_groups.h"
-#include "analysis/progress.h"
+#include "analysis/state/progress.h"
+#include "analysis/writes/epoch_groups.h"
 
 namespace heapreel::analysis {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/recording.h"
+#include "format/read/recording.h"
 
 namespace heapreel::analysis {
 

@@ -1,6 +1,6 @@
-#include "analysis/positions.h"
+#include "analysis/writes/positions.h"
 
-#include "hotspot/bytecodes.h"
+#include "hotspot/code/bytecodes.h"
 
 namespace heapreel::analysis {
 namespace {

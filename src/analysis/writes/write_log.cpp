@@ -1,6 +1,6 @@
-#include "analysis/write_log.h"
+#include "analysis/writes/write_log.h"
 
-#include "analysis/positions.h"
+#include "analysis/writes/positions.h"
 
 namespace heapreel::analysis {
 namespace {

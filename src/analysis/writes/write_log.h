@@ -1,10 +1,10 @@
 #pragma once
 
-#include "analysis/stack_frame.h"
+#include "analysis/objects/stack_frame.h"
+#include "base/function_ref.h"
 #include "decoder/native_stacks.h"
 #include "decoder/store_decoder.h"
-#include "format/function_ref.h"
-#include "format/recording.h"
+#include "format/read/recording.h"
 
 namespace heapreel::analysis {
 

@@ -1,6 +1,6 @@
-#include "analysis/write_profile.h"
+#include "analysis/writes/write_profile.h"
 
-#include "analysis/meter.h"
+#include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/epoch_groups.h"
-#include "analysis/progress.h"
-#include "analysis/write_stacks.h"
+#include "analysis/state/progress.h"
+#include "analysis/writes/epoch_groups.h"
+#include "analysis/writes/write_stacks.h"
 
 namespace heapreel::analysis {
 

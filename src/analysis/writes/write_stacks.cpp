@@ -1,10 +1,10 @@
-#include "analysis/write_stacks.h"
+#include "analysis/writes/write_stacks.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "analysis/positions.h"
+#include "analysis/writes/positions.h"
 
 namespace heapreel::analysis {
 namespace {

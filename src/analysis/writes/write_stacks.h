@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "analysis/stack_frame.h"
-#include "format/function_ref.h"
-#include "format/recording.h"
+#include "analysis/objects/stack_frame.h"
+#include "base/function_ref.h"
+#include "format/read/recording.h"
 
 namespace heapreel::analysis {
 

@@ -1,7 +1,7 @@
-#include "analysis/write_targets.h"
+#include "analysis/writes/write_targets.h"
 
-#include "analysis/names.h"
-#include "analysis/positions.h"
+#include "analysis/objects/names.h"
+#include "analysis/writes/positions.h"
 
 namespace heapreel::analysis {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/object_finder.h"
-#include "analysis/write_log.h"
+#include "analysis/objects/object_finder.h"
+#include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {
 

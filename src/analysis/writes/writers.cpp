@@ -1,9 +1,9 @@
-#include "analysis/writers.h"
+#include "analysis/writes/writers.h"
 
 #include <algorithm>
 
-#include "analysis/matching.h"
-#include "analysis/positions.h"
+#include "analysis/identity/matching.h"
+#include "analysis/writes/positions.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/state.h"
-#include "analysis/write_log.h"
+#include "analysis/state/state.h"
+#include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {
 
@@ -17,7 +17,7 @@ struct Attribution {
   std::string reason;                 // Why the writer is unknown.
 };
 
-// Answers from one epoch's first-touch log, which it reads once. docs/objects.md gives the rules.
+// Answers from one epoch's first-touch log, which it reads once. docs/reference/writers.md gives the rules.
 class EpochWriters {
  public:
   // Borrows the state that ends the epoch, which must be part of a recording.

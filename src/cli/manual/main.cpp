@@ -5,8 +5,8 @@
 
 #include <fstream>
 
+#include "base/error.h"
 #include "cli/manual/outline.h"
-#include "format/error.h"
 
 namespace heapreel::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "format/recording.h"
+#include "format/read/recording.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "format/hash.h"
+#include "base/hash.h"
 #include "format/page_filter.h"
 #include "format/used_pages.h"
 

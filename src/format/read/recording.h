@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 #include "format/files.h"
 
 struct ZSTD_DCtx_s;

@@ -1,4 +1,4 @@
-#include "format/chunk_queue.h"
+#include "format/write/chunk_queue.h"
 
 #include <sched.h>
 #include <sys/syscall.h>

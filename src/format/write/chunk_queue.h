@@ -2,9 +2,9 @@
 
 #include <atomic>
 
-#include "format/compressor.h"
+#include "base/function_ref.h"
 #include "format/files.h"
-#include "format/function_ref.h"
+#include "format/write/compressor.h"
 
 namespace heapreel::format {
 

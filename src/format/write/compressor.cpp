@@ -1,4 +1,4 @@
-#include "format/compressor.h"
+#include "format/write/compressor.h"
 
 #define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>

@@ -1,4 +1,4 @@
-#include "format/epoch_writer.h"
+#include "format/write/epoch_writer.h"
 
 #include <unistd.h>
 

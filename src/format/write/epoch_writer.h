@@ -2,8 +2,8 @@
 
 // Appends one epoch to a recording. Runs in the forked child: allocates nothing and throws nothing.
 
-#include "format/chunk_queue.h"
-#include "format/ring.h"
+#include "format/write/chunk_queue.h"
+#include "format/write/ring.h"
 
 namespace heapreel::format {
 

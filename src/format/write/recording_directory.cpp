@@ -1,4 +1,4 @@
-#include "format/recording_directory.h"
+#include "format/write/recording_directory.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -7,8 +7,10 @@
 #include <filesystem>
 #include <vector>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
+#include "base/error.h"
 #include "format/ending.h"
+#include "format/files.h"
 
 namespace heapreel::format {
 

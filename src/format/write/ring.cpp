@@ -1,11 +1,11 @@
-#include "format/ring.h"
+#include "format/write/ring.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <cstdio>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 
 namespace heapreel::format {
 namespace {

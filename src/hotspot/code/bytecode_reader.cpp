@@ -1,4 +1,4 @@
-#include "hotspot/bytecode_reader.h"
+#include "hotspot/code/bytecode_reader.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "format/function_ref.h"
-#include "hotspot/bytecodes.h"
+#include "base/function_ref.h"
+#include "hotspot/code/bytecodes.h"
 #include "memory/memory.h"
 
 namespace heapreel::hotspot {

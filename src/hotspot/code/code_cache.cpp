@@ -1,4 +1,4 @@
-#include "hotspot/code_cache.h"
+#include "hotspot/code/code_cache.h"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "format/function_ref.h"
+#include "base/function_ref.h"
 #include "format/records.h"
 #include "hotspot/vm_structs.h"
 

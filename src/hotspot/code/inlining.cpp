@@ -1,4 +1,4 @@
-#include "hotspot/inlining.h"
+#include "hotspot/code/inlining.h"
 
 #include <algorithm>
 

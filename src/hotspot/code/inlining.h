@@ -2,8 +2,8 @@
 
 // What a compilation's debug information tells of how it was inlined. Safe in the handler.
 
-#include "hotspot/bytecode_reader.h"
-#include "hotspot/code_cache.h"
+#include "hotspot/code/bytecode_reader.h"
+#include "hotspot/code/code_cache.h"
 
 namespace heapreel::hotspot {
 

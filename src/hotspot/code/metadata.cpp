@@ -1,8 +1,8 @@
-#include "hotspot/metadata.h"
+#include "hotspot/code/metadata.h"
 
 #include <bit>
 
-#include "hotspot/bytecodes.h"
+#include "hotspot/code/bytecodes.h"
 #include "hotspot/compressed_stream.h"
 
 namespace heapreel::hotspot {

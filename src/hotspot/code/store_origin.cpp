@@ -1,4 +1,4 @@
-#include "hotspot/store_origin.h"
+#include "hotspot/code/store_origin.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hotspot/inlining.h"
-#include "hotspot/metadata.h"
+#include "hotspot/code/inlining.h"
+#include "hotspot/code/metadata.h"
 
 namespace heapreel::hotspot {
 

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "hotspot/core/jni_handles.h"
-#include "hotspot/thread_records.h"
+#include "hotspot/vm/thread_records.h"
 
 namespace heapreel::hotspot {
 namespace {

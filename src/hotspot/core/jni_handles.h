@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/function_ref.h"
+#include "base/function_ref.h"
 #include "hotspot/vm_structs.h"
 
 namespace heapreel::hotspot {

@@ -1,8 +1,8 @@
-#include "hotspot/heap_survey.h"
+#include "hotspot/heap/heap_survey.h"
 
 #include <algorithm>
 
-#include "format/covering.h"
+#include "base/covering.h"
 #include "format/files.h"
 
 namespace heapreel::hotspot {

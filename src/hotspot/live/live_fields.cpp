@@ -1,4 +1,4 @@
-#include "hotspot/live_fields.h"
+#include "hotspot/live/live_fields.h"
 
 #include <algorithm>
 

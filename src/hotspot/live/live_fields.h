@@ -1,8 +1,8 @@
 #pragma once
 
 #include "format/watch_records.h"
-#include "hotspot/live_objects.h"
-#include "hotspot/objects/value.h"
+#include "hotspot/live/live_objects.h"
+#include "hotspot/value.h"
 
 namespace heapreel::hotspot {
 

@@ -1,4 +1,4 @@
-#include "hotspot/live_objects.h"
+#include "hotspot/live/live_objects.h"
 
 #include <charconv>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hotspot/vm.h"
+#include "hotspot/vm/vm.h"
 
 namespace heapreel::hotspot {
 

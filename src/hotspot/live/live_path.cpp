@@ -1,4 +1,4 @@
-#include "hotspot/live_path.h"
+#include "hotspot/live/live_path.h"
 
 #include <algorithm>
 
@@ -23,8 +23,8 @@ LivePath::Slots part_of(LivePath::Slots all, uint32_t first, uint32_t count) {
 
 }  // namespace
 
-LivePath::LivePath(const LiveFields& fields, format::WatchPath watch) : fields_(fields), watch_(std::move(watch)) {
-  for (const format::PathStep& step : watch_.path.steps) hash_codes_.push_back(step.index.hash_codes());
+LivePath::LivePath(const LiveFields& fields, protocol::WatchPath watch) : fields_(fields), watch_(std::move(watch)) {
+  for (const protocol::PathStep& step : watch_.path.steps) hash_codes_.push_back(step.index.hash_codes());
 }
 
 std::string_view LivePath::text_before(size_t step) const {
@@ -34,7 +34,7 @@ std::string_view LivePath::text_before(size_t step) const {
 
 bool LivePath::may_start_at(std::string_view class_name) const {
   for (size_t step = 1; step < watch_.path.steps.size(); ++step) {
-    if (format::names_class(text_before(step), class_name)) return true;
+    if (protocol::names_class(text_before(step), class_name)) return true;
   }
   return false;
 }
@@ -42,7 +42,7 @@ bool LivePath::may_start_at(std::string_view class_name) const {
 std::optional<LivePath::Start> LivePath::start_at(Address klass, std::string_view class_name) const {
   const auto& steps = watch_.path.steps;
   for (uint32_t step = 1; step < steps.size() && !steps[step].field.empty(); ++step) {
-    if (format::names_class(text_before(step), class_name) && fields_.static_field(klass, steps[step].field)) {
+    if (protocol::names_class(text_before(step), class_name) && fields_.static_field(klass, steps[step].field)) {
       return Start{step, text_before(step) != class_name};
     }
   }
@@ -83,8 +83,8 @@ std::optional<LivePath::Slots> LivePath::take_index(Address object, size_t step,
     all = fields_.elements(follow_link(fields_.field_of(kListClass, object, "elementData"), read_link));
     if (all) all->count = std::clamp<int64_t>(read_link(*size).value_or(Value{}).integer(), 0, all->count);
   }
-  const format::Literal& index = watch_.path.steps[step].index;
-  if (!all || index.kind != format::Literal::Kind::kInteger || index.number < 0 || index.number >= all->count) {
+  const protocol::Literal& index = watch_.path.steps[step].index;
+  if (!all || index.kind != protocol::Literal::Kind::kInteger || index.number < 0 || index.number >= all->count) {
     return std::nullopt;
   }
   const auto first = static_cast<uint32_t>(index.number);
@@ -137,8 +137,8 @@ std::optional<LivePath::Slots> LivePath::search_chain(Address node, size_t step,
   return std::nullopt;
 }
 
-bool LivePath::is_key(Address object, const format::Literal& key) const {
-  using Kind = format::Literal::Kind;
+bool LivePath::is_key(Address object, const protocol::Literal& key) const {
+  using Kind = protocol::Literal::Kind;
   if (!object || key.kind == Kind::kNull) return !object && key.kind == Kind::kNull;
   const bool is_textual = key.kind == Kind::kString || key.kind == Kind::kCharacter || key.kind == Kind::kName;
   if (key.kind == Kind::kName) return fields_.has_text(fields_.enum_name(object), key.units);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "format/path_syntax.h"
-#include "hotspot/live_fields.h"
+#include "hotspot/live/live_fields.h"
+#include "protocol/path_syntax.h"
 
 namespace heapreel::hotspot {
 
@@ -32,7 +32,7 @@ class LivePath {
     DeadEnd dead_end;
   };
 
-  LivePath(const LiveFields& fields, format::WatchPath watch);
+  LivePath(const LiveFields& fields, protocol::WatchPath watch);
 
   // `class_name` is dotted.
   bool may_start_at(std::string_view class_name) const;
@@ -46,10 +46,10 @@ class LivePath {
   std::optional<Slots> take_key(const Slots& table_field, size_t step, LinkReader read_link) const;
   std::optional<Slots> search_bucket(Address table, uint32_t hash, size_t step, LinkReader read_link) const;
   std::optional<Slots> search_chain(Address node, size_t step, LinkReader read_link) const;
-  bool is_key(Address object, const format::Literal& key) const;
+  bool is_key(Address object, const protocol::Literal& key) const;
 
   const LiveFields& fields_;
-  format::WatchPath watch_;
+  protocol::WatchPath watch_;
   std::vector<std::vector<int32_t>> hash_codes_;  // For each step.
 };
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "format/recording.h"
+#include "format/read/recording.h"
 
 namespace heapreel::hotspot {
 

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "format/function_ref.h"
+#include "base/function_ref.h"
 #include "format/records.h"
-#include "hotspot/objects/value.h"
+#include "hotspot/value.h"
 
 namespace heapreel::hotspot {
 

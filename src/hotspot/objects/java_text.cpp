@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/utf16.h"
+#include "base/utf16.h"
 
 namespace heapreel::hotspot {
 namespace {
@@ -32,7 +32,7 @@ std::string utf8_from_utf16(std::u16string_view units) {
     if (code >> 10 == 0x36 && at + 1 < units.size() && units[at + 1] >> 10 == 0x37) {
       code = 0x10000 + ((code & 0x3ff) << 10 | (units[++at] & 0x3ff));
     } else if (code >> 11 == 0x1b) {
-      code = format::kReplacementCharacter;
+      code = kReplacementCharacter;
     }
     append_utf8(out, code);
   }
@@ -41,7 +41,7 @@ std::string utf8_from_utf16(std::u16string_view units) {
 
 std::string utf8_from_modified_utf8(std::string_view bytes) {
   const bool ascii = std::all_of(bytes.begin(), bytes.end(), [](char byte) { return (byte & 0x80) == 0; });
-  return ascii ? std::string(bytes) : utf8_from_utf16(format::utf16_from_modified_utf8(bytes));
+  return ascii ? std::string(bytes) : utf8_from_utf16(utf16_from_modified_utf8(bytes));
 }
 
 std::string signature_display_name(std::string_view signature) {

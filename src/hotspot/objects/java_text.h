@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "hotspot/objects/value.h"
+#include "hotspot/value.h"
 
 namespace heapreel::hotspot {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "format/covering.h"
+#include "base/covering.h"
 #include "hotspot/objects/java_text.h"
 
 namespace heapreel::hotspot {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "format/recording.h"
+#include "format/read/recording.h"
 #include "hotspot/objects/class_table.h"
 #include "memory/memory.h"
 

@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "format/hash.h"
-#include "hotspot/stack_walker.h"
+#include "base/hash.h"
+#include "hotspot/stacks/stack_walker.h"
 
 namespace heapreel::hotspot {
 
@@ -21,7 +21,7 @@ class FrameCatalog {
   uint64_t key_for(const JavaFrame& frame, uint64_t generation, format::RecordSink& sink) const {
     const std::array<uint64_t, 4> identity = {frame.method.value, metadata_.fingerprint(frame.method),
                                               static_cast<uint64_t>(frame.bci), static_cast<uint64_t>(frame.tier)};
-    const uint64_t key = format::hash(format::as_bytes(std::span(identity)), generation) | 1;
+    const uint64_t key = heapreel::hash(format::as_bytes(std::span(identity)), generation) | 1;
     const std::atomic_ref slot(seen_[(key >> 1) % seen_.size()]);
     if (slot.load(std::memory_order_relaxed) == key) return key;
 

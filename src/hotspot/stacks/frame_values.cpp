@@ -1,4 +1,4 @@
-#include "hotspot/frame_values.h"
+#include "hotspot/stacks/frame_values.h"
 
 namespace heapreel::hotspot {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hotspot/compressed_stream.h"
-#include "hotspot/stack_walker.h"
+#include "hotspot/stacks/stack_walker.h"
 
 namespace heapreel::hotspot {
 

@@ -1,4 +1,4 @@
-#include "hotspot/stack_walker.h"
+#include "hotspot/stacks/stack_walker.h"
 
 namespace heapreel::hotspot {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hotspot/code_cache.h"
-#include "hotspot/metadata.h"
+#include "hotspot/code/code_cache.h"
+#include "hotspot/code/metadata.h"
 #include "hotspot/thread_list.h"
 
 namespace heapreel::hotspot {

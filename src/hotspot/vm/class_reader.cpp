@@ -1,8 +1,8 @@
-#include "hotspot/class_reader.h"
+#include "hotspot/vm/class_reader.h"
 
 #include <bit>
 
-#include "format/hash.h"
+#include "base/hash.h"
 #include "hotspot/compressed_stream.h"
 
 namespace heapreel::hotspot {
@@ -147,8 +147,8 @@ uint64_t ClassReader::fingerprint(Address klass) const {
   const std::array<uint64_t, 5> parts = {metadata_.class_name(klass).value, memory_.pointer(klass + super_).value,
                                          memory_.pointer(klass + loader_data_).value, static_cast<uint64_t>(shape),
                                          is_instance(shape) ? memory_.pointer(klass + fields_).value : 0};
-  return format::hash(metadata_.symbol(metadata_.class_name(klass), names),
-                      format::hash(format::as_bytes(std::span(parts))));
+  return heapreel::hash(metadata_.symbol(metadata_.class_name(klass), names),
+                        heapreel::hash(format::as_bytes(std::span(parts))));
 }
 
 bool ClassReader::symbol_equals(Address symbol, format::Bytes text) const {

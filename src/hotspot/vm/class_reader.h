@@ -1,8 +1,8 @@
 #pragma once
 
-#include "format/function_ref.h"
-#include "hotspot/metadata.h"
-#include "hotspot/objects/value.h"
+#include "base/function_ref.h"
+#include "hotspot/code/metadata.h"
+#include "hotspot/value.h"
 
 namespace heapreel::hotspot {
 

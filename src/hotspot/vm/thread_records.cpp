@@ -1,9 +1,9 @@
-#include "hotspot/thread_records.h"
+#include "hotspot/vm/thread_records.h"
 
 #include <algorithm>
 
-#include "format/covering.h"
-#include "hotspot/frame_values.h"
+#include "base/covering.h"
+#include "hotspot/stacks/frame_values.h"
 
 namespace heapreel::hotspot {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hotspot/frame_catalog.h"
-#include "hotspot/vm.h"
+#include "hotspot/stacks/frame_catalog.h"
+#include "hotspot/vm/vm.h"
 
 namespace heapreel::hotspot {
 

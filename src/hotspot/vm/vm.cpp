@@ -1,4 +1,4 @@
-#include "hotspot/vm.h"
+#include "hotspot/vm/vm.h"
 
 namespace heapreel::hotspot {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "hotspot/class_reader.h"
-#include "hotspot/heap_survey.h"
-#include "hotspot/stack_walker.h"
-#include "hotspot/store_origin.h"
+#include "hotspot/code/store_origin.h"
+#include "hotspot/heap/heap_survey.h"
+#include "hotspot/stacks/stack_walker.h"
+#include "hotspot/vm/class_reader.h"
 
 namespace heapreel::hotspot {
 

@@ -1,23 +1,23 @@
 // Connects the recorder to the VM: JVMTI's events, and the recorder's own thread with its commands.
 
-#include "preload/agent.h"
+#include "preload/agent/agent.h"
 
 #include <future>
 
 #include "memory/live_memory.h"
-#include "preload/complain.h"
-#include "preload/control_server.h"
-#include "preload/interpose.h"
-#include "preload/recorder.h"
-#include "preload/reel_binding.h"
-#include "preload/signal_chain.h"
-#include "preload/sudden_death.h"
-#include "preload/vm_log.h"
+#include "preload/agent/control_server.h"
+#include "preload/agent/reel_binding.h"
+#include "preload/agent/sudden_death.h"
+#include "preload/agent/vm_log.h"
+#include "preload/epochs/recorder.h"
+#include "preload/interpose/interpose.h"
+#include "preload/interpose/signal_chain.h"
+#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
 
-using format::ControlVerb;
+using protocol::ControlVerb;
 using Wait = Recorder::Wait;
 
 // Never destroyed: threads keep faulting while the process exits.
@@ -221,8 +221,8 @@ class Switchboard {
 };
 
 void start_recording(JavaVM* java, JNIEnv* creator_env) {
-  const char* const text = getenv(format::kOptionsVariable);
-  const auto options = format::RecorderOptions::parse(text == nullptr ? "" : text);
+  const char* const text = getenv(protocol::kOptionsVariable);
+  const auto options = protocol::RecorderOptions::parse(text == nullptr ? "" : text);
   const hotspot::SymbolLookup symbols = symbols_of(java);
   take_first_place_for_faults();
   const auto* const vm = new hotspot::Vm(*new memory::LiveMemory, symbols);

@@ -1,4 +1,4 @@
-#include "preload/control_server.h"
+#include "preload/agent/control_server.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -8,17 +8,17 @@
 #include <cerrno>
 #include <cstring>
 
-#include "format/error.h"
+#include "base/error.h"
 
 namespace heapreel::preload {
 namespace {
 
-using format::ControlOutcome;
-using format::ControlPage;
+using protocol::ControlOutcome;
+using protocol::ControlPage;
 
 // Null on failure. The descriptor stays open for clients to find.
 ControlPage* map_shared_page() {
-  const int file = memfd_create(format::kControlName, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  const int file = memfd_create(protocol::kControlName, MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (file < 0) return nullptr;
   // Sealed, because a page that was truncated away would raise SIGBUS in the program.
   const bool ready = fchmod(file, 0600) == 0 && ftruncate(file, sizeof(ControlPage)) == 0 &&
@@ -39,7 +39,7 @@ ControlServer::ControlServer(bool required) : page_(map_shared_page()) {
   if (page_ == nullptr) page_ = new ControlPage{};
   sem_init(&page_->wake, 1, 0);
   page_->pid = getpid();
-  page_->version = format::kControlVersion;
+  page_->version = protocol::kControlVersion;
 }
 
 void ControlServer::serve(Obey obey) const {

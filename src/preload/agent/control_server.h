@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "format/control_page.h"
-#include "format/function_ref.h"
+#include "base/function_ref.h"
+#include "protocol/control_page.h"
 
 namespace heapreel::preload {
 
@@ -11,7 +11,7 @@ namespace heapreel::preload {
 class ControlServer {
  public:
   // Returns the state that it cut, or nothing if there was nothing to do. Throws Error to refuse.
-  using Obey = FunctionRef<std::optional<uint64_t>(format::ControlVerb, const std::string& mark)>;
+  using Obey = FunctionRef<std::optional<uint64_t>(protocol::ControlVerb, const std::string& mark)>;
 
   // Where the system refuses a memfd, no client can reach the page. If `required`, that throws Error.
   explicit ControlServer(bool required);
@@ -23,7 +23,7 @@ class ControlServer {
   void serve(Obey obey) const;
 
  private:
-  format::ControlPage* page_;
+  protocol::ControlPage* page_;
 };
 
 }  // namespace heapreel::preload

@@ -5,10 +5,10 @@
 
 #include <cstring>
 
-#include "preload/agent.h"
-#include "preload/fault_handler.h"
-#include "preload/interpose.h"
-#include "preload/signal_masks.h"
+#include "preload/agent/agent.h"
+#include "preload/faults/fault_handler.h"
+#include "preload/interpose/interpose.h"
+#include "preload/interpose/signal_masks.h"
 
 namespace heapreel::preload {
 namespace {

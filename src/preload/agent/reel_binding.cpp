@@ -1,4 +1,4 @@
-#include "preload/reel_binding.h"
+#include "preload/agent/reel_binding.h"
 
 namespace heapreel::preload {
 namespace {

@@ -2,7 +2,7 @@
 
 // Connects the native method of heapreel.Reel to the recorder.
 
-#include "preload/recorder.h"
+#include "preload/epochs/recorder.h"
 
 namespace heapreel::preload {
 

@@ -2,16 +2,16 @@
 // hold any lock and have little stack, so it only wakes a thread that waits for this, and gives that a limited time.
 // All but that thread's work is safe in a signal handler.
 
-#include "preload/sudden_death.h"
+#include "preload/agent/sudden_death.h"
 
 #include <link.h>
 
 #include <csignal>
 #include <thread>
 
-#include "preload/complain.h"
-#include "preload/interpose.h"
-#include "snapshot/clock.h"
+#include "base/clock.h"
+#include "preload/interpose/interpose.h"
+#include "preload/pages/complain.h"
 
 // glibc's own sigaction, past interposers that take locks.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
@@ -20,7 +20,6 @@ namespace heapreel::preload {
 namespace {
 
 using Kind = format::Ending::Kind;
-using snapshot::now_ns;
 
 constexpr uint64_t kPatienceWithLocksNs = 3'000'000'000;
 constexpr uint64_t kPatienceWithDiskNs = 30'000'000'000;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "preload/recorder.h"
+#include "preload/epochs/recorder.h"
 
 namespace heapreel::preload {
 

@@ -1,4 +1,4 @@
-#include "preload/vm_log.h"
+#include "preload/agent/vm_log.h"
 
 #include "memory/live_memory.h"
 

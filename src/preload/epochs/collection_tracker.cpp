@@ -1,8 +1,8 @@
-#include "preload/collection_tracker.h"
+#include "preload/epochs/collection_tracker.h"
 
 #include <algorithm>
 
-#include "format/covering.h"
+#include "base/covering.h"
 #include "memory/live_memory.h"
 
 namespace heapreel::preload {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "format/moves.h"
-#include "hotspot/live_objects.h"
-#include "preload/record_log.h"
+#include "hotspot/live/live_objects.h"
+#include "preload/stores/record_log.h"
 
 namespace heapreel::preload {
 

@@ -1,8 +1,8 @@
-#include "preload/copy_room.h"
+#include "preload/epochs/copy_room.h"
 
 #include <utility>
 
-#include "preload/complain.h"
+#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
@@ -19,7 +19,7 @@ std::string mebibytes(uint64_t bytes) {
 
 bool CopyRoom::suffices(uint64_t bytes) {
   const uint64_t needed = bytes + bytes / kMarginDivisor + kFixedMargin;
-  const std::optional<format::Headroom> headroom = headroom_.read(needed);
+  const std::optional<Headroom> headroom = headroom_.read(needed);
   if (!headroom || headroom->bytes >= needed) return true;
   if (!std::exchange(explained_, true)) {
     complain({"a snapshot may need ", mebibytes(needed), ", and ",

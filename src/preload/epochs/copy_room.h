@@ -1,6 +1,6 @@
 #pragma once
 
-#include "format/memory_headroom.h"
+#include "base/memory_headroom.h"
 
 namespace heapreel::preload {
 
@@ -12,7 +12,7 @@ class CopyRoom {
   bool suffices(uint64_t bytes);
 
  private:
-  format::MemoryHeadroom headroom_;
+  MemoryHeadroom headroom_;
   bool explained_ = false;
 };
 

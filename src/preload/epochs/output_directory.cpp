@@ -1,4 +1,4 @@
-#include "preload/output_directory.h"
+#include "preload/epochs/output_directory.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -8,17 +8,16 @@
 #include <cstdlib>
 #include <optional>
 
-#include "format/hash.h"
-#include "format/recording.h"
-#include "format/recording_directory.h"
-#include "format/small_file.h"
-#include "preload/complain.h"
+#include "base/hash.h"
+#include "base/small_file.h"
+#include "format/read/recording.h"
+#include "format/write/recording_directory.h"
+#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
 
 using format::DirectoryState;
-using format::read_small_file;
 
 constexpr size_t kMaxCommandSize = 64 << 10;
 constexpr size_t kMaxEnvironmentSize = 4 << 20;
@@ -43,8 +42,8 @@ uint64_t identify_command() {
     if (preload == std::string::npos || std::strstr(&environment[preload + 1], "libheapreel") == nullptr) break;
     pid = parent;
   }
-  return format::hash(pid + " " + status_field(pid, kStartTime) +
-                      read_small_file("/proc/sys/kernel/random/boot_id", 64));
+  return heapreel::hash(pid + " " + status_field(pid, kStartTime) +
+                        read_small_file("/proc/sys/kernel/random/boot_id", 64));
 }
 
 bool is_from_command(const std::string& path, uint64_t command_id) {
@@ -92,7 +91,7 @@ std::string name_beside(const std::string& path, int attempt) {
 
 }  // namespace
 
-Descriptor create_recording(const format::RecorderOptions& options, format::Run run,
+Descriptor create_recording(const protocol::RecorderOptions& options, format::Run run,
                             const format::ObjectLayout& layout) {
   const std::string command = read_small_file("/proc/self/cmdline", kMaxCommandSize);
   run.command = command;

@@ -1,4 +1,4 @@
-#include "preload/page_reclaimer.h"
+#include "preload/epochs/page_reclaimer.h"
 
 #include <sys/mman.h>
 
@@ -15,11 +15,11 @@ constexpr uint64_t kBatchSize = 8 << 20;
 
 }  // namespace
 
-void PageReclaimer::note_forked(const snapshot::PageBitmap& forked) {
+void PageReclaimer::note_forked(const PageBitmap& forked) {
   lent_.assign([&](size_t index) { return lent_(index) | forked(index); });
 }
 
-void PageReclaimer::note_used(const snapshot::PageBitmap& used) {
+void PageReclaimer::note_used(const PageBitmap& used) {
   freed_.assign([&](size_t index) { return (freed_(index) | lent_(index)) & ~used(index); });
   lent_.assign([&](size_t index) { return lent_(index) & used(index); });
   has_work_ = true;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "snapshot/page_bitmap.h"
+#include "base/page_bitmap.h"
 
 namespace heapreel::preload {
 
@@ -11,16 +11,16 @@ class PageReclaimer {
   explicit PageReclaimer(AddressRange heap) : heap_(heap) {}
 
   // Both on the VM thread.
-  void note_forked(const snapshot::PageBitmap& forked);
-  void note_used(const snapshot::PageBitmap& used);
+  void note_forked(const PageBitmap& forked);
+  void note_used(const PageBitmap& used);
 
   // There must be no child, or this would copy its pages. Does a millisecond's work, and returns whether it found any.
   bool reclaim_some();
 
  private:
   AddressRange heap_;
-  snapshot::PageBitmap lent_{heap_};  // Forked, and in use ever since.
-  snapshot::PageBitmap freed_{heap_};
+  PageBitmap lent_{heap_};  // Forked, and in use ever since.
+  PageBitmap freed_{heap_};
   std::atomic<bool> has_work_ = false;
 };
 

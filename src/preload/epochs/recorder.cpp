@@ -1,17 +1,16 @@
-#include "preload/recorder.h"
+#include "preload/epochs/recorder.h"
 
-#include "format/hash.h"
+#include "base/clock.h"
+#include "base/hash.h"
 #include "format/used_pages.h"
 #include "memory/live_memory.h"
-#include "preload/complain.h"
-#include "preload/output_directory.h"
-#include "snapshot/clock.h"
+#include "preload/epochs/output_directory.h"
+#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
 
 using format::Cause;
-using snapshot::now_ns;
 using Outcome = snapshot::Snapshotter::Outcome;
 
 // Logs take address space up front, and memory only as they fill.
@@ -33,7 +32,7 @@ std::string notice_of_loss(Cause cause, const std::string* mark) {
                                                          : "";
 }
 
-format::Run describe_run(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk) {
+format::Run describe_run(const hotspot::Vm& vm, const protocol::RecorderOptions& options, const std::string& jdk) {
   return {.recorder_version = HEAPREEL_VERSION,
           .start_unix_ns = now_ns(CLOCK_REALTIME),
           .jdk = jdk,
@@ -47,7 +46,7 @@ format::Run describe_run(const hotspot::Vm& vm, const format::RecorderOptions& o
 
 }  // namespace
 
-Recorder::Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk, sem_t& wake)
+Recorder::Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& options, const std::string& jdk, sem_t& wake)
     : vm_(vm),
       options_(options),
       start_ns_(now_ns()),
@@ -106,7 +105,7 @@ void Recorder::hash_used_pages() {
   self_check_.clear();
   format::for_each_used_run(spaces_, gaps_, [&](AddressRange run) {
     for (Address page = run.begin; page < run.end; page += kPageSize) {
-      self_check_.push_back(format::hash_page(memory::as_pointer(page)));
+      self_check_.push_back(hash_page(memory::as_pointer(page)));
     }
   });
 }
@@ -238,7 +237,7 @@ void Recorder::cut_on_clock(JNIEnv* env) {
 }
 
 void Recorder::sleep_until(uint64_t time_ns) {
-  const timespec time = snapshot::to_timespec(time_ns);
+  const timespec time = to_timespec(time_ns);
   sem_clockwait(&wake_, CLOCK_MONOTONIC, &time);
 }
 

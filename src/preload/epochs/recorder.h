@@ -3,13 +3,13 @@
 #include <memory>
 #include <mutex>
 
-#include "preload/collection_tracker.h"
-#include "preload/copy_room.h"
-#include "preload/epoch_clock.h"
-#include "preload/fault_handler.h"
-#include "preload/out_of_memory.h"
-#include "preload/page_reclaimer.h"
-#include "preload/safepoint.h"
+#include "preload/epochs/collection_tracker.h"
+#include "preload/epochs/copy_room.h"
+#include "preload/epochs/epoch_clock.h"
+#include "preload/epochs/out_of_memory.h"
+#include "preload/epochs/page_reclaimer.h"
+#include "preload/epochs/safepoint.h"
+#include "preload/faults/fault_handler.h"
 #include "snapshot/snapshotter.h"
 
 namespace heapreel::preload {
@@ -23,7 +23,7 @@ class Recorder {
 
   // Must be constructed on a Java thread, and then live as long as the process. It begins paused. `wake` is what
   // keep_time() sleeps on. Throws Error.
-  Recorder(const hotspot::Vm& vm, const format::RecorderOptions& options, const std::string& jdk, sem_t& wake);
+  Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& options, const std::string& jdk, sem_t& wake);
 
   // Must come before start().
   void connect(jvmtiEnv* jvmti) { safepoint_.emplace(jvmti, vm_, objects_); }
@@ -91,7 +91,7 @@ class Recorder {
   void sleep_until(uint64_t time_ns);
 
   const hotspot::Vm& vm_;
-  const format::RecorderOptions options_;
+  const protocol::RecorderOptions options_;
   const uint64_t start_ns_;
   const hotspot::LiveObjects objects_{vm_};
   std::optional<Safepoint> safepoint_;

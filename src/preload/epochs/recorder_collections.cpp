@@ -1,12 +1,11 @@
 // What the recorder does around the collector's pauses.
 
-#include "preload/recorder.h"
-#include "snapshot/clock.h"
+#include "base/clock.h"
+#include "preload/epochs/recorder.h"
 
 namespace heapreel::preload {
 
 using format::Cause;
-using snapshot::now_ns;
 
 // Readers take this for a full collection, across which they match objects and trust no address.
 void Recorder::note_untracked_moves(uint64_t now) {

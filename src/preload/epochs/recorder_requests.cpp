@@ -1,14 +1,13 @@
 // The cuts that something asks for: commands, marks, and the ways in which a JVM ends.
 
-#include "preload/complain.h"
-#include "preload/recorder.h"
-#include "snapshot/clock.h"
+#include "base/clock.h"
+#include "preload/epochs/recorder.h"
+#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
 
 using format::Cause;
-using snapshot::now_ns;
 
 constexpr const char* kOutOfMemoryMark = "oom";
 

@@ -1,4 +1,4 @@
-#include "preload/safepoint.h"
+#include "preload/epochs/safepoint.h"
 
 #include <unordered_map>
 

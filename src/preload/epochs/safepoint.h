@@ -2,7 +2,7 @@
 
 #include <jvmti.h>
 
-#include "hotspot/live_objects.h"
+#include "hotspot/live/live_objects.h"
 
 namespace heapreel::preload {
 

@@ -1,14 +1,12 @@
-#include "preload/fault_handler.h"
+#include "preload/faults/fault_handler.h"
 
-#include "format/covering.h"
+#include "base/clock.h"
+#include "base/covering.h"
 #include "memory/live_memory.h"
-#include "preload/complain.h"
-#include "snapshot/clock.h"
+#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
-
-using snapshot::now_ns;
 
 constexpr uint64_t kLongestFaultNs = FaultBudget::kLongestFaultNs;
 constexpr uint64_t kNarrowWindowPages = FaultBudget::kNarrowWindowPages;
@@ -16,7 +14,7 @@ constexpr uint64_t kWideWindowPages = FaultBudget::kWideWindowPages;
 
 }  // namespace
 
-FaultHandler::FaultHandler(const format::RecorderOptions& options, const hotspot::HeapSurvey& heap, PageGuard& guard,
+FaultHandler::FaultHandler(const protocol::RecorderOptions& options, const hotspot::HeapSurvey& heap, PageGuard& guard,
                            WriteLogger& logger, Watcher* watcher, uint64_t start_ns, sem_t& wake, EndingFile& ending)
     : heap_(heap),
       guard_(guard),

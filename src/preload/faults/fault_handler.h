@@ -8,13 +8,13 @@
 #include <mutex>
 
 #include "format/files.h"
-#include "format/recorder_options.h"
-#include "preload/ending_file.h"
-#include "preload/fault_budget.h"
-#include "preload/gate.h"
-#include "preload/page_guard.h"
-#include "preload/watcher.h"
-#include "preload/write_logger.h"
+#include "preload/faults/fault_budget.h"
+#include "preload/pages/ending_file.h"
+#include "preload/pages/gate.h"
+#include "preload/pages/page_guard.h"
+#include "preload/stores/write_logger.h"
+#include "preload/watch/watcher.h"
+#include "protocol/recorder_options.h"
 
 namespace heapreel::preload {
 
@@ -23,7 +23,7 @@ class FaultHandler {
  public:
   // Posts `wake` when pages that the VM's own threads opened outside a pause should be protected again, or a watch
   // needs arming. `watcher` is null if nothing is watched.
-  FaultHandler(const format::RecorderOptions& options, const hotspot::HeapSurvey& heap, PageGuard& guard,
+  FaultHandler(const protocol::RecorderOptions& options, const hotspot::HeapSurvey& heap, PageGuard& guard,
                WriteLogger& logger, Watcher* watcher, uint64_t start_ns, sem_t& wake, EndingFile& ending);
 
   // From then on this object must live as long as the process.

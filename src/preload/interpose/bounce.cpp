@@ -1,4 +1,4 @@
-#include "preload/bounce.h"
+#include "preload/interpose/bounce.h"
 
 #include <sys/mman.h>
 

@@ -11,7 +11,7 @@
 #include <pthread.h>
 #include <sys/uio.h>
 
-#include "preload/fault_handler.h"
+#include "preload/faults/fault_handler.h"
 
 namespace heapreel::preload {
 

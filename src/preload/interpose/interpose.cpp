@@ -1,4 +1,4 @@
-#include "preload/interpose.h"
+#include "preload/interpose/interpose.h"
 
 #include <cerrno>
 #include <cstring>

@@ -1,4 +1,4 @@
-#include "preload/kernel_outputs.h"
+#include "preload/interpose/kernel_outputs.h"
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>

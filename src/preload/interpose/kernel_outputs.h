@@ -10,8 +10,8 @@
 
 #include <type_traits>
 
-#include "preload/bounce.h"
-#include "preload/interpose.h"
+#include "preload/interpose/bounce.h"
+#include "preload/interpose/interpose.h"
 
 // Interposes `name` and calls the hidden definition with the remaining arguments, some of which are outputs.
 #define HEAPREEL_BOUNCE(Result, name, parameters, ...)                  \

@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "preload/fault_handler.h"
-#include "preload/interpose.h"
+#include "preload/faults/fault_handler.h"
+#include "preload/interpose/interpose.h"
 
 namespace heapreel::preload {
 namespace {

@@ -14,8 +14,8 @@
 #include <climits>
 #include <cstdio>
 
-#include "preload/kernel_outputs.h"
-#include "preload/signal_masks.h"
+#include "preload/interpose/kernel_outputs.h"
+#include "preload/interpose/signal_masks.h"
 
 namespace heapreel::preload {
 namespace {

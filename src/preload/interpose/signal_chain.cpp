@@ -1,15 +1,15 @@
 // Runs in signal handlers.
 
-#include "preload/signal_chain.h"
+#include "preload/interpose/signal_chain.h"
 
 #include <array>
 #include <cerrno>
 #include <csignal>
 
 #include "memory/live_memory.h"
-#include "preload/fault_handler.h"
-#include "preload/interpose.h"
-#include "preload/signal_masks.h"
+#include "preload/faults/fault_handler.h"
+#include "preload/interpose/interpose.h"
+#include "preload/interpose/signal_masks.h"
 
 // glibc's own sigaction, past any interposer.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);

@@ -1,6 +1,6 @@
 // The interposers here run in signal handlers, and cancelled threads unwind through them: see bounce.h.
 
-#include "preload/signal_masks.h"
+#include "preload/interpose/signal_masks.h"
 
 #include <dirent.h>
 #include <pthread.h>
@@ -15,8 +15,8 @@
 #include <cstring>
 #include <string>
 
-#include "preload/complain.h"
-#include "preload/interpose.h"
+#include "preload/interpose/interpose.h"
+#include "preload/pages/complain.h"
 
 // glibc's own sigaction, past any interposer.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);

@@ -1,4 +1,4 @@
-#include "preload/complain.h"
+#include "preload/pages/complain.h"
 
 #include <unistd.h>
 

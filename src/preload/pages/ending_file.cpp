@@ -1,4 +1,4 @@
-#include "preload/ending_file.h"
+#include "preload/pages/ending_file.h"
 
 #include <fcntl.h>
 

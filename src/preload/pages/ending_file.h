@@ -4,7 +4,10 @@
 
 #include <atomic>
 
+#include "base/descriptor.h"
 #include "format/ending.h"
+#include "format/files.h"
+#include "format/wire.h"
 
 namespace heapreel::preload {
 

@@ -1,11 +1,11 @@
-#include "preload/page_guard.h"
+#include "preload/pages/page_guard.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>
 
 #include <charconv>
 
-#include "format/descriptor.h"
+#include "base/descriptor.h"
 #include "format/used_pages.h"
 #include "memory/live_memory.h"
 
@@ -125,7 +125,7 @@ void PageGuard::begin_epoch() {
 
 void PageGuard::forget(AddressRange range) {
   const AddressRange inside{std::max(range.begin, heap_.begin), std::min(range.end, heap_.end)};
-  for (snapshot::PageBitmap* bitmap : {&committed_, &used_, &protected_, &unchanged_, &touched_}) bitmap->clear(inside);
+  for (PageBitmap* bitmap : {&committed_, &used_, &protected_, &unchanged_, &touched_}) bitmap->clear(inside);
 }
 
 void PageGuard::open_all() {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/page_bitmap.h"
 #include "format/records.h"
-#include "snapshot/page_bitmap.h"
 
 namespace heapreel::preload {
 
@@ -12,10 +12,10 @@ class PageGuard {
   explicit PageGuard(AddressRange heap);
 
   AddressRange heap() const { return heap_; }
-  const snapshot::PageBitmap& used() const { return used_; }
-  const snapshot::PageBitmap& unchanged() const { return unchanged_; }
+  const PageBitmap& used() const { return used_; }
+  const PageBitmap& unchanged() const { return unchanged_; }
   // Pages that a watch holds, and that are never opened.
-  const snapshot::PageBitmap& trapped() const { return trapped_; }
+  const PageBitmap& trapped() const { return trapped_; }
   bool is_trapped(Address address) const { return trapped_.test(address); }
 
   // ---- While passing the gate
@@ -61,12 +61,12 @@ class PageGuard {
   bool protect(const auto& wanted);
 
   AddressRange heap_;
-  snapshot::PageBitmap committed_{heap_};  // Has been in use since it was last mapped.
-  snapshot::PageBitmap used_{heap_};
-  snapshot::PageBitmap protected_{heap_};
-  snapshot::PageBitmap unchanged_{heap_};
-  snapshot::PageBitmap touched_{heap_};
-  snapshot::PageBitmap trapped_{heap_};
+  PageBitmap committed_{heap_};  // Has been in use since it was last mapped.
+  PageBitmap used_{heap_};
+  PageBitmap protected_{heap_};
+  PageBitmap unchanged_{heap_};
+  PageBitmap touched_{heap_};
+  PageBitmap trapped_{heap_};
   std::atomic<int64_t> protected_runs_ = 0;  // Approximate between two calls of protect().
   int64_t max_protected_runs_;
   uint64_t safe_window_pages_;

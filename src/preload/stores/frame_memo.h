@@ -3,7 +3,7 @@
 #include <atomic>
 #include <bit>
 
-#include "snapshot/mapping.h"
+#include "base/mapping.h"
 
 namespace heapreel::preload {
 
@@ -49,7 +49,7 @@ class FrameMemo {
   static void store(uint64_t& word, uint64_t value) { std::atomic_ref(word).store(value, std::memory_order_relaxed); }
   Entry& entry_for(uint64_t call) const { return entries_.as<Entry>()[call % kEntries]; }
 
-  snapshot::Mapping entries_{kEntries * sizeof(Entry), snapshot::Mapping::Sharing::kBlankInChildren};
+  Mapping entries_{kEntries * sizeof(Entry), Mapping::Sharing::kBlankInChildren};
 };
 
 }  // namespace heapreel::preload

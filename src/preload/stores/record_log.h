@@ -3,8 +3,8 @@
 #include <atomic>
 #include <utility>
 
+#include "base/mapping.h"
 #include "format/wire.h"
-#include "snapshot/mapping.h"
 
 namespace heapreel::preload {
 
@@ -54,7 +54,7 @@ class RecordLog final : public format::RecordSink {
       if (size.exchange(0) != 0) memory.release_from(0);
     }
 
-    snapshot::Mapping memory;
+    Mapping memory;
     std::atomic<size_t> size = 0;
   };
 

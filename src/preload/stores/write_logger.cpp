@@ -1,4 +1,4 @@
-#include "preload/write_logger.h"
+#include "preload/stores/write_logger.h"
 
 #include <sys/prctl.h>
 #include <unistd.h>
@@ -62,7 +62,7 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
   const auto recall = [&](Address pc, const hotspot::Blob& blob) {
     const std::array<uint64_t, 2> identity = {pc.value, vm_.code.compile_id(blob)};
     call_pc = pc;
-    call = format::hash(format::as_bytes(std::span(identity)), generation_);
+    call = heapreel::hash(format::as_bytes(std::span(identity)), generation_);
     call_depth = depth;
     depth += calls_.recall(call, keys.subspan(depth));
     return depth != call_depth;
@@ -98,7 +98,7 @@ format::Bytes WriteLogger::corrected_frames(const hotspot::JavaFrame& innermost,
   constexpr std::array<uint64_t, 1> kNoCorrection = {2};
   const std::array<uint64_t, 3> identity = {pc.value, vm_.code.compile_id(innermost.blob),
                                             static_cast<uint64_t>(innermost.point.pc_offset)};
-  const uint64_t store = format::hash(format::as_bytes(std::span(identity)), generation_);
+  const uint64_t store = heapreel::hash(format::as_bytes(std::span(identity)), generation_);
   size_t count = calls_.recall(store, keys);
   if (count > 0) return format::as_bytes(keys.first(keys[0] == kNoCorrection[0] ? 0 : count));
 
@@ -161,8 +161,8 @@ uint64_t WriteLogger::log_site(const format::Write& write, ucontext_t& context) 
   describe(write, context, Purpose::kWatch, [&](format::Write& site, Instruction& /*instruction*/) {
     const std::array<uint64_t, 4> identity = {site.pc.value, site.thread_id, static_cast<uint64_t>(site.stack_status),
                                               Address::of(site.native_stack.data()).value};
-    key = format::hash(format::as_bytes(std::span(identity)), generation_);
-    for (const format::Bytes part : {site.thread_name, site.frames, site.native_stack}) key = format::hash(part, key);
+    key = heapreel::hash(format::as_bytes(std::span(identity)), generation_);
+    for (const format::Bytes part : {site.thread_name, site.frames, site.native_stack}) key = heapreel::hash(part, key);
     site.site = key |= 1;
     uint64_t& seen = seen_sites_.as<uint64_t>()[(key >> 1) % seen_sites_.as<uint64_t>().size()];
     if (seen != key && log_.put(site)) seen = key;

@@ -5,11 +5,11 @@
 
 #include <vector>
 
-#include "hotspot/frame_catalog.h"
-#include "hotspot/live_objects.h"
-#include "preload/frame_memo.h"
-#include "preload/instruction.h"
-#include "preload/record_log.h"
+#include "hotspot/live/live_objects.h"
+#include "hotspot/stacks/frame_catalog.h"
+#include "preload/stores/frame_memo.h"
+#include "preload/stores/record_log.h"
+#include "preload/x86/instruction.h"
 
 namespace heapreel::preload {
 
@@ -53,8 +53,8 @@ class WriteLogger {
   pthread_key_t thread_key_ = 0;
   std::vector<Address> java_thread_types_;  // The vtables of JavaThread and its subclasses.
   FrameMemo calls_;
-  snapshot::Mapping seen_frames_{(1 << 15) * sizeof(uint64_t), snapshot::Mapping::Sharing::kBlankInChildren};
-  snapshot::Mapping seen_sites_{(1 << 13) * sizeof(uint64_t), snapshot::Mapping::Sharing::kBlankInChildren};
+  Mapping seen_frames_{(1 << 15) * sizeof(uint64_t), Mapping::Sharing::kBlankInChildren};
+  Mapping seen_sites_{(1 << 13) * sizeof(uint64_t), Mapping::Sharing::kBlankInChildren};
   hotspot::FrameCatalog frames_{vm_.metadata, seen_frames_.as<uint64_t>()};
   uint64_t generation_ = 0;
 };

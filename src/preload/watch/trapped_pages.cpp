@@ -1,4 +1,4 @@
-#include "preload/trapped_pages.h"
+#include "preload/watch/trapped_pages.h"
 
 #include <sys/mman.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "format/function_ref.h"
-#include "preload/page_guard.h"
-#include "preload/pending_store.h"
+#include "base/function_ref.h"
+#include "preload/pages/page_guard.h"
+#include "preload/x86/pending_store.h"
 #include "snapshot/job.h"
 
 namespace heapreel::preload {
@@ -40,7 +40,7 @@ class TrappedPages {
   bool put_back(Entry& entry);
 
   PageGuard& guard_;
-  snapshot::Mapping aliases_{kCapacity * kPageSize, snapshot::Mapping::Sharing::kWithChildren};
+  Mapping aliases_{kCapacity * kPageSize, Mapping::Sharing::kWithChildren};
   char* read_only_aliases_;
   std::array<Entry, kCapacity> entries_{};
   size_t end_ = 0;  // No entry from here on is in use.

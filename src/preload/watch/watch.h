@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hotspot/live_path.h"
-#include "preload/pending_store.h"
+#include "hotspot/live/live_path.h"
+#include "preload/x86/pending_store.h"
 
 namespace heapreel::preload {
 

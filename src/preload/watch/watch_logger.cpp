@@ -1,9 +1,9 @@
-#include "preload/watch_logger.h"
+#include "preload/watch/watch_logger.h"
 
 namespace heapreel::preload {
 
 void WatchLogger::log_status(format::WatchStatus status, hotspot::LivePath::DeadEnd reason) {
-  std::array<char, format::WatchPath::kMaxLength + 128> text;
+  std::array<char, protocol::WatchPath::kMaxLength + 128> text;
   size_t size = reason.so_far.copy(text.data(), text.size());
   size += reason.why.copy(text.data() + size, text.size() - size);
   status.reason = {text.data(), size};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "hotspot/live_path.h"
-#include "preload/write_logger.h"
+#include "hotspot/live/live_path.h"
+#include "preload/stores/write_logger.h"
 
 namespace heapreel::preload {
 

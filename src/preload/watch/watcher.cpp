@@ -1,11 +1,11 @@
-#include "preload/watcher.h"
+#include "preload/watch/watcher.h"
 
 #include <sys/mman.h>
 
-#include "format/recorder_options.h"
-#include "preload/complain.h"
-#include "preload/store_replay.h"
-#include "snapshot/clock.h"
+#include "base/clock.h"
+#include "preload/pages/complain.h"
+#include "preload/x86/store_replay.h"
+#include "protocol/recorder_options.h"
 
 namespace heapreel::preload {
 namespace {
@@ -34,12 +34,12 @@ Watcher::Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, con
     throw Error(std::string("cannot watch, as executable memory is refused: ") + std::strerror(errno));
   }
   for (const std::string& path : paths) {
-    watches_.push_back({static_cast<uint32_t>(watches_.size()), path, {fields_, format::WatchPath::parse(path)}});
+    watches_.push_back({static_cast<uint32_t>(watches_.size()), path, {fields_, protocol::WatchPath::parse(path)}});
   }
 }
 
 uint64_t Watcher::time_ns() const {
-  return snapshot::now_ns() - start_ns_;
+  return now_ns() - start_ns_;
 }
 
 bool Watcher::may_start_at(std::string_view signature) const {
@@ -56,7 +56,7 @@ void Watcher::note_class_prepared() {
 
 // A watch stays with its class for as long as that is among the best matches.
 void Watcher::choose_classes() {
-  std::array<Address, format::kMaxWatches> earlier;
+  std::array<Address, protocol::kMaxWatches> earlier;
   for (Watch& watch : watches_) {
     earlier[watch.number] = std::exchange(watch.klass, Address());
     watch.is_ambiguous = false;

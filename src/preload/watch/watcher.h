@@ -1,8 +1,8 @@
 #pragma once
 
-#include "preload/trapped_pages.h"
-#include "preload/watch.h"
-#include "preload/watch_logger.h"
+#include "preload/watch/trapped_pages.h"
+#include "preload/watch/watch.h"
+#include "preload/watch/watch_logger.h"
 
 namespace heapreel::preload {
 
@@ -77,7 +77,7 @@ class Watcher {
   const hotspot::LiveFields fields_;
   WatchLogger logger_;
   TrappedPages pages_;
-  snapshot::Mapping code_{kPageSize};
+  Mapping code_{kPageSize};
   std::vector<Watch> watches_;
 
   bool active_ = false;  // Recording, and outside a pause.

@@ -1,6 +1,6 @@
 // Runs in the fault handler.
 
-#include "preload/instruction.h"
+#include "preload/x86/instruction.h"
 
 #include "memory/live_memory.h"
 

@@ -4,8 +4,8 @@
 
 #include <optional>
 
-#include "hotspot/store_origin.h"
-#include "preload/thread_context.h"
+#include "hotspot/code/store_origin.h"
+#include "preload/x86/thread_context.h"
 
 namespace heapreel::preload {
 

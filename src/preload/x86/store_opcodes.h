@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "preload/instruction.h"
+#include "preload/x86/instruction.h"
 
 namespace heapreel::preload {
 

@@ -1,6 +1,6 @@
-#include "preload/store_replay.h"
+#include "preload/x86/store_replay.h"
 
-#include "preload/store_opcodes.h"
+#include "preload/x86/store_opcodes.h"
 
 extern "C" void heapreel_run_with_registers(uint64_t* registers, const void* code, const void* vectors,
                                             uint64_t components);

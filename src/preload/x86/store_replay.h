@@ -2,8 +2,8 @@
 
 // Runs in the fault handler.
 
-#include "preload/instruction.h"
-#include "preload/pending_store.h"
+#include "preload/x86/instruction.h"
+#include "preload/x86/pending_store.h"
 
 namespace heapreel::preload {
 

@@ -1,4 +1,4 @@
-#include "preload/thread_context.h"
+#include "preload/x86/thread_context.h"
 
 #include <cpuid.h>
 

@@ -2,7 +2,7 @@
 
 // How data gets into the page: as text, and within a budget.
 
-#include "format/function_ref.h"
+#include "base/function_ref.h"
 #include "report/json.h"
 
 namespace heapreel::report {

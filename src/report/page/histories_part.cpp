@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "analysis/history.h"
-#include "analysis/watch_log.h"
+#include "analysis/history/history.h"
+#include "analysis/history/watch_log.h"
 #include "report/page/page.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"

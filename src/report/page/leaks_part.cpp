@@ -1,4 +1,4 @@
-#include "analysis/leaks.h"
+#include "analysis/leaks/leaks.h"
 #include "report/leaks_report.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"

@@ -23,7 +23,7 @@ Json recording_json(const format::Recording& recording) {
 
 }  // namespace
 
-void write_page(OutputFile& file, const analysis::State& last_state, const PageOptions& options) {
+void write_page(exports::OutputFile& file, const analysis::State& last_state, const PageOptions& options) {
   const format::Recording& recording = last_state.timeline()->recording();
   const PageSource source{last_state, recording, {recording, kMaxSteps}, last_state.progress()};
   Json data;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/state.h"
-#include "report/output_file.h"
+#include "analysis/state/state.h"
+#include "export/output_file.h"
 
 namespace heapreel::report {
 
@@ -13,6 +13,6 @@ struct PageOptions {
 };
 
 // The HTML report of the recording that ends with `last_state`: one file, of less than 10 MB.
-void write_page(OutputFile& file, const analysis::State& last_state, const PageOptions& options);
+void write_page(exports::OutputFile& file, const analysis::State& last_state, const PageOptions& options);
 
 }  // namespace heapreel::report

@@ -2,8 +2,8 @@
 
 // The data of each view. web/src/data.ts says what the keys mean.
 
-#include "analysis/epoch_groups.h"
-#include "analysis/state.h"
+#include "analysis/state/state.h"
+#include "analysis/writes/epoch_groups.h"
 #include "report/page/embedding.h"
 
 namespace heapreel::report {

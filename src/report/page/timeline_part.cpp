@@ -1,5 +1,5 @@
-#include "analysis/change_map.h"
-#include "analysis/meter.h"
+#include "analysis/state/meter.h"
+#include "analysis/writes/change_map.h"
 #include "report/page/parts.h"
 
 namespace heapreel::report {

@@ -1,4 +1,4 @@
-#include "analysis/write_profile.h"
+#include "analysis/writes/write_profile.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"
 #include "report/text.h"

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <random>
 
-#include "analysis/page_diff.h"
+#include "analysis/diff/page_diff.h"
+#include "export/core_writer.h"
 #include "format/wire.h"
 #include "hotspot/core/dumped_vm.h"
-#include "report/core_writer.h"
 #include "support/catch.h"
 #include "support/cores.h"
 
@@ -176,8 +176,8 @@ TEST_CASE("a core may have more than 65,535 segments, even if it is cut short") 
   const std::string path = scratch / "many";
   std::vector<AddressRange> ranges;
   for (uint64_t index = 1; index <= 70'000; ++index) ranges.push_back({Address(index << 16), Address(index << 16) + 8});
-  report::OutputFile file(path, false);
-  report::write_core(file, Ruler(), ranges, 1);
+  exports::OutputFile file(path, false);
+  exports::write_core(file, Ruler(), ranges, 1);
   file.commit();
   CHECK(contains(run_expecting(0, {"readelf", "-h", path}).out, "65535 (70001)"));
   CHECK(memory::CoreMemory(path).pointer(ranges.back().begin) == ranges.back().begin);

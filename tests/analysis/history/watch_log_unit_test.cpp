@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "format/epoch_writer.h"
 #include "format/watch_records.h"
+#include "format/write/epoch_writer.h"
 #include "support/answers.h"
 #include "support/catch.h"
 

@@ -1,7 +1,7 @@
 #include <random>
 
-#include "analysis/object_graph.h"
-#include "analysis/trend.h"
+#include "analysis/graph/object_graph.h"
+#include "analysis/leaks/trend.h"
 #include "support/catch.h"
 
 namespace heapreel::analysis {

@@ -1,12 +1,12 @@
 #include <random>
 
-#include "analysis/census.h"
-#include "analysis/identity.h"
-#include "analysis/open_state.h"
-#include "analysis/path.h"
-#include "analysis/referrers.h"
-#include "analysis/retention.h"
-#include "analysis/threads.h"
+#include "analysis/graph/census.h"
+#include "analysis/graph/referrers.h"
+#include "analysis/graph/retention.h"
+#include "analysis/identity/identity.h"
+#include "analysis/objects/path.h"
+#include "analysis/objects/threads.h"
+#include "analysis/state/open_state.h"
 #include "support/catch.h"
 #include "support/jvm.h"
 

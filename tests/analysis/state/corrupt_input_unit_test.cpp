@@ -1,8 +1,8 @@
 // Input that no recorder or kernel writes: what the fuzzers found, and the limits on sizes that a file claims.
 
-#include "analysis/threads.h"
+#include "analysis/objects/threads.h"
+#include "export/core_writer.h"
 #include "memory/core_file.h"
-#include "report/core_writer.h"
 #include "support/catch.h"
 #include "support/cores.h"
 
@@ -124,9 +124,9 @@ TEST_CASE_METHOD(Heap, "a core's segments cannot claim more bytes than its file 
   const Scratch scratch;
   const std::string core = scratch / "core";
   words.resize(16 * kPageSize / kWordSize);
-  report::OutputFile file(core, false);
+  exports::OutputFile file(core, false);
   const std::array<AddressRange, 2> ranges = {{{kStart, kStart + 8}, {kStart + kPageSize, kStart + 16 * kPageSize}}};
-  report::write_core(file, *this, ranges, 1);
+  exports::write_core(file, *this, ranges, 1);
   file.commit();
   CHECK(memory::CoreFile(core).segments().size() == 2);
 

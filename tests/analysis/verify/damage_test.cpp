@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "format/epoch_writer.h"
+#include "format/write/epoch_writer.h"
 #include "memory/epoch_memory.h"
 #include "support/catch.h"
 #include "support/jvm.h"

@@ -1,7 +1,6 @@
-#include "hotspot/bytecode_reader.h"
-
 #include <random>
 
+#include "hotspot/code/bytecode_reader.h"
 #include "memory/live_memory.h"
 #include "support/catch.h"
 

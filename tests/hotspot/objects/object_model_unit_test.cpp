@@ -2,7 +2,7 @@
 #include <random>
 #include <set>
 
-#include "analysis/path.h"
+#include "analysis/objects/path.h"
 #include "hotspot/objects/address_bitmap.h"
 #include "hotspot/objects/class_table.h"
 #include "hotspot/objects/java_text.h"

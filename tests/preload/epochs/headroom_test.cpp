@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "format/memory_headroom.h"
+#include "base/memory_headroom.h"
 #include "support/answers.h"
 #include "support/sandbox.h"
 
@@ -22,13 +22,11 @@ struct CrampedRun {
     write_file(scratch / path, content);
   }
 
-  format::Headroom headroom() const {
-    return format::MemoryHeadroom(scratch.path()).read().value_or(format::Headroom{});
-  }
+  Headroom headroom() const { return MemoryHeadroom(scratch.path()).read().value_or(Headroom{}); }
 };
 
 TEST_CASE_METHOD(CrampedRun, "headroom is what the tightest version 2 cgroup leaves, with file cache as free") {
-  CHECK_FALSE(format::MemoryHeadroom(scratch.path()).read());
+  CHECK_FALSE(MemoryHeadroom(scratch.path()).read());
   put("proc/meminfo", "MemTotal:   2000 kB\nMemFree:  1 kB\nMemAvailable:    1000 kB\n");
   CHECK(headroom().bytes == 1024000);
   put("proc/self/cgroup", "0::/pod/app\n");
@@ -55,7 +53,7 @@ TEST_CASE_METHOD(CrampedRun, "headroom finds a version 1 cgroup that is mounted 
   put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n");
   put("sys/fs/cgroup/memory/memory.usage_in_bytes", "8000\n");
   put("sys/fs/cgroup/memory/memory.stat", "inactive_file 1\ntotal_inactive_file 300\ntotal_active_file 20\n");
-  CHECK_FALSE(format::MemoryHeadroom(scratch.path()).read());
+  CHECK_FALSE(MemoryHeadroom(scratch.path()).read());
   put("sys/fs/cgroup/memory/memory.limit_in_bytes", "9000\n");
   CHECK(headroom().bytes == 1320);
 }

@@ -2,9 +2,9 @@
 
 #include <random>
 
-#include "preload/epoch_clock.h"
-#include "preload/fault_budget.h"
-#include "snapshot/page_bitmap.h"
+#include "base/page_bitmap.h"
+#include "preload/epochs/epoch_clock.h"
+#include "preload/faults/fault_budget.h"
 #include "support/catch.h"
 
 namespace heapreel::test {
@@ -14,7 +14,7 @@ TEST_CASE("a page bitmap's runs are those of a plain array") {
   const uint64_t pages = GENERATE(1, 64, 200, 256);
   std::mt19937_64 random(pages);
   const Address start(0x10000000);
-  snapshot::PageBitmap bitmap({start, start + pages * kPageSize});
+  PageBitmap bitmap({start, start + pages * kPageSize});
   std::vector<bool> model(pages);
   for (int round = 0; round < 500; ++round) {
     const auto pick = [&] {

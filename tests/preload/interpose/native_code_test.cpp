@@ -109,8 +109,9 @@ TEST_CASE_METHOD(ScenarioRig,
 TEST_CASE_METHOD(ScenarioRig, "a critical foreign call reads into a heap segment") {
   const std::vector<Jvm> jdks = each_jdk();
   if (jdks.empty() || jdks.back().major < 22) return skip("critical foreign calls need JDK 22 or later");
-  Process program(jdks.back().record(reel, {"--interval", "0", "--self-check"},
-                                     {"-Xmx128m", HEAPREEL_SOURCE_DIR "/tests/programs/foreign/CriticalRead.java"}));
+  Process program(
+      jdks.back().record(reel, {"--interval", "0", "--self-check"},
+                         {"-Xmx128m", HEAPREEL_SOURCE_DIR "/tests/programs/java/foreign/CriticalRead.java"}));
   CHECK(program.converse("straight to the heap") == "straight to the heap");
   const Outcome outcome = program.finish();
   CHECK(outcome.status == 0);

@@ -1,0 +1,23 @@
+# Sets `variable` to the sources in the given folders, which are relative to the calling CMakeLists.txt.
+function(sources_in variable)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE cpp_files)
+  list(TRANSFORM ARGN APPEND /*.S OUTPUT_VARIABLE assembly_files)
+  file(GLOB found CONFIGURE_DEPENDS ${cpp_files} ${assembly_files})
+  list(TRANSFORM found REPLACE "/\\./" "/")
+  set(${variable} ${found} PARENT_SCOPE)
+endfunction()
+
+# Most of a file's time goes on headers, so the tool and the tests compile one folder at a time.
+function(compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties(${source} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+  if(HEAPREEL_COMPILE_BY_FOLDER)
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  endif()
+endfunction()
+option(HEAPREEL_COMPILE_BY_FOLDER "Compile a folder as one unit; OFF suits editing, and shows a missing include" ON)

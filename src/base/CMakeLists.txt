@@ -1,0 +1,3 @@
+sources_in(sources .)
+add_library(heapreel_base STATIC ${sources})
+target_include_directories(heapreel_base SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
