@@ -60,6 +60,10 @@ endif()
 add_dependencies(heapreel_tests heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
 add_dependencies(heapreel_tests test_scenarios test_hurry test_deaf_host)
 catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
+include(preload/checks.cmake OPTIONAL)
+
+add_test(NAME "the stored recordings open whole, and answer as their release did"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/recordings/check ${PROJECT_BINARY_DIR})
 
 # Without libseccomp, the tests that need this say that they were skipped.
 pkg_check_modules(seccomp IMPORTED_TARGET libseccomp)
