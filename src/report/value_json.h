@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/objects/value_view.h"
-#include "analysis/writes/writers.h"
+#include "analysis/writes/first_touch_attributor.h"
 #include "report/json.h"
 
 namespace heapreel::report {

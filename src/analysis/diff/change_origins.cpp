@@ -1,6 +1,6 @@
-#include "analysis/diff/change_writers.h"
+#include "analysis/diff/change_origins.h"
 
-#include "analysis/history/watch_writers.h"
+#include "analysis/history/watch_attributor.h"
 #include "analysis/state/meter.h"
 
 namespace heapreel::analysis {
@@ -40,7 +40,7 @@ Step step_back(const State& earlier, const State& later, const Identity& identit
 
 }  // namespace
 
-void find_writers(const State& before, const State& after, std::span<FieldChange* const> changes) {
+void trace_change_origins(const State& before, const State& after, std::span<FieldChange* const> changes) {
   if (!after.timeline() || before.timeline() != after.timeline() || before.epoch() >= after.epoch()) return;
   std::vector<Pending> pending;
   pending.reserve(changes.size());
@@ -52,8 +52,8 @@ void find_writers(const State& before, const State& after, std::span<FieldChange
     const bool is_first = later->epoch() == before.epoch() + 1;
     auto earlier = is_first ? nullptr : std::make_unique<State>(after.timeline(), later->epoch() - 1, after.progress());
     const Identity identity(is_first ? before : *earlier, *later);
-    std::optional<EpochWriters> writers;
-    std::optional<WatchWriters> watches;
+    std::optional<FirstTouchAttributor> first_touches;
+    std::optional<WatchAttributor> watches;
     std::vector<Pending> unchanged;
     for (Pending& each : pending) {
       const Step step = is_first ? Step::kChanged : step_back(*earlier, *later, identity, each);
@@ -62,10 +62,10 @@ void find_writers(const State& before, const State& after, std::span<FieldChange
         continue;
       }
       // Even where the trail ends, the log may show the store.
-      if (!writers) writers.emplace(*later);
+      if (!first_touches) first_touches.emplace(*later);
       if (!watches) watches.emplace(*later);
       const auto watched = watches->who_wrote(each.slot);
-      each.change->attribution = watched ? *watched : writers->who_wrote(each.owner, each.slot);
+      each.change->attribution = watched ? *watched : first_touches->who_wrote(each.owner, each.slot);
       if (step == Step::kChanged || each.change->attribution.writer) {
         each.change->epoch = later->epoch();
       } else {
@@ -74,7 +74,7 @@ void find_writers(const State& before, const State& after, std::span<FieldChange
       }
     }
     pending = std::move(unchanged);
-    writers.reset();
+    first_touches.reset();
     watches.reset();
     kept = std::move(earlier);
   }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/diff/change_writers.h"
+#include "analysis/diff/change_origins.h"
 #include "analysis/graph/static_paths.h"
 #include "analysis/objects/names.h"
 #include "analysis/state/meter.h"
@@ -287,7 +287,7 @@ ObjectDiff ObjectComparer::compare() {
   for (ObjectDiff::Changes* group : {&diff_.program, &diff_.jdk}) {
     for (FieldChange& change : group->listed) listed.push_back(&change);
   }
-  find_writers(before_.state, after_.state, listed);
+  trace_change_origins(before_.state, after_.state, listed);
   return std::move(diff_);
 }
 

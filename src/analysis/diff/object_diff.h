@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/identity/identity.h"
-#include "analysis/writes/writers.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 

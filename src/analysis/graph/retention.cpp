@@ -191,7 +191,7 @@ bool step_back(const State& earlier, const Identity& identity, Dating& dating) {
   return true;
 }
 
-void attribute(const State& state, EpochWriters& writers, const Dating& dating) {
+void attribute(const State& state, FirstTouchAttributor& writers, const Dating& dating) {
   const auto owner = state.objects().object_at(dating.owner);
   hotspot::Slot slot = dating.link->reference.slot;
   slot.address = dating.owner + (slot.address - dating.link->owner.address);
@@ -256,7 +256,7 @@ void date_chain(const State& state, Retention& retention) {
     {
       const Identity identity(*earlier, *later);
       if (route && route->is_open()) route->step_back(*earlier, identity);
-      std::optional<EpochWriters> writers;
+      std::optional<FirstTouchAttributor> writers;
       for (Dating& dating : open) {
         if (step_back(*earlier, identity, dating)) continue;
         if (!writers) writers.emplace(*later);

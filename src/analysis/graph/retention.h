@@ -2,7 +2,7 @@
 
 #include "analysis/identity/identity.h"
 #include "analysis/state/reachability.h"
-#include "analysis/writes/writers.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 

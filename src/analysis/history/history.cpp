@@ -16,9 +16,9 @@ class Inquiry {
   Inquiry(const State& anchor, const protocol::WatchPath& subject)
       : tracker(anchor, subject), replay(anchor.timeline()->recording(), subject, tracker), advice_(subject, tracker) {}
 
-  // What the state that ends the epoch shows of a cell.
+  // What the state that ends the epoch shows of a slot.
   HistoryEntry state_entry(HistoryEntry::Event event, uint64_t key) {
-    HistoryEntry entry = tracker.cell_entry(event, key);
+    HistoryEntry entry = tracker.slot_entry(event, key);
     Attribution& found = entry.attribution;
     entry.watch = replay.watch_of(key);
     if (replay.speaks_for(key) && event != HistoryEntry::Event::kGone) {
@@ -30,13 +30,13 @@ class Inquiry {
 
   // The changes between the two states that no watch has accounted for.
   void visit_state_changes(EntryVisitor visit) {
-    const Cells& before = tracker.before.cells;
-    const Cells& now = tracker.now.cells;
+    const TrackedSlots& before = tracker.before.slots;
+    const TrackedSlots& now = tracker.now.slots;
     if (before.are_fields() && now.are_fields()) return visit_changed_fields(visit);
-    if (before.are_fields()) return visit(tracker.cell_entry(HistoryEntry::Event::kGone, 0));
+    if (before.are_fields()) return visit(tracker.slot_entry(HistoryEntry::Event::kGone, 0));
     if (now.are_fields()) return visit(tracker.value_entry(HistoryEntry::Event::kFirstSeen));
     for (uint64_t key = 0; key < std::max(before.count(), now.count()); ++key) visit_change(key, visit);
-    // A watch may have seen cells that neither state has.
+    // A watch may have seen slots that neither state has.
     for (const uint64_t key : replay.keys_from(std::max(before.count(), now.count()))) visit_change(key, visit);
   }
 
@@ -46,7 +46,7 @@ class Inquiry {
  private:
   void visit_changed_fields(EntryVisitor visit) {
     const hotspot::ObjectReader& reader = tracker.now.state->objects();
-    const auto& object = tracker.now.cells.owner();
+    const auto& object = tracker.now.slots.owner();
     if (!object) return;
     const bool is_class = reader.mirrored_class(*object) != nullptr;
     const Address old_address = tracker.before.destination->value.address();
@@ -60,7 +60,7 @@ class Inquiry {
   }
 
   void visit_change(uint64_t key, EntryVisitor visit) {
-    visit_change(key, tracker.before.cells.value(key), tracker.now.cells.value(key), visit);
+    visit_change(key, tracker.before.slots.value(key), tracker.now.slots.value(key), visit);
   }
 
   void visit_change(uint64_t key, std::optional<hotspot::Value> earlier, std::optional<hotspot::Value> later,
@@ -121,7 +121,7 @@ void history(const State& anchor, const protocol::WatchPath& subject, EntryVisit
     if (is_first && is_only_a_start(entry, subject.path)) return visit(as_start(entry));
     visit(entry);
   };
-  const auto take_watched = [&](const HistoryEntry& entry, const Glimpse*) {
+  const auto take_watched = [&](const HistoryEntry& entry, const ValueSummary*) {
     take(entry);
     return true;
   };
@@ -145,16 +145,16 @@ std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison&
     ever_compared |= order && value != hotspot::Value::of({});
     return order && satisfies(*order, comparison);
   };
-  const auto try_watched = [&](const HistoryEntry& entry, const Glimpse* glimpse) {
-    if (glimpse == nullptr || tracker.now.cells.are_fields()) return true;
-    const auto order = glimpse->compare(comparison.literal);
-    if (glimpse->too_short_for(comparison.literal)) {
+  const auto try_watched = [&](const HistoryEntry& entry, const ValueSummary* summary) {
+    if (summary == nullptr || tracker.now.slots.are_fields()) return true;
+    const auto order = summary->compare(comparison.literal);
+    if (summary->too_short_for(comparison.literal)) {
       ever_compared = true;
       unwatched({entry.watch, entry.epoch, entry.epoch, entry.time_ns, entry.time_ns,
                  "a stored text starts like this one, and the rest of it was not logged"});
     }
     if (!order) incomparable_type = entry.value.type;
-    if (holds(glimpse->value, order)) answer = entry;
+    if (holds(summary->value, order)) answer = entry;
     return !answer;
   };
 
@@ -167,7 +167,7 @@ std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison&
     if (!holds(value, order)) continue;
     const HistoryEntry::Event event =
         tracker.before.destination ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kFirstSeen;
-    if (tracker.now.cells.are_fields()) return tracker.value_entry(event);
+    if (tracker.now.slots.are_fields()) return tracker.value_entry(event);
     answer = inquiry.state_entry(event, 0);
     if (inquiry.replay.speaks_for(0) && !inquiry.replay.unrecorded_change(0)) {
       answer->attribution = {.reason = "what the watch logged of the value is not enough for this comparison"};

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "analysis/history/glimpse.h"
+#include "analysis/history/value_summary.h"
 #include "analysis/identity/identity.h"
-#include "analysis/writes/writers.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 

@@ -25,7 +25,7 @@ bool PathTracker::advance() {
   if (next_epoch_ > timeline.last_epoch() || (path_.address && now.state && !now.start.address)) return false;
   if (anchor_.progress()) anchor_.progress()("reading epochs", next_epoch_, timeline.last_epoch() + 1);
   identity_.reset();
-  writers_.reset();
+  attributor_.reset();
   before = std::exchange(now, {state_at(anchor_, next_epoch_++)});
   if (before.state) identity_.emplace(*before.state, *now.state);
   look();
@@ -62,7 +62,7 @@ void PathTracker::look() {
   if (path_.address) path_.address = now.start.address;
   try {
     now.destination = std::make_unique<Destination>(evaluate(*now.state, path_, Hints::kNone));
-    now.cells = Cells(*now.state, *now.destination, elements_);
+    now.slots = TrackedSlots(*now.state, *now.destination, elements_);
   } catch (const DeadEnd& dead_end) {
     now.dead_end = dead_end.what();
   }
@@ -117,29 +117,29 @@ HistoryEntry PathTracker::value_entry(HistoryEntry::Event event) {
   return result;
 }
 
-HistoryEntry PathTracker::cell_entry(HistoryEntry::Event event, uint64_t key) {
-  const auto& owner = now.cells.owner();
-  const auto slot = now.cells.slot(key);
-  const auto value = now.cells.value(key);
+HistoryEntry PathTracker::slot_entry(HistoryEntry::Event event, uint64_t key) {
+  const auto& owner = now.slots.owner();
+  const auto slot = now.slots.slot(key);
+  const auto value = now.slots.value(key);
   HistoryEntry result = !value                        ? entry(event)
                         : key == 0 || !owner || !slot ? value_entry(event)
                                                       : entry(event, *owner, *slot, *value);
   if (!value) result.attribution.reason = now.destination ? "there is no such element" : now.dead_end;
-  result.field = cell_name(key);
+  result.field = slot_label(key);
   return result;
 }
 
-std::string PathTracker::cell_name(uint64_t key) const {
+std::string PathTracker::slot_label(uint64_t key) const {
   if (elements_ > 1) return fmt::format("[{}]", static_cast<uint64_t>(path_.steps.back().index.number) + key);
-  const auto& owner = now.cells.owner();
-  const auto slot = now.cells.are_fields() ? now.cells.slot(key) : std::nullopt;
+  const auto& owner = now.slots.owner();
+  const auto slot = now.slots.are_fields() ? now.slots.slot(key) : std::nullopt;
   return owner && slot ? slot_name(*owner, *slot) : "";
 }
 
 Attribution PathTracker::who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot) {
   if (now.state->epoch() == anchor_.timeline()->first_epoch()) return {.reason = "it was so when the recording began"};
-  if (!writers_) writers_.emplace(*now.state);
-  Attribution found = writers_->who_wrote(owner, slot);
+  if (!attributor_) attributor_.emplace(*now.state);
+  Attribution found = attributor_->who_wrote(owner, slot);
   if (!found.writer || now.start.evidence != Evidence::kShape) return found;
   return {.lead = std::move(found.writer),
           .reason = "the object was matched across a collection, and may be a look-alike"};

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/history/cells.h"
 #include "analysis/history/history.h"
+#include "analysis/history/tracked_slots.h"
 
 namespace heapreel::analysis {
 
@@ -10,7 +10,7 @@ struct Sighting {
   std::unique_ptr<State> state;
   Counterpart start;  // For a path from an address. The evidence is the weakest since the anchor.
   std::unique_ptr<Destination> destination;
-  Cells cells;
+  TrackedSlots slots;
   std::string dead_end;
 };
 
@@ -30,11 +30,11 @@ class PathTracker {
 
   // With the epoch, and no value.
   HistoryEntry entry(HistoryEntry::Event event) const;
-  // With the path's own value, or with a cell's, and what the first-touch log knows of it.
+  // With the path's own value, or with a slot's, and what the first-touch log knows of it.
   HistoryEntry value_entry(HistoryEntry::Event event);
-  HistoryEntry cell_entry(HistoryEntry::Event event, uint64_t key);
+  HistoryEntry slot_entry(HistoryEntry::Event event, uint64_t key);
   // For HistoryEntry::field.
-  std::string cell_name(uint64_t key) const;
+  std::string slot_label(uint64_t key) const;
 
   Sighting before;
   Sighting now;
@@ -53,7 +53,7 @@ class PathTracker {
   uint64_t next_epoch_ = 0;
   std::vector<Counterpart> starts_;  // The object's addresses from the anchor back, still to be visited.
   std::optional<Identity> identity_;
-  std::optional<EpochWriters> writers_;
+  std::optional<FirstTouchAttributor> attributor_;
 };
 
 }  // namespace heapreel::analysis

@@ -1,10 +1,10 @@
-#include "analysis/history/cells.h"
+#include "analysis/history/tracked_slots.h"
 
 #include "hotspot/objects/containers.h"
 
 namespace heapreel::analysis {
 
-Cells::Cells(const State& state, const Destination& destination, uint32_t elements)
+TrackedSlots::TrackedSlots(const State& state, const Destination& destination, uint32_t elements)
     : state_(&state),
       destination_(&destination),
       are_fields_(destination.links.empty() && destination.value.is_reference()) {
@@ -24,7 +24,7 @@ Cells::Cells(const State& state, const Destination& destination, uint32_t elemen
     count_ = std::min(elements, sequence->length - holder->slot.index);
 }
 
-std::optional<hotspot::Slot> Cells::slot(uint64_t key) const {
+std::optional<hotspot::Slot> TrackedSlots::slot(uint64_t key) const {
   if (!owner_) return std::nullopt;
   const hotspot::ObjectReader& reader = state_->objects();
   if (are_fields_) {
@@ -36,13 +36,13 @@ std::optional<hotspot::Slot> Cells::slot(uint64_t key) const {
   return key == 0 ? first : reader.element(*owner_, first.index + key);
 }
 
-std::optional<hotspot::Value> Cells::value(uint64_t key) const {
+std::optional<hotspot::Value> TrackedSlots::value(uint64_t key) const {
   if (key == 0 && count_ > 0) return destination_->value;
   const auto place = slot(key);
   return place ? state_->objects().read(*place) : std::nullopt;
 }
 
-std::optional<uint64_t> Cells::key_at(uint64_t offset) const {
+std::optional<uint64_t> TrackedSlots::key_at(uint64_t offset) const {
   if (!owner_) return std::nullopt;
   const Address address = owner_->address + offset;
   const uint64_t key = are_fields_ ? offset : (address - extent().begin) / (extent().size() / count_);
@@ -50,11 +50,11 @@ std::optional<uint64_t> Cells::key_at(uint64_t offset) const {
   return place && place->address == address ? std::optional(key) : std::nullopt;
 }
 
-bool Cells::overlap(AddressRange range) const {
+bool TrackedSlots::overlap(AddressRange range) const {
   return owner_ && range.overlaps(are_fields_ ? owner_->range() : extent());
 }
 
-AddressRange Cells::extent() const {
+AddressRange TrackedSlots::extent() const {
   if (!owner_ || are_fields_) return {};
   const hotspot::Slot& first = destination_->links.back().slot;
   return {first.address, first.address + uint64_t{count_} * state_->objects().size_of(first.type)};

@@ -4,14 +4,14 @@
 
 namespace heapreel::analysis {
 
-// The values that a history is about, in one state: a path's value, the elements of a range, or the fields of an
-// object. A cell's key is the same in every state: its place in the range, or its offset in the object.
-class Cells {
+// The slots that a history is about, in one state: that of a path, the elements of a range, or the fields of an
+// object. A slot's key is the same in every state: its place in the range, or its offset in the object.
+class TrackedSlots {
  public:
   // None.
-  Cells() = default;
+  TrackedSlots() = default;
   // Borrows the state and the destination, which for a range is that of its first element.
-  Cells(const State& state, const Destination& destination, uint32_t elements);
+  TrackedSlots(const State& state, const Destination& destination, uint32_t elements);
 
   bool are_fields() const { return are_fields_; }
   // Of a value or a range: the keys are those below this.
@@ -21,7 +21,7 @@ class Cells {
 
   std::optional<hotspot::Slot> slot(uint64_t key) const;
   std::optional<hotspot::Value> value(uint64_t key) const;
-  // The cell whose slot starts that far into the owner.
+  // The key of the slot that starts that far into the owner.
   std::optional<uint64_t> key_at(uint64_t offset) const;
   // Whether any is in that part of the heap.
   bool overlap(AddressRange range) const;

@@ -1,4 +1,4 @@
-#include "analysis/history/glimpse.h"
+#include "analysis/history/value_summary.h"
 
 #include "format/watch_records.h"
 #include "hotspot/objects/java_text.h"
@@ -6,7 +6,7 @@
 namespace heapreel::analysis {
 namespace {
 
-constexpr size_t kGlimpsedUnits = 1024;
+constexpr size_t kSummaryUnits = 1024;
 
 hotspot::Type checked_type(uint8_t number, hotspot::Type last) {
   const auto type = static_cast<hotspot::Type>(number);
@@ -16,50 +16,50 @@ hotspot::Type checked_type(uint8_t number, hotspot::Type last) {
 
 }  // namespace
 
-std::optional<Glimpse> Glimpse::decode(format::Bytes record, uint32_t collections) {
+std::optional<ValueSummary> ValueSummary::decode(format::Bytes record, uint32_t collections) {
   if (record.empty()) return std::nullopt;
   format::WatchedValue noted;
   format::for_each<format::WatchedValue>(record, [&](const format::WatchedValue& each) { noted = each; });
-  Glimpse glimpse{{checked_type(noted.type, hotspot::Type::kReference), noted.bits}, collections};
-  if (!glimpse.value.is_reference() || !glimpse.value.address() || noted.class_name.empty()) return glimpse;
+  ValueSummary summary{{checked_type(noted.type, hotspot::Type::kReference), noted.bits}, collections};
+  if (!summary.value.is_reference() || !summary.value.address() || noted.class_name.empty()) return summary;
 
-  glimpse.type = hotspot::class_display_name(noted.class_name);
+  summary.type = hotspot::class_display_name(noted.class_name);
   if (noted.boxed_type != 0) {
-    glimpse.form = Form::kBox;
-    glimpse.boxed = {checked_type(noted.boxed_type, hotspot::Type::kLong), noted.boxed_bits};
-  } else if (noted.is_enum || glimpse.type == "java.lang.String") {
-    glimpse.form = noted.is_enum ? Form::kEnum : Form::kString;
-    glimpse.text.resize(noted.text.size() / sizeof(char16_t));
-    noted.text.copy(reinterpret_cast<char*>(glimpse.text.data()), glimpse.text.size() * sizeof(char16_t));
-    glimpse.cut = noted.length > glimpse.text.size();
+    summary.form = Form::kBox;
+    summary.boxed = {checked_type(noted.boxed_type, hotspot::Type::kLong), noted.boxed_bits};
+  } else if (noted.is_enum || summary.type == "java.lang.String") {
+    summary.form = noted.is_enum ? Form::kEnum : Form::kString;
+    summary.text.resize(noted.text.size() / sizeof(char16_t));
+    noted.text.copy(reinterpret_cast<char*>(summary.text.data()), summary.text.size() * sizeof(char16_t));
+    summary.cut = noted.length > summary.text.size();
   } else if (noted.class_name.starts_with('[')) {
-    glimpse.array_length = noted.length;
+    summary.array_length = noted.length;
   }
-  return glimpse;
+  return summary;
 }
 
-Glimpse Glimpse::of(const State& state, hotspot::Value value) {
-  Glimpse glimpse{value, state.timeline()->recording().entry(state.epoch()).collections};
+ValueSummary ValueSummary::of(const State& state, hotspot::Value value) {
+  ValueSummary summary{value, state.timeline()->recording().entry(state.epoch()).collections};
   const hotspot::ObjectReader& reader = state.objects();
   const auto object = value.is_reference() ? reader.object_at(value.address()) : std::nullopt;
-  if (!object) return glimpse;
+  if (!object) return summary;
 
-  glimpse.type = object->type->name;
+  summary.type = object->type->name;
   const auto name = reader.enum_name(*object);
-  if (const auto units = reader.string_units(name.value_or(*object), kGlimpsedUnits + 1)) {
-    glimpse.form = name ? Form::kEnum : Form::kString;
-    glimpse.text = units->substr(0, kGlimpsedUnits);
-    glimpse.cut = units->size() > kGlimpsedUnits;
+  if (const auto units = reader.string_units(name.value_or(*object), kSummaryUnits + 1)) {
+    summary.form = name ? Form::kEnum : Form::kString;
+    summary.text = units->substr(0, kSummaryUnits);
+    summary.cut = units->size() > kSummaryUnits;
   } else if (const auto content = reader.unbox(*object)) {
-    glimpse.form = Form::kBox;
-    glimpse.boxed = *content;
+    summary.form = Form::kBox;
+    summary.boxed = *content;
   } else if (object->type->is_array()) {
-    glimpse.array_length = object->length;
+    summary.array_length = object->length;
   }
-  return glimpse;
+  return summary;
 }
 
-bool Glimpse::resembles(const Glimpse& other) const {
+bool ValueSummary::resembles(const ValueSummary& other) const {
   if (!value.is_reference() || !other.value.is_reference()) return value == other.value;
   if (!value.address() != !other.value.address() || type != other.type) return false;
   const bool same_text = (text == other.text && cut == other.cut) || (cut && other.text.starts_with(text)) ||
@@ -67,7 +67,7 @@ bool Glimpse::resembles(const Glimpse& other) const {
   return same_text && boxed == other.boxed && array_length == other.array_length;
 }
 
-ValueView Glimpse::view() const {
+ValueView ValueSummary::view() const {
   using Kind = ValueView::Kind;
   if (!value.is_reference()) return {.kind = Kind::kPrimitive, .type = name_of(value.type), .primitive = value};
   if (type.empty()) {
@@ -84,11 +84,11 @@ ValueView Glimpse::view() const {
           .truncated = cut};
 }
 
-bool Glimpse::too_short_for(const Literal& literal) const {
+bool ValueSummary::too_short_for(const Literal& literal) const {
   return cut && literal.units.size() > text.size() && literal.units.starts_with(text);
 }
 
-std::optional<std::partial_ordering> Glimpse::compare(const Literal& literal) const {
+std::optional<std::partial_ordering> ValueSummary::compare(const Literal& literal) const {
   using Kind = Literal::Kind;
   if (!value.is_reference()) return compare_primitive(value, literal);
   if (literal.kind == Kind::kNull || !value.address()) {

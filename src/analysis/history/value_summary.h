@@ -6,7 +6,7 @@
 namespace heapreel::analysis {
 
 // A value at one instant, with as much of its referent as a watch notes down. It needs no state to be understood.
-struct Glimpse {
+struct ValueSummary {
   enum class Form : uint8_t { kOther, kString, kEnum, kBox };
 
   hotspot::Value value;
@@ -19,12 +19,12 @@ struct Glimpse {
   hotspot::Value boxed;
 
   // From a WatchedValue record; nothing if `record` is empty. Throws DamageError.
-  static std::optional<Glimpse> decode(format::Bytes record, uint32_t collections);
+  static std::optional<ValueSummary> decode(format::Bytes record, uint32_t collections);
   // `state` must be part of a recording.
-  static Glimpse of(const State& state, hotspot::Value value);
+  static ValueSummary of(const State& state, hotspot::Value value);
 
   // Whether the two are equal in all but a referent's address.
-  bool resembles(const Glimpse& other) const;
+  bool resembles(const ValueSummary& other) const;
   // Whether it is an object that counts for more than what it holds, unlike a string, a box or an enum constant.
   bool has_identity() const { return !type.empty() && form == Form::kOther; }
   ValueView view() const;

@@ -39,16 +39,16 @@ std::string WatchAdvice::any_path_for(uint64_t key) {
     const auto first = static_cast<uint64_t>(path.steps.back().index.number);
     return fmt::format("{}[{}..{}]", path.before(path.steps.size() - 1), first, first + subject_.elements - 1);
   }
-  if (!path.address && !now.cells.are_fields()) {
+  if (!path.address && !now.slots.are_fields()) {
     // An array's length changes only with the array.
     return now.destination && !now.destination->links.empty() ? now.destination->links.back().text : path.text;
   }
-  const auto& owner = now.cells.owner();
-  const auto slot = now.cells.slot(key);
+  const auto& owner = now.slots.owner();
+  const auto slot = now.slots.slot(key);
   if (!owner || !slot) return "";
   if (!path.address) return path.text + step_to(*owner, *slot);
   if (!can_be_watched(value_path_) && searches_ < kMaxSearches) search(*owner, *slot);
-  if (!now.cells.are_fields()) return value_path_;
+  if (!now.slots.are_fields()) return value_path_;
   return owner_path_.empty() ? "" : owner_path_ + step_to(*owner, *slot);
 }
 

@@ -1,10 +1,10 @@
-#include "analysis/history/watch_writers.h"
+#include "analysis/history/watch_attributor.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "analysis/history/glimpse.h"
-#include "analysis/writes/positions.h"
+#include "analysis/history/value_summary.h"
+#include "analysis/writes/jit_position_check.h"
 #include "hotspot/code/bytecodes.h"
 
 namespace heapreel::analysis {
@@ -45,7 +45,7 @@ bool is_misplaced(const LoggedWrite& write, const format::WatchedChange& change,
   if (change.kind == ChangeKind::kRedirect) return std::none_of(path.steps.begin(), path.steps.end(), fits);
   if (!fits(path.steps.back())) return true;
   if (!hotspot::stores_element(frame.opcode)) return field != nullptr && field->offset != change.slot - change.owner;
-  const auto stored = Glimpse::decode(change.after, change.collections);
+  const auto stored = ValueSummary::decode(change.after, change.collections);
   const hotspot::Slot element{.type = stored ? stored->value.type : hotspot::Type::kReference};
   return has_false_position(write, &element);
 }
@@ -78,7 +78,7 @@ Attribution attribute(WatchLog& log, const format::WatchedChange& change, const 
   return found;
 }
 
-WatchWriters::WatchWriters(const State& state) : state_(state), log_(state.timeline()->recording()) {
+WatchAttributor::WatchAttributor(const State& state) : state_(state), log_(state.timeline()->recording()) {
   if (log_.watches().empty()) return;
   log_.load(state.epoch());
   std::vector<Address> owners;
@@ -96,12 +96,12 @@ WatchWriters::WatchWriters(const State& state) : state_(state), log_(state.timel
   });
 }
 
-std::optional<Attribution> WatchWriters::who_wrote(const hotspot::Slot& slot) {
+std::optional<Attribution> WatchAttributor::who_wrote(const hotspot::Slot& slot) {
   const auto last = last_changes_.find(slot.address);
   if (last == last_changes_.end()) return std::nullopt;
-  const auto stored = Glimpse::decode(last->second.after, last->second.collections);
+  const auto stored = ValueSummary::decode(last->second.after, last->second.collections);
   const auto held = state_.objects().read(slot);
-  if (!stored || !held || !stored->resembles(Glimpse::of(state_, *held))) return std::nullopt;
+  if (!stored || !held || !stored->resembles(ValueSummary::of(state_, *held))) return std::nullopt;
   return attribute(log_, last->second, state_);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/history/watch_log.h"
-#include "analysis/writes/writers.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 
@@ -9,11 +9,11 @@ namespace heapreel::analysis {
 // places the store at a bytecode that cannot have made it, the writer has no frames, and they are given as a lead.
 Attribution attribute(WatchLog& log, const format::WatchedChange& change, const State& state);
 
-// Answers as EpochWriters does, for the slots that a watch was on when the epoch ended.
-class WatchWriters {
+// Answers as FirstTouchAttributor does, for the slots that a watch was on when the epoch ended.
+class WatchAttributor {
  public:
   // Borrows the state that ends the epoch, which must be part of a recording.
-  explicit WatchWriters(const State& state);
+  explicit WatchAttributor(const State& state);
 
   // Nothing unless a watch saw the slot get the value that it has.
   std::optional<Attribution> who_wrote(const hotspot::Slot& slot);

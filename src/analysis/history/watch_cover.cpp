@@ -38,13 +38,13 @@ void WatchCover::update() {
     changed |= same_path != std::exchange(relation.same_path, same_path);
     relation.proven.assign(log_.watches()[index].stints.size(), false);
   }
-  if (changed) assign_cells();
+  if (changed) assign_slots();
   on_slot_.clear();
   // A look-alike would lead to another object's stores.
   if (on_path_.size() < subject_.elements && tracker_.now.start.evidence != Evidence::kShape) prove_other_paths();
 }
 
-// From an element of a watch on the same path to its cell.
+// From an element of a watch on the same path to its slot.
 int64_t WatchCover::shift_of(const Watch& watch) const {
   const protocol::PathStep& last = watch.target.path.steps.back();
   return is_position(last) ? static_cast<int64_t>(last.index.number - subject_.path.steps.back().index.number) : 0;
@@ -70,7 +70,7 @@ bool WatchCover::has_same_path(const Watch& watch, bool so_far) const {
          ours->links[0].slot.address == theirs->links[0].slot.address;
 }
 
-void WatchCover::assign_cells() {
+void WatchCover::assign_slots() {
   on_path_.clear();
   for (uint32_t index = 0; index < relations_.size(); ++index) {
     Relation& relation = relations_[index];
@@ -84,20 +84,20 @@ void WatchCover::assign_cells() {
   }
 }
 
-bool WatchCover::is_on_cells(const Sighting& sighting, const Watch& watch, const Stint& stint) const {
-  const auto end = sighting.cells.owner() ? follow_watch(*sighting.state, watch, stint) : std::nullopt;
-  return end && sighting.cells.overlap(Cells(*sighting.state, *end, watch.target.elements).extent());
+bool WatchCover::is_on_slots(const Sighting& sighting, const Watch& watch, const Stint& stint) const {
+  const auto end = sighting.slots.owner() ? follow_watch(*sighting.state, watch, stint) : std::nullopt;
+  return end && sighting.slots.overlap(TrackedSlots(*sighting.state, *end, watch.target.elements).extent());
 }
 
-// Whether the cells are in the same object as in the state before, if they were anywhere then.
+// Whether the slots are in the same object as in the state before, if they were anywhere then.
 bool WatchCover::kept_owner() const {
-  const auto& earlier = tracker_.before.cells.owner();
-  const auto& later = tracker_.now.cells.owner();
+  const auto& earlier = tracker_.before.slots.owner();
+  const auto& later = tracker_.now.slots.owner();
   if (!earlier || !later) return true;
   for (size_t index = 0; index < relations_.size(); ++index) {
     const Watch& watch = log_.watches()[index];
     const bool stayed = watch.stints.size() == 1 && relations_[index].proven[0];
-    if (stayed && is_on_cells(tracker_.before, watch, watch.stints[0])) return true;
+    if (stayed && is_on_slots(tracker_.before, watch, watch.stints[0])) return true;
   }
   const Counterpart found = tracker_.identity().forward(earlier->address);
   return found.address == later->address && found.evidence != Evidence::kShape;
@@ -110,18 +110,18 @@ void WatchCover::prove_by_states(const Watch& watch, Relation& relation) const {
     // A static field has one owner for good.
     const bool is_static = stint.status.class_steps + 1 == watch.target.path.steps.size();
     const bool is_last = index + 1 == watch.stints.size();
-    relation.proven[index] = ((is_last || is_static) && is_on_cells(tracker_.now, watch, stint)) ||
-                             (index == 0 && !is_last && is_on_cells(tracker_.before, watch, stint));
+    relation.proven[index] = ((is_last || is_static) && is_on_slots(tracker_.now, watch, stint)) ||
+                             (index == 0 && !is_last && is_on_slots(tracker_.before, watch, stint));
   }
 }
 
 void WatchCover::prove_by_moves() {
-  const Cells& cells = tracker_.now.cells;
-  const Address owner = cells.owner().value_or(hotspot::Object{}).address;
+  const TrackedSlots& slots = tracker_.now.slots;
+  const Address owner = slots.owner().value_or(hotspot::Object{}).address;
   std::shared_ptr<const Relocations> relocations;
   log_.for_each_change([&](const format::WatchedChange& change, size_t stint) {
     Relation& relation = relations_[change.watch];
-    if (relation.same_path || relation.proven[stint] || !cells.key_at(change.slot - change.owner)) return true;
+    if (relation.same_path || relation.proven[stint] || !slots.key_at(change.slot - change.owner)) return true;
     if (!relocations) relocations = tracker_.now.state->timeline()->relocations(tracker_.now.state->epoch());
     const Whereabouts place = relocations->forward(change.owner, change.collections);
     relation.proven[stint] = place.known() && place.address == owner;
@@ -130,7 +130,7 @@ void WatchCover::prove_by_moves() {
 }
 
 void WatchCover::prove_other_paths() {
-  if (!tracker_.now.cells.owner()) return;
+  if (!tracker_.now.slots.owner()) return;
   for (size_t index = 0; index < relations_.size(); ++index) {
     if (!relations_[index].same_path) prove_by_states(log_.watches()[index], relations_[index]);
   }
@@ -146,21 +146,21 @@ void WatchCover::prove_other_paths() {
   for (Relation& relation : relations_) relation.proven.assign(relation.proven.size(), false);
 }
 
-std::optional<uint64_t> WatchCover::cell_of(const format::WatchedChange& change, size_t stint) {
+std::optional<uint64_t> WatchCover::key_of(const format::WatchedChange& change, size_t stint) {
   const Relation& relation = relations_[change.watch];
   if (relation.same_path) {
-    const auto cell = on_path_.find(shift_of(log_.watches()[change.watch]) + change.element);
-    return cell != on_path_.end() && cell->second == change.watch ? std::optional(cell->first) : std::nullopt;
+    const auto watched = on_path_.find(shift_of(log_.watches()[change.watch]) + change.element);
+    return watched != on_path_.end() && watched->second == change.watch ? std::optional(watched->first) : std::nullopt;
   }
   if (!relation.proven[stint] || change.kind != format::ChangeKind::kStore) return std::nullopt;
-  const auto key = tracker_.now.cells.key_at(change.slot - change.owner);
+  const auto key = tracker_.now.slots.key_at(change.slot - change.owner);
   if (!key || on_path_.contains(*key)) return std::nullopt;
   return on_slot_.emplace(*key, change.watch).first->second == change.watch ? key : std::nullopt;
 }
 
 const Watch* WatchCover::watch_of(uint64_t key) const {
-  for (const auto* cells : {&on_path_, &on_slot_}) {
-    if (const auto cell = cells->find(key); cell != cells->end()) return &log_.watches()[cell->second];
+  for (const auto* slots : {&on_path_, &on_slot_}) {
+    if (const auto watched = slots->find(key); watched != slots->end()) return &log_.watches()[watched->second];
   }
   return nullptr;
 }

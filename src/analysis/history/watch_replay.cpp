@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "analysis/history/watch_writers.h"
+#include "analysis/history/watch_attributor.h"
 
 namespace heapreel::analysis {
 namespace {
 
 constexpr size_t kMaxCachedSites = 4096;
 
-std::optional<Glimpse> glimpse_in(const Sighting& sighting, uint64_t key) {
-  const auto value = sighting.cells.value(key);
-  return value ? std::optional(Glimpse::of(*sighting.state, *value)) : std::nullopt;
+std::optional<ValueSummary> summary_in(const Sighting& sighting, uint64_t key) {
+  const auto value = sighting.slots.value(key);
+  return value ? std::optional(ValueSummary::of(*sighting.state, *value)) : std::nullopt;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ bool WatchReplay::run(Visitor visit, SpanVisitor unwatched) {
   auto span = spans_.begin();
   bool going = true;
   log_.for_each_change([&](const format::WatchedChange& change, size_t stint) {
-    const auto key = cover_.cell_of(change, stint);
+    const auto key = cover_.key_of(change, stint);
     if (!key) return true;
     for (; span != spans_.end() && span->begin_ns < change.time_ns; ++span) unwatched(*span);
     going = replay(change, *key, visit);
@@ -61,7 +61,7 @@ std::vector<uint64_t> WatchReplay::keys_from(uint64_t first) const {
 }
 
 std::optional<HistoryEntry::Event> WatchReplay::unrecorded_change(uint64_t key) const {
-  return event_between(last_known(key), glimpse_in(tracker_.now, key));
+  return event_between(last_known(key), summary_in(tracker_.now, key));
 }
 
 const char* WatchReplay::excuse() const {
@@ -69,14 +69,14 @@ const char* WatchReplay::excuse() const {
                         : "the watch saw no such store, and was not armed all the time";
 }
 
-std::optional<Glimpse> WatchReplay::last_known(uint64_t key) const {
+std::optional<ValueSummary> WatchReplay::last_known(uint64_t key) const {
   const auto known = known_.find(key);
-  return known != known_.end() ? known->second : glimpse_in(tracker_.before, key);
+  return known != known_.end() ? known->second : summary_in(tracker_.before, key);
 }
 
 // For two values that should be the same, as no store came between them.
-std::optional<HistoryEntry::Event> WatchReplay::event_between(const std::optional<Glimpse>& earlier,
-                                                              const std::optional<Glimpse>& later) const {
+std::optional<HistoryEntry::Event> WatchReplay::event_between(const std::optional<ValueSummary>& earlier,
+                                                              const std::optional<ValueSummary>& later) const {
   using Event = HistoryEntry::Event;
   if (!earlier) return later ? std::optional(Event::kFirstSeen) : std::nullopt;
   if (!later) return Event::kGone;
@@ -92,18 +92,18 @@ std::optional<HistoryEntry::Event> WatchReplay::event_between(const std::optiona
   return is_same ? std::nullopt : std::optional(Event::kChanged);
 }
 
-ValueView WatchReplay::view(const Glimpse& glimpse, uint64_t key) const {
+ValueView WatchReplay::view(const ValueSummary& summary, uint64_t key) const {
   // A null takes its type from its field.
-  const auto slot = glimpse.value == hotspot::Value::of({}) ? tracker_.now.cells.slot(key) : std::nullopt;
-  return slot ? view_of(*tracker_.now.state, glimpse.value, {}, &*slot) : glimpse.view();
+  const auto slot = summary.value == hotspot::Value::of({}) ? tracker_.now.slots.slot(key) : std::nullopt;
+  return slot ? view_of(*tracker_.now.state, summary.value, {}, &*slot) : summary.view();
 }
 
 void WatchReplay::fill(HistoryEntry& entry, const format::WatchedChange& change, uint64_t key,
-                       const std::optional<Glimpse>& value) const {
+                       const std::optional<ValueSummary>& value) const {
   entry.time_ns = change.time_ns;
   entry.at_safepoint = true;
   entry.value = value ? view(*value, key) : ValueView();
-  entry.field = tracker_.cell_name(key);
+  entry.field = tracker_.slot_label(key);
   entry.watch = log_.watches()[change.watch].text;
 }
 
@@ -120,15 +120,15 @@ HistoryEntry& WatchReplay::entry_of_site(const format::WatchedChange& change) {
 
 bool WatchReplay::replay(const format::WatchedChange& change, uint64_t key, Visitor visit) {
   using Event = HistoryEntry::Event;
-  const auto before = Glimpse::decode(change.before, change.collections);
-  const auto after = Glimpse::decode(change.after, change.collections);
+  const auto before = ValueSummary::decode(change.before, change.collections);
+  const auto after = ValueSummary::decode(change.after, change.collections);
   const bool is_arming = change.kind == format::ChangeKind::kArming;
   const auto& found = is_arming ? after : before;
   const auto event = event_between(last_known(key), found);
   known_[key] = after;
 
   // An object is first seen as a whole, not field by field.
-  if (event && (*event != Event::kFirstSeen || !tracker_.now.cells.are_fields())) {
+  if (event && (*event != Event::kFirstSeen || !tracker_.now.slots.are_fields())) {
     HistoryEntry entry = tracker_.entry(*event);
     fill(entry, change, key, found);
     entry.source = HistoryEntry::Source::kSighting;

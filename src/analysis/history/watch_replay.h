@@ -8,7 +8,7 @@ namespace heapreel::analysis {
 class WatchReplay {
  public:
   // Gets an entry and its value, which is null if the path now leads nowhere. Gives false to stop.
-  using Visitor = FunctionRef<bool(const HistoryEntry&, const Glimpse*)>;
+  using Visitor = FunctionRef<bool(const HistoryEntry&, const ValueSummary*)>;
 
   // Borrows all three.
   WatchReplay(const format::Recording& recording, const protocol::WatchPath& subject, const PathTracker& tracker);
@@ -18,24 +18,24 @@ class WatchReplay {
 
   // The rest is about the epoch that was run.
 
-  // The path of the watch that is on a cell, or an empty one.
+  // The path of the watch that is on a slot, or an empty one.
   std::string watch_of(uint64_t key) const;
-  // Whether the cell's value is known from a watch, so that comparing the two states would only repeat or mislead.
+  // Whether the slot's value is known from a watch, so that comparing the two states would only repeat or mislead.
   bool speaks_for(uint64_t key) const;
-  // The cells with changes whose keys are at least `first`, in order.
+  // The slots with changes whose keys are at least `first`, in order.
   std::vector<uint64_t> keys_from(uint64_t first) const;
-  // For a cell that it speaks for: how the state that ends the epoch differs from what the watch saw last.
+  // For a slot that it speaks for: how the state that ends the epoch differs from what the watch saw last.
   std::optional<HistoryEntry::Event> unrecorded_change(uint64_t key) const;
-  // Why a change to such a cell has no writer.
+  // Why a change to such a slot has no writer.
   const char* excuse() const;
 
  private:
-  std::optional<Glimpse> last_known(uint64_t key) const;
-  std::optional<HistoryEntry::Event> event_between(const std::optional<Glimpse>& earlier,
-                                                   const std::optional<Glimpse>& later) const;
-  ValueView view(const Glimpse& glimpse, uint64_t key) const;
+  std::optional<ValueSummary> last_known(uint64_t key) const;
+  std::optional<HistoryEntry::Event> event_between(const std::optional<ValueSummary>& earlier,
+                                                   const std::optional<ValueSummary>& later) const;
+  ValueView view(const ValueSummary& summary, uint64_t key) const;
   void fill(HistoryEntry& entry, const format::WatchedChange& change, uint64_t key,
-            const std::optional<Glimpse>& value) const;
+            const std::optional<ValueSummary>& value) const;
   HistoryEntry& entry_of_site(const format::WatchedChange& change);
   bool replay(const format::WatchedChange& change, uint64_t key, Visitor visit);
 
@@ -43,7 +43,7 @@ class WatchReplay {
   WatchLog log_;
   WatchCover cover_;
   std::vector<UnwatchedSpan> spans_;
-  std::unordered_map<uint64_t, std::optional<Glimpse>> known_;  // For the cells that had a change in this epoch.
+  std::unordered_map<uint64_t, std::optional<ValueSummary>> known_;  // For the slots that had a change in this epoch.
   // By site, watch and kind. Decoding a stack costs far more than a change, and few sites make most changes.
   std::map<std::tuple<uint64_t, uint32_t, format::ChangeKind>, HistoryEntry> entries_;
 };

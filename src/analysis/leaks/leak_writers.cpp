@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/writes/positions.h"
+#include "analysis/writes/jit_position_check.h"
 #include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {

@@ -1,9 +1,9 @@
-#include "analysis/writes/writers.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 #include <algorithm>
 
 #include "analysis/identity/matching.h"
-#include "analysis/writes/positions.h"
+#include "analysis/writes/jit_position_check.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -24,7 +24,7 @@ const char* name_of(Certainty certainty) {
   return certainty == Certainty::kExact ? "exact" : certainty == Certainty::kFirstTouch ? "first-touch" : "unknown";
 }
 
-EpochWriters::EpochWriters(const State& state)
+FirstTouchAttributor::FirstTouchAttributor(const State& state)
     : state_(state),
       relocations_(state.timeline()->relocations(state.epoch())),
       log_(state.timeline()->recording()),
@@ -35,7 +35,8 @@ EpochWriters::EpochWriters(const State& state)
   });
 }
 
-std::vector<EpochWriters::Candidate> EpochWriters::stores_near(const hotspot::Object& owner, Address slot) {
+std::vector<FirstTouchAttributor::Candidate> FirstTouchAttributor::stores_near(const hotspot::Object& owner,
+                                                                               Address slot) {
   // A class that cannot be unloaded is the one thing that is surely known on the far side of a full collection.
   Address at_start;
   const auto* type = state_.objects().mirrored_class(owner);
@@ -59,7 +60,8 @@ std::vector<EpochWriters::Candidate> EpochWriters::stores_near(const hotspot::Ob
   return candidates;
 }
 
-std::string EpochWriters::objection(const Candidate& candidate, const LoggedWrite& logged, const Slot& slot) const {
+std::string FirstTouchAttributor::objection(const Candidate& candidate, const LoggedWrite& logged,
+                                            const Slot& slot) const {
   const hotspot::ObjectReader& reader = state_.objects();
   const format::Write& write = *candidate.write;
   const size_t size = reader.size_of(slot.type);
@@ -84,7 +86,7 @@ std::string EpochWriters::objection(const Candidate& candidate, const LoggedWrit
   return "";
 }
 
-Attribution EpochWriters::who_wrote(const hotspot::Object& owner, const Slot& slot) {
+Attribution FirstTouchAttributor::who_wrote(const hotspot::Object& owner, const Slot& slot) {
   const format::IndexEntry& entry = state_.timeline()->recording().entry(state_.epoch());
   if (entry.has(format::IndexEntry::kAfterGap))
     return {.reason = "it may have changed while the recording was stopped"};

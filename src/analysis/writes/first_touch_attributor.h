@@ -18,10 +18,10 @@ struct Attribution {
 };
 
 // Answers from one epoch's first-touch log, which it reads once. docs/reference/writers.md gives the rules.
-class EpochWriters {
+class FirstTouchAttributor {
  public:
   // Borrows the state that ends the epoch, which must be part of a recording.
-  explicit EpochWriters(const State& state);
+  explicit FirstTouchAttributor(const State& state);
 
   // `slot` is one of `owner`'s in that state.
   Attribution who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot);

@@ -1,4 +1,4 @@
-#include "analysis/writes/positions.h"
+#include "analysis/writes/jit_position_check.h"
 
 #include "hotspot/code/bytecodes.h"
 

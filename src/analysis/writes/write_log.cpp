@@ -1,6 +1,6 @@
 #include "analysis/writes/write_log.h"
 
-#include "analysis/writes/positions.h"
+#include "analysis/writes/jit_position_check.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -29,9 +29,9 @@ struct LoggedWrite {
   decoder::Store store;
   std::string old_bytes;  // What the store was about to overwrite, if all of that was logged.
   format::StackStatus stack_status{};
-  bool approximate = false;        // The inlined frames are only those of code near the store: see positions.h.
-  std::vector<StackFrame> frames;  // Innermost first, so native ones lead.
-  size_t described_frames = 0;     // How many Java frames the innermost compilation has, if it is at no call.
+  bool approximate = false;  // The inlined frames are only those of code near the store: see jit_position_check.h.
+  std::vector<StackFrame> frames;            // Innermost first, so native ones lead.
+  size_t described_frames = 0;               // How many Java frames the innermost compilation has, if it is at no call.
   std::vector<StackFrame> corrected_frames;  // The whole stack again, if the recorder found `frames` to be false.
   std::optional<AddressRange> window;        // Set for the collector's writes, which have no store and no Java frames.
   std::optional<WriteTarget> target;         // Left for WriteTargets to fill in.

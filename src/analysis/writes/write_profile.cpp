@@ -98,12 +98,12 @@ class WriteProfiler {
     for (const format::IndexEntry& entry : recording_.epochs()) {
       profile_.slices.resize(groups.group_of(entry.epoch) / profile_.groups_per_slice + 1);
       auto& slice = profile_.slices.back();
-      cells_ -= slice.size();
+      counters_ -= slice.size();
       log_.for_each(entry.epoch, [&](std::string_view thread, const PlaceStack& stack, uint64_t writes) {
         slice[node_of(stack) * profile_.threads.size() + index_of(thread)] += writes;
       });
-      cells_ += slice.size();
-      while (cells_ > limits_.cells && profile_.slices.size() > 1) widen_slices();
+      counters_ += slice.size();
+      while (counters_ > limits_.counters && profile_.slices.size() > 1) widen_slices();
       meter.advance(1);
     }
     return std::move(profile_);
@@ -147,10 +147,10 @@ class WriteProfiler {
   void widen_slices() {
     std::vector<std::map<uint64_t, uint64_t>> wider((profile_.slices.size() + 1) / 2);
     for (size_t index = 0; index < profile_.slices.size(); ++index) {
-      for (const auto& [cell, writes] : profile_.slices[index]) wider[index / 2][cell] += writes;
+      for (const auto& [counter, writes] : profile_.slices[index]) wider[index / 2][counter] += writes;
     }
-    cells_ = 0;
-    for (const auto& slice : wider) cells_ += slice.size();
+    counters_ = 0;
+    for (const auto& slice : wider) counters_ += slice.size();
     profile_.slices = std::move(wider);
     profile_.groups_per_slice *= 2;
   }
@@ -159,7 +159,7 @@ class WriteProfiler {
   WriteProfile::Limits limits_;
   WriteStacks log_;
   WriteProfile profile_;
-  size_t cells_ = 0;
+  size_t counters_ = 0;
   bool pooled_ = false;
   std::unordered_map<std::string, size_t> thread_indexes_;
   std::unordered_map<uint32_t, uint32_t> place_indexes_;

@@ -14,7 +14,7 @@ struct WriteProfile {
     size_t stacks = 6'000;
     size_t nodes = 40'000;
     size_t sites = 2'500;
-    size_t cells = 300'000;  // At least threads * (stacks + sites), which one slice can have.
+    size_t counters = 300'000;  // At least threads * (stacks + sites), which one slice can have.
   };
 
   struct Thread {

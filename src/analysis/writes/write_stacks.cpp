@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "analysis/writes/positions.h"
+#include "analysis/writes/jit_position_check.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -1,7 +1,7 @@
 #include "analysis/writes/write_targets.h"
 
 #include "analysis/objects/names.h"
-#include "analysis/writes/positions.h"
+#include "analysis/writes/jit_position_check.h"
 
 namespace heapreel::analysis {
 

@@ -57,8 +57,8 @@ Json profile_json(const WriteProfile& profile) {
   for (const auto& slice : profile.slices) {
     Json& pairs = slices.emplace_back(Json::array());
     uint64_t previous = 0;
-    for (const auto& [cell, writes] : slice) {
-      pairs.push_back(cell - std::exchange(previous, cell));
+    for (const auto& [counter, writes] : slice) {
+      pairs.push_back(counter - std::exchange(previous, counter));
       pairs.push_back(writes);
     }
   }
@@ -76,7 +76,7 @@ Json profile_json(const WriteProfile& profile) {
 Json writes_part(const PageSource& source) {
   return fit_within(kWritesBudget, kFullDetail, [&](size_t detail) {
     WriteProfile::Limits limits;
-    for (size_t* limit : {&limits.stacks, &limits.nodes, &limits.sites, &limits.cells}) {
+    for (size_t* limit : {&limits.stacks, &limits.nodes, &limits.sites, &limits.counters}) {
       *limit = *limit * detail / kFullDetail;
     }
     return profile_json(analysis::profile_writes(source.recording, source.steps, limits, source.progress));
