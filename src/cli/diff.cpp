@@ -1,4 +1,4 @@
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "cli/core_options.h"
 #include "report/diff_report.h"
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "cli/command.h"
 #include "report/leaks_report.h"
 

@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "cli/command.h"
 
 namespace heapreel::cli {

@@ -1,5 +1,5 @@
 #include "analysis/state/core_state.h"
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "cli/core_options.h"
 #include "memory/epoch_memory.h"
 #include "report/recording_report.h"

@@ -1,5 +1,5 @@
 #include "analysis/objects/names.h"
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "analysis/writes/write_targets.h"
 #include "cli/command.h"
 #include "report/writes_report.h"

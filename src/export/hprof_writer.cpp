@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
 #include "export/hprof_stream.h"
 #include "hotspot/objects/heap_walk.h"
@@ -305,7 +305,7 @@ void HprofWriter::write() {
   write_threads();
   for (const Entry* entry : classes) write_class(*entry);
 
-  analysis::Meter meter(state_.progress(), "writing objects", state_.used_bytes());
+  analysis::ProgressMeter meter(state_.progress(), "writing objects", state_.used_bytes());
   included_.for_each([&](Address address) {
     const auto object = reader_.object_at(address);
     if (!object) return;

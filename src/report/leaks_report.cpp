@@ -9,10 +9,10 @@
 namespace heapreel::report {
 namespace {
 
+using analysis::GrowthSite;
 using analysis::LeakHolder;
 using analysis::Leaks;
 using analysis::LeakSuspect;
-using analysis::LeakWriter;
 
 constexpr size_t kSuspectDetails = 4;
 constexpr size_t kCallersShown = 2;
@@ -62,7 +62,7 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
     item["holders"].push_back({{"thread", holder.thread}, {"way", names_of(holder.way).key}});
     if (holder.frame) item["holders"].back()["frame"] = to_json(std::vector{*holder.frame})[0];
   }
-  for (const LeakWriter& writer : suspect.writers) {
+  for (const GrowthSite& writer : suspect.growth_sites) {
     const Json frames = to_json(writer.frames);
     item["writers"].push_back({{"thread", writer.thread},
                                {"adds", writer.adds},
@@ -100,10 +100,10 @@ std::vector<std::string> first_few(const std::vector<Item>& items, Describe desc
   return lines;
 }
 
-std::vector<std::string> writer_lines(const std::vector<LeakWriter>& writers) {
+std::vector<std::string> writer_lines(const std::vector<GrowthSite>& writers) {
   if (writers.empty()) return {"no store to it was logged"};
   std::vector<std::string> lines;
-  for (const LeakWriter& writer : std::span(writers).first(std::min(writers.size(), kSuspectDetails))) {
+  for (const GrowthSite& writer : std::span(writers).first(std::min(writers.size(), kSuspectDetails))) {
     lines.push_back(fmt::format("{} on \"{}\", in {} epoch{}", describe(writer.frames[writer.program_frame]),
                                 printable(writer.thread), writer.epochs, writer.epochs == 1 ? "" : "s"));
     if (writer.program_frame > 0) lines.push_back("  calling " + describe(writer.frames[writer.program_frame - 1]));
@@ -129,8 +129,8 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
     print_labelled("keeps alive", {fmt::format("{} more class loaders", suspect.class_loaders)});
   print_labelled("held by", first_few(suspect.holders, holder_text));
   print_labelled("also held by", first_few(suspect.also_held_by, printable));
-  print_labelled(suspect.writers.empty() || suspect.writers.front().adds ? "seen adding" : "seen writing",
-                 writer_lines(suspect.writers));
+  print_labelled(suspect.growth_sites.empty() || suspect.growth_sites.front().adds ? "seen adding" : "seen writing",
+                 writer_lines(suspect.growth_sites));
 }
 
 }  // namespace

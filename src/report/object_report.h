@@ -2,7 +2,7 @@
 
 // What the commands that look at the objects of one state print.
 
-#include "analysis/graph/census.h"
+#include "analysis/graph/histogram.h"
 #include "analysis/graph/referrers.h"
 #include "analysis/objects/value_view.h"
 #include "report/text.h"

@@ -1,6 +1,6 @@
 // The object decoder and all that is built on it, over a heap, a class table and roots that may each be corrupt.
 
-#include "analysis/leaks/places.h"
+#include "analysis/leaks/path_patterns.h"
 #include "analysis/objects/path.h"
 #include "analysis/verify/heap_check.h"
 #include "export/hprof_writer.h"
@@ -81,8 +81,8 @@ void test_one(std::string_view input) {
   attempt([&] {
     const analysis::ObjectGraph graph(state);
     const analysis::OwnerTree tree(graph, lasting_classes(state, state));
-    std::vector<analysis::Placing> placings;
-    analysis::Places().count(tree, placings);
+    std::vector<analysis::PatternMatch> matches;
+    analysis::PathPatterns().count(tree, matches);
     if (!tree.order().empty()) tree.path(tree.order().back());
   });
   attempt([&] { report::print_instances(state, instances_of(state, "Reference", true, population), style, 20); });

@@ -2,7 +2,7 @@
 
 #include "analysis/history/history.h"
 #include "analysis/objects/path.h"
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "fuzz/target.h"
 #include "protocol/recorder_options.h"
 #include "report/text.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 #include "cli/command.h"
 
 namespace heapreel::fuzz {

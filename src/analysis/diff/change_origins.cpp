@@ -1,7 +1,7 @@
 #include "analysis/diff/change_origins.h"
 
 #include "analysis/history/watch_attributor.h"
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -46,7 +46,7 @@ void trace_change_origins(const State& before, const State& after, std::span<Fie
   pending.reserve(changes.size());
   for (FieldChange* change : changes) pending.push_back({change, change->owner, change->slot});
 
-  Meter meter(after.progress(), "finding writers", after.epoch() - before.epoch(), 1);
+  ProgressMeter meter(after.progress(), "finding writers", after.epoch() - before.epoch(), 1);
   std::unique_ptr<State> kept;
   for (const State* later = &after; !pending.empty(); later = kept.get(), meter.advance(1)) {
     const bool is_first = later->epoch() == before.epoch() + 1;

@@ -5,7 +5,7 @@
 #include "analysis/diff/change_origins.h"
 #include "analysis/graph/static_paths.h"
 #include "analysis/objects/names.h"
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
 #include "protocol/path_syntax.h"
 
@@ -201,7 +201,7 @@ void ObjectComparer::for_each_change(const Object& earlier, const Object& later,
 AddressBitmap ObjectComparer::pair_objects() {
   AddressBitmap changed(after_.state.heap_layout());
   AddressBitmap survivors(before_.state.heap_layout());
-  Meter meter(after_.state.progress(), "comparing objects", after_.state.used_bytes());
+  ProgressMeter meter(after_.state.progress(), "comparing objects", after_.state.used_bytes());
   after_.objects.for_each([&](Address address) {
     const auto object = after_.reader.object_at(address);
     if (!object) return;

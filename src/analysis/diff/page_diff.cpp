@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/diff/core_symbols.h"
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "memory/epoch_memory.h"
 
 namespace heapreel::analysis {
@@ -102,7 +102,7 @@ std::string why_missing(const PageSide& side, const CoreMemory::Extent& extent) 
 
 class PageComparer {
  public:
-  PageComparer(const PageSide& before, const PageSide& after, size_t limit, Meter meter)
+  PageComparer(const PageSide& before, const PageSide& after, size_t limit, ProgressMeter meter)
       : before_(before), after_(after), limit_(limit), meter_(meter) {
     if (before.core != nullptr && after.core != nullptr) symbols_.emplace(*after.core);
   }
@@ -118,7 +118,7 @@ class PageComparer {
   const PageSide& before_;
   const PageSide& after_;
   size_t limit_;
-  Meter meter_;
+  ProgressMeter meter_;
   std::optional<CoreSymbols> symbols_;
   std::string earlier_ = std::string(kChunkSize, '\0');
   std::string later_ = std::string(kChunkSize, '\0');
@@ -247,7 +247,7 @@ PageDiff diff_pages(const memory::Memory& before, const memory::Memory& after, s
     }
   }
 
-  PageComparer comparer(earlier, later, limit, Meter(progress, "comparing pages", total));
+  PageComparer comparer(earlier, later, limit, ProgressMeter(progress, "comparing pages", total));
   for (const Stretch& stretch : stretches) comparer.take(stretch);
   return comparer.finish();
 }

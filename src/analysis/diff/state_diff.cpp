@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "analysis/state/core_state.h"
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 
 namespace heapreel::analysis {
 namespace {

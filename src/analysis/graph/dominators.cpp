@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -98,7 +98,7 @@ class DominatorSearch {
   }
 
   size_t nodes_;
-  Meter meter_;
+  ProgressMeter meter_;
   std::vector<NodeId> order_;
   std::vector<uint32_t> ancestors_;
   std::vector<uint32_t> semi_;

@@ -1,11 +1,11 @@
-#include "analysis/graph/census.h"
+#include "analysis/graph/histogram.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "analysis/graph/object_graph.h"
 #include "analysis/objects/names.h"
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "hotspot/objects/heap_walk.h"
 
 namespace heapreel::analysis {
@@ -17,7 +17,7 @@ uint64_t for_each_object(const State& state, Population population, FunctionRef<
     trace(state, objects_of(roots_of(state)), hotspot::Strength::kSoft, visit);
     return 0;
   }
-  Meter meter(state.progress(), "walking the heap", state.used_bytes());
+  ProgressMeter meter(state.progress(), "walking the heap", state.used_bytes());
   const auto skipped = walk_heap(state.objects(), &state.reachable(), [&](const Object& object) {
     visit(object);
     meter.advance(object.size);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -104,7 +104,7 @@ ObjectGraph::ObjectGraph(const State& source)
   }
 
   std::unordered_map<const hotspot::ClassInfo*, uint32_t> numbers;
-  Meter meter(state.progress(), "reading references", count, 1 << 16);
+  ProgressMeter meter(state.progress(), "reading references", count, 1 << 16);
   index.for_each([&](Address address) {
     const hotspot::Object object = state.objects().object_at(address).value();
     const auto [number, is_new] = numbers.try_emplace(object.type, types.size());

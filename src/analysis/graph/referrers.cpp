@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "analysis/graph/census.h"
+#include "analysis/graph/histogram.h"
 #include "analysis/objects/object_finder.h"
 
 namespace heapreel::analysis {

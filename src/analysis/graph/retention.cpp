@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "analysis/objects/threads.h"
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -24,7 +24,7 @@ class Search {
 
   // `classes` start one level above `others`, so that a static field counts as no farther than a local variable.
   bool run(std::span<const Address> classes, std::span<const Address> others) {
-    Meter meter(state_.progress(), "searching from the roots", state_.used_bytes());
+    ProgressMeter meter(state_.progress(), "searching from the roots", state_.used_bytes());
     queue_.clear();
     level_starts_.clear();
     for (const Address each : classes) add(each);
@@ -50,7 +50,7 @@ class Search {
   // After a run that succeeded: the links from the target up, until one of the starts. Returns that start.
   Address climb(FunctionRef<void(const ChainLink&)> visit) const {
     Address current = target_;
-    Meter meter(state_.progress(), "climbing back", queue_.size(), 1 << 16);
+    ProgressMeter meter(state_.progress(), "climbing back", queue_.size(), 1 << 16);
     for (size_t end = level_starts_.empty() ? 0 : level_starts_.size() - 1; end > 0;) {
       std::optional<ChainLink> link;
       do {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
@@ -139,7 +139,7 @@ void StaticPaths::expand(uint32_t index) {
 }
 
 void StaticPaths::search(size_t first, bool stay_in_program) {
-  Meter meter(state_.progress(), "naming changes", state_.used_bytes());
+  ProgressMeter meter(state_.progress(), "naming changes", state_.used_bytes());
   std::unordered_map<const ClassInfo*, bool> leads_into_jdk;
   for (size_t index = first; index < nodes_.size() && unfound_ > 0; ++index) {
     const auto object = state_.objects().object_at(nodes_[index].object);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
 #include "base/hash.h"
 
@@ -276,7 +276,7 @@ class Matcher {
   hotspot::AddressBitmap resized_;
   std::vector<Pair> unexpanded_;
   std::deque<Pair> changed_;  // Held by the same slot, but with different contents.
-  Meter meter_;
+  ProgressMeter meter_;
 };
 
 Matching::Side::Side(const State& state) : reachable(state.reachable()), paired(state.heap_layout()) {

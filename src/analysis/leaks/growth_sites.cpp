@@ -1,4 +1,4 @@
-#include "analysis/leaks/leak_writers.h"
+#include "analysis/leaks/growth_sites.h"
 
 #include <algorithm>
 #include <utility>
@@ -10,7 +10,7 @@ namespace heapreel::analysis {
 namespace {
 
 constexpr uint64_t kEpochsBeforeState = 3;
-constexpr uint32_t kHitsPerPlaceAndEpoch = 32;
+constexpr uint32_t kHitsPerPatternAndEpoch = 32;
 constexpr size_t kMaxLeakWriters = 10;
 
 size_t program_frame_of(const std::vector<StackFrame>& frames) {
@@ -35,14 +35,14 @@ bool keep_sure_frames(LoggedWrite& write) {
   return true;
 }
 
-// Whether the place is the container itself or its arrays and nodes, rather than its contents or its locks.
-bool is_frame_of(const Places& places, PlaceId place, PlaceId container) {
-  for (; place > container; place = places[place].parent) {
-    const std::string& name = places.name(places[place].name);
+// Whether the pattern is the container itself or its arrays and nodes, rather than its contents or its locks.
+bool is_frame_of(const PathPatterns& patterns, PatternId pattern, PatternId container) {
+  for (; pattern > container; pattern = patterns[pattern].parent) {
+    const std::string& name = patterns.name(patterns[pattern].name);
     const bool is_node = name.starts_with("java.") && name.find('$') != std::string::npos;
-    if ((!places[place].is_part && !is_node) || name.starts_with("java.util.concurrent.locks.")) return false;
+    if ((!patterns[pattern].is_part && !is_node) || name.starts_with("java.util.concurrent.locks.")) return false;
   }
-  return place == container;
+  return pattern == container;
 }
 
 // The numbers in the JDK's containers are sizes and counts. Those in the program's may be anything.
@@ -67,11 +67,11 @@ class SiteCounts {
     site.writer.epochs += std::exchange(site.last_epoch, write.epoch) != write.epoch ? 1 : 0;
   }
 
-  std::vector<LeakWriter> ranked() const {
-    std::vector<LeakWriter> writers;
+  std::vector<GrowthSite> ranked() const {
+    std::vector<GrowthSite> writers;
     writers.reserve(sites_.size());
     for (const auto& [key, site] : sites_) writers.push_back(site.writer);
-    std::stable_sort(writers.begin(), writers.end(), [](const LeakWriter& a, const LeakWriter& b) {
+    std::stable_sort(writers.begin(), writers.end(), [](const GrowthSite& a, const GrowthSite& b) {
       return std::tie(a.epochs, a.stores) > std::tie(b.epochs, b.stores);
     });
     writers.resize(std::min(writers.size(), kMaxLeakWriters));
@@ -80,7 +80,7 @@ class SiteCounts {
 
  private:
   struct Site {
-    LeakWriter writer;
+    GrowthSite writer;
     uint64_t last_epoch = UINT64_MAX;
   };
   std::map<std::tuple<std::string, std::string, int>, Site> sites_;
@@ -88,14 +88,14 @@ class SiteCounts {
 
 }  // namespace
 
-LeakWriters::Stores LeakWriters::stores_near(uint64_t state) const {
+GrowthSiteSearch::Stores GrowthSiteSearch::stores_near(uint64_t state) const {
   const format::Recording& recording = timeline_.recording();
   Stores stores;
   const auto add_epoch = [&](uint64_t epoch, FunctionRef<Whereabouts(const format::Write&)> locate) {
     auto& list = stores[epoch];
     uint32_t position = 0;
     format::for_each<format::Write>(recording.stream(epoch, format::Stream::kWrites), [&](const format::Write& write) {
-      if (const Whereabouts place = locate(write); place.known()) list.emplace_back(place.address, position);
+      if (const Whereabouts pattern = locate(write); pattern.known()) list.emplace_back(pattern.address, position);
       ++position;
     });
   };
@@ -116,12 +116,12 @@ LeakWriters::Stores LeakWriters::stores_near(uint64_t state) const {
   return stores;
 }
 
-void LeakWriters::note(const Stores& stores, const OwnerTree& tree, std::span<const Placing> placings) {
+void GrowthSiteSearch::note(const Stores& stores, const OwnerTree& tree, std::span<const PatternMatch> matches) {
   const ObjectGraph& graph = tree.graph();
   const hotspot::ObjectReader& reader = graph.state.objects();
   for (const auto& [epoch, list] : stores) {
     auto& hits = hits_[epoch];
-    std::map<std::pair<PlaceId, PlaceId>, uint32_t> kept;
+    std::map<std::pair<PatternId, PatternId>, uint32_t> kept;
     for (const auto& [address, position] : list) {
       const NodeId node = graph.index.at_or_before(address);
       if (node == kRootNode) continue;
@@ -134,24 +134,25 @@ void LeakWriters::note(const Stores& stores, const OwnerTree& tree, std::span<co
                                              (object.type->is_array() && tree.is_start(held, OwnerTree::kThreadStart)));
       const auto* declarer = slot && slot->field != nullptr ? reader.class_at(slot->field->declarer->klass) : nullptr;
       if (slot && slot->field != nullptr && declarer == nullptr) continue;
-      const Hit hit{placings[node], links ? PlaceId{placings[held].place} : kRootPlace, slot,
+      const Hit hit{matches[node], links ? PatternId{matches[held].pattern} : kRootPattern, slot,
                     declarer != nullptr ? declarer->info : nullptr};
-      if (++kept[{PlaceId{hit.object.place}, hit.linked}] <= kHitsPerPlaceAndEpoch) hits.emplace(position, hit);
+      if (++kept[{PatternId{hit.object.pattern}, hit.linked}] <= kHitsPerPatternAndEpoch) hits.emplace(position, hit);
     }
   }
 }
 
-std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const GrowingPlace& leak, uint64_t since) const {
+std::vector<GrowthSite> GrowthSiteSearch::sites_of(const PathPatterns& patterns, const GrowingStructure& leak,
+                                                   uint64_t since) const {
   SiteCounts to_container;
   SiteCounts to_the_rest;
   const auto counts_for = [&](const Hit& hit) -> SiteCounts* {
-    if (leak.multiplies) return hit.linked == leak.places.front() ? &to_container : nullptr;
-    for (const PlaceId place : leak.places) {
-      const bool in_frame = is_frame_of(places, hit.object.place, place);
-      if (hit.linked == place || (in_frame && may_add(hit.slot) && hit.object.role != Placing::kDetail))
+    if (leak.multiplies) return hit.linked == leak.patterns.front() ? &to_container : nullptr;
+    for (const PatternId pattern : leak.patterns) {
+      const bool in_frame = is_frame_of(patterns, hit.object.pattern, pattern);
+      if (hit.linked == pattern || (in_frame && may_add(hit.slot) && hit.object.role != PatternMatch::kDetail))
         return &to_container;
-      const bool in_part = places[hit.object.place].is_part && places.is_within(hit.object.place, place);
-      if (in_frame || in_part || places.is_within(hit.linked, place)) return &to_the_rest;
+      const bool in_part = patterns[hit.object.pattern].is_part && patterns.is_within(hit.object.pattern, pattern);
+      if (in_frame || in_part || patterns.is_within(hit.linked, pattern)) return &to_the_rest;
     }
     return nullptr;
   };
@@ -174,10 +175,10 @@ std::vector<LeakWriter> LeakWriters::writers_of(const Places& places, const Grow
           (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write));
         });
   }
-  std::vector<LeakWriter> writers = to_container.ranked();
+  std::vector<GrowthSite> writers = to_container.ranked();
   if (!writers.empty()) return writers;
   writers = to_the_rest.ranked();
-  for (LeakWriter& writer : writers) writer.adds = false;
+  for (GrowthSite& writer : writers) writer.adds = false;
   return writers;
 }
 

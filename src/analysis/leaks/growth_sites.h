@@ -1,33 +1,33 @@
 #pragma once
 
-#include "analysis/leaks/growing_places.h"
+#include "analysis/leaks/growing_structures.h"
 #include "analysis/leaks/leaks.h"
 
 namespace heapreel::analysis {
 
-// Finds the code that adds to growing places. Only in a traced state is it known what an address belongs to, so it
+// Finds the code that adds to growing structures. Only in a traced state is it known what an address belongs to, so it
 // looks at the logs of the epochs around each.
-class LeakWriters {
+class GrowthSiteSearch {
  public:
   // Searches epochs after `from` and up to `to`.
-  LeakWriters(Timeline& timeline, uint64_t from, uint64_t to) : timeline_(timeline), from_(from), to_(to) {}
+  GrowthSiteSearch(Timeline& timeline, uint64_t from, uint64_t to) : timeline_(timeline), from_(from), to_(to) {}
 
   // Where logged stores hit, in terms of one state: by epoch, an address and a position in the epoch's log.
   using Stores = std::map<uint64_t, std::vector<std::pair<Address, uint32_t>>>;
 
   // Those of the epochs around a state. Following them takes memory, so this comes before the state is traced.
   Stores stores_near(uint64_t state) const;
-  // Notes which places they hit.
-  void note(const Stores& stores, const OwnerTree& tree, std::span<const Placing> placings);
+  // Notes which patterns they hit.
+  void note(const Stores& stores, const OwnerTree& tree, std::span<const PatternMatch> matches);
 
   // Of the stores from epoch `since` on.
-  std::vector<LeakWriter> writers_of(const Places& places, const GrowingPlace& leak, uint64_t since) const;
+  std::vector<GrowthSite> sites_of(const PathPatterns& patterns, const GrowingStructure& leak, uint64_t since) const;
   uint64_t epochs_searched() const { return hits_.size(); }
 
  private:
   struct Hit {
-    Placing object;
-    PlaceId linked = kRootPlace;        // Of what the slot holds, if the object owns that or lists it as a thread.
+    PatternMatch object;
+    PatternId linked = kRootPattern;    // Of what the slot holds, if the object owns that or lists it as a thread.
     std::optional<hotspot::Slot> slot;  // None in the header.
     std::shared_ptr<const hotspot::ClassInfo> declarer;  // Keeps the slot's field alive.
   };

@@ -91,34 +91,36 @@ std::vector<LeakHolder> threads_holding(const OwnerTree& tree, std::span<const N
   return holders.sorted();
 }
 
-std::vector<size_t> leaks_by_place(const Places& places, std::span<const GrowingPlace> leaks) {
-  std::vector<size_t> result(places.size(), leaks.size());
+std::vector<size_t> leaks_by_pattern(const PathPatterns& patterns, std::span<const GrowingStructure> leaks) {
+  std::vector<size_t> result(patterns.size(), leaks.size());
   for (size_t leak = 0; leak < leaks.size(); ++leak) {
-    for (const PlaceId place : leaks[leak].places) result[place] = leak;
+    for (const PatternId pattern : leaks[leak].patterns) result[pattern] = leak;
   }
-  for (PlaceId place = 1; place < places.size(); ++place) {
-    if (result[place] == leaks.size()) result[place] = result[places[place].parent];
+  for (PatternId pattern = 1; pattern < patterns.size(); ++pattern) {
+    if (result[pattern] == leaks.size()) result[pattern] = result[patterns[pattern].parent];
   }
   return result;
 }
 
-std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const Placing> placings, const Places& places,
-                                         std::span<const PlaceCensus> censuses, std::span<const GrowingPlace> leaks) {
+std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const PatternMatch> matches,
+                                         const PathPatterns& patterns, std::span<const PatternCensus> censuses,
+                                         std::span<const GrowingStructure> leaks) {
   const ObjectGraph& graph = tree.graph();
-  const std::vector<size_t> leak_at = leaks_by_place(places, leaks);
+  const std::vector<size_t> leak_at = leaks_by_pattern(patterns, leaks);
   struct Share {
     uint64_t targets = 0;
     NodeId referrer = kRootNode;
   };
-  std::map<std::pair<PlaceId, PlaceId>, Share> shares;  // By the targets' place, then the referrers'.
+  std::map<std::pair<PatternId, PatternId>, Share> shares;  // By the targets' pattern, then the referrers'.
   for (const NodeId node : tree.order()) {
-    const PlaceId from = placings[node].place;
+    const PatternId from = matches[node].pattern;
     // References to one object tend to come in runs, and count once.
     NodeId previous = kNoNode;
     for (const NodeId target : graph.edges.from(node)) {
-      const PlaceId to = placings[target].place;
-      if (leak_at[to] == leaks.size() || leak_at[to] == leak_at[from] || placings[target].role == Placing::kDetail ||
-          tree.owner(target) == node || std::exchange(previous, target) == target)
+      const PatternId to = matches[target].pattern;
+      if (leak_at[to] == leaks.size() || leak_at[to] == leak_at[from] ||
+          matches[target].role == PatternMatch::kDetail || tree.owner(target) == node ||
+          std::exchange(previous, target) == target)
         continue;
       Share& share = shares.try_emplace({to, from}, Share{.referrer = node}).first->second;
       ++share.targets;
@@ -128,14 +130,14 @@ std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const 
   std::vector<SecondHolder> holders;
   for (const auto& [pair, share] : shares) {
     const size_t leak = leak_at[pair.first];
-    const auto bytes = series_of(censuses, leaks[leak].places, &PlaceTally::owned_bytes);
-    const PlaceTally& first = censuses[leaks[leak].trend.base].places[pair.first];
-    const PlaceTally& last = censuses.back().places[pair.first];
+    const auto bytes = series_of(censuses, leaks[leak].patterns, &PatternTally::owned_bytes);
+    const PatternTally& first = censuses[leaks[leak].trend.base].patterns[pair.first];
+    const PatternTally& last = censuses.back().patterns[pair.first];
     const uint64_t growth = bytes.back() - bytes[leaks[leak].trend.base];
     const bool piles_up = last.members > first.members && last.owned_bytes >= first.owned_bytes + growth / 2;
     // The two halves of a list that is linked both ways meet in a single pair of links.
-    const bool is_other_end = last.members > last.heads && places[pair.first].name == places[pair.second].name &&
-                              places[pair.first].parent == places[pair.second].parent;
+    const bool is_other_end = last.members > last.heads && patterns[pair.first].name == patterns[pair.second].name &&
+                              patterns[pair.first].parent == patterns[pair.second].parent;
     if (!piles_up || (!is_other_end && share.targets < (last.members - first.members) * 3 / 4 + 2)) continue;
     const SecondHolder holder{leak, container_of(tree, share.referrer)};
     // Every thread is in a group.

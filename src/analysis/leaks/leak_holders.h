@@ -2,7 +2,7 @@
 
 // What holds a leak, in the last state.
 
-#include "analysis/leaks/growing_places.h"
+#include "analysis/leaks/growing_structures.h"
 #include "analysis/leaks/leaks.h"
 
 namespace heapreel::analysis {
@@ -16,10 +16,11 @@ struct SecondHolder {
   NodeId container = kRootNode;
 };
 
-std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const Placing> placings, const Places& places,
-                                         std::span<const PlaceCensus> censuses, std::span<const GrowingPlace> leaks);
+std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const PatternMatch> matches,
+                                         const PathPatterns& patterns, std::span<const PatternCensus> censuses,
+                                         std::span<const GrowingStructure> leaks);
 
-// For each place, the leak that it is within, or `leaks.size()`.
-std::vector<size_t> leaks_by_place(const Places& places, std::span<const GrowingPlace> leaks);
+// For each pattern, the leak that it is within, or `leaks.size()`.
+std::vector<size_t> leaks_by_pattern(const PathPatterns& patterns, std::span<const GrowingStructure> leaks);
 
 }  // namespace heapreel::analysis

@@ -7,8 +7,8 @@
 #include <set>
 #include <utility>
 
+#include "analysis/leaks/growth_sites.h"
 #include "analysis/leaks/leak_holders.h"
-#include "analysis/leaks/leak_writers.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -29,12 +29,12 @@ std::vector<uint64_t> epochs_to_sample(const format::Recording& recording, const
   return epochs;
 }
 
-// One state, with each object in its place.
+// One state, with each object in its pattern.
 struct Survey {
   Survey(const std::shared_ptr<Timeline>& timeline, uint64_t epoch, const Progress& progress, const ClassNames& lasting,
-         Places& places)
+         PathPatterns& patterns)
       : state(timeline, epoch, progress), graph(state), tree(std::make_unique<OwnerTree>(graph, lasting)) {
-    census = places.count(*tree, placings);
+    census = patterns.count(*tree, matches);
   }
 
   // Frees the owners and most of the graph first, to make room.
@@ -44,15 +44,16 @@ struct Survey {
     graph.slots = std::vector<SlotCode>();
     const auto sizes = retained_sizes(graph, dominators_of(std::move(graph.edges), state.progress()));
     for (NodeId node = 1; node < graph.nodes(); ++node) {
-      if (placings[node].role == Placing::kHead) census.places[placings[node].place].retained_bytes += sizes[node];
+      if (matches[node].role == PatternMatch::kHead)
+        census.patterns[matches[node].pattern].retained_bytes += sizes[node];
     }
   }
 
   State state;
   ObjectGraph graph;
   std::unique_ptr<OwnerTree> tree;
-  std::vector<Placing> placings;
-  PlaceCensus census;
+  std::vector<PatternMatch> matches;
+  PatternCensus census;
 };
 
 class LeakSearch {
@@ -62,14 +63,14 @@ class LeakSearch {
         progress_(options.progress),
         epochs_(epochs_to_sample(timeline->recording(), options)),
         lasting_(lasting_classes(State(timeline, epochs_[epochs_.size() / 2]), State(timeline, epochs_.back()))),
-        writers_(*timeline, epochs_.front(), epochs_.back()) {}
+        growth_sites_(*timeline, epochs_.front(), epochs_.back()) {}
 
   Leaks run() {
     take_samples();
-    if (epochs_.size() >= kMinLeakSamples) growing_ = growing_places(places_, censuses_);
+    if (epochs_.size() >= kMinLeakSamples) growing_ = growing_structures(patterns_, censuses_);
     if (!growing_.empty()) describe_all();
     result_.unexplained_growth = grows_outside_suspects();
-    result_.epochs_searched = writers_.epochs_searched();
+    result_.epochs_searched = growth_sites_.epochs_searched();
     return std::move(result_);
   }
 
@@ -79,27 +80,27 @@ class LeakSearch {
       if (progress_) progress_(fmt::format("{}: {}", task, step), done, total);
     };
     progress("tracing objects", 0, 1);
-    const LeakWriters::Stores stores = writers_.stores_near(epoch);
+    const GrowthSiteSearch::Stores stores = growth_sites_.stores_near(epoch);
     // The allocator would keep much of what the last survey freed, beside the large arrays of this one.
     malloc_trim(0);
-    auto taken = std::make_unique<Survey>(timeline_, epoch, progress, lasting_, places_);
-    writers_.note(stores, *taken->tree, taken->placings);
+    auto taken = std::make_unique<Survey>(timeline_, epoch, progress, lasting_, patterns_);
+    growth_sites_.note(stores, *taken->tree, taken->matches);
     return taken;
   }
 
   bool grows_outside_suspects() const {
-    const auto all = series_of(censuses_, {&kRootPlace, 1}, &PlaceTally::owned_bytes);
-    if (!trend_of(all, least_growth(places_))) return false;
+    const auto all = series_of(censuses_, {&kRootPattern, 1}, &PatternTally::owned_bytes);
+    if (!trend_of(all, least_growth(patterns_))) return false;
     const size_t middle = (all.size() - 1) / 2;
     uint64_t explained = 0;
     for (const LeakSuspect& suspect : result_.suspects) {
       explained +=
           suspect.retained_bytes.back() - std::min(suspect.retained_bytes.back(), suspect.retained_bytes[middle]);
     }
-    return all.back() > all[middle] + 2 * explained + least_growth(places_);
+    return all.back() > all[middle] + 2 * explained + least_growth(patterns_);
   }
 
-  // Newest first, since that state defines the places.
+  // Newest first, since that state defines the patterns.
   void take_samples() {
     censuses_.resize(epochs_.size());
     result_.samples.resize(epochs_.size());
@@ -109,27 +110,28 @@ class LeakSearch {
       censuses_[index] = std::move(taken->census);
       HeapSample& sample = result_.samples[index];
       sample = {epochs_[index], timeline_->recording().entry(epochs_[index]).time_ns,
-                censuses_[index].places[kRootPlace].owned_bytes};
-      for (const auto& [name, usage] : classes_within(index, {&kRootPlace, 1})) sample.classes.push_back(usage);
+                censuses_[index].patterns[kRootPattern].owned_bytes};
+      for (const auto& [name, usage] : classes_within(index, {&kRootPattern, 1})) sample.classes.push_back(usage);
       std::stable_sort(sample.classes.begin(), sample.classes.end(),
                        [](auto& a, auto& b) { return a.bytes > b.bytes; });
     }
   }
 
-  std::map<std::string_view, ClassUsage> classes_within(size_t sample, std::span<const PlaceId> outer) const {
+  std::map<std::string_view, ClassUsage> classes_within(size_t sample, std::span<const PatternId> outer) const {
     std::map<std::string_view, ClassUsage> classes;
     for (const ClassTally& tally : censuses_[sample].classes) {
-      if (std::none_of(outer.begin(), outer.end(), [&](PlaceId each) { return places_.is_within(tally.place, each); }))
+      if (std::none_of(outer.begin(), outer.end(),
+                       [&](PatternId each) { return patterns_.is_within(tally.pattern, each); }))
         continue;
-      ClassUsage& usage = classes[places_.name(tally.name)];
-      if (usage.count == 0) usage.name = places_.name(tally.name);
+      ClassUsage& usage = classes[patterns_.name(tally.name)];
+      if (usage.count == 0) usage.name = patterns_.name(tally.name);
       usage.count += tally.count;
       usage.bytes += tally.bytes;
     }
     return classes;
   }
 
-  std::vector<ClassGrowth> class_growth(std::span<const PlaceId> outer, size_t base) const {
+  std::vector<ClassGrowth> class_growth(std::span<const PatternId> outer, size_t base) const {
     auto before = classes_within(base, outer);
     std::vector<ClassGrowth> classes;
     for (const auto& [name, usage] : classes_within(epochs_.size() - 1, outer)) {
@@ -145,20 +147,20 @@ class LeakSearch {
   // Whether the heap as a whole gained them, as opposed to their having been there all along under another owner.
   bool are_new(const std::vector<ClassGrowth>& classes, size_t base) const {
     std::map<std::string, int64_t> in_heap;
-    for (const ClassGrowth& each : class_growth({&kRootPlace, 1}, base)) in_heap[each.name] = each.bytes;
+    for (const ClassGrowth& each : class_growth({&kRootPattern, 1}, base)) in_heap[each.name] = each.bytes;
     int64_t balance = 0;
     for (const ClassGrowth& each : classes) balance += 2 * std::min(each.bytes, in_heap[each.name]) - each.bytes;
     return balance > 0;
   }
 
   void describe_all() {
-    std::vector<std::pair<LeakSuspect, const GrowingPlace*>> found;
+    std::vector<std::pair<LeakSuspect, const GrowingStructure*>> found;
     {
       const auto last = survey(epochs_.back(), "naming suspects");
       auto others = join_second_holders(*last);
       for (size_t leak = 0; leak < growing_.size(); ++leak) {
         LeakSuspect suspect{.also_held_by = std::move(others[leak])};
-        if (growing_[leak].places.empty() || !measure(growing_[leak], suspect)) continue;
+        if (growing_[leak].patterns.empty() || !measure(growing_[leak], suspect)) continue;
         identify(*last, growing_[leak], suspect);
         found.emplace_back(std::move(suspect), &growing_[leak]);
       }
@@ -167,26 +169,26 @@ class LeakSearch {
                      [](auto& a, auto& b) { return a.first.growth_bytes > b.first.growth_bytes; });
     for (auto& [suspect, growing] : found) date(*growing, suspect);
     for (auto& [suspect, growing] : found) {
-      suspect.writers = writers_.writers_of(places_, *growing, suspect.began_earliest);
+      suspect.growth_sites = growth_sites_.sites_of(patterns_, *growing, suspect.began_earliest);
       result_.suspects.push_back(std::move(suspect));
     }
   }
 
-  // Where one leak holds the objects of another, the two become one and the first is left without places. Returns the
+  // Where one leak holds the objects of another, the two become one and the first is left without patterns. Returns the
   // paths of each leak's other holders.
   std::vector<std::vector<std::string>> join_second_holders(const Survey& last) {
     std::vector<std::vector<std::string>> paths(growing_.size());
-    for (const SecondHolder& holder : second_holders(*last.tree, last.placings, places_, censuses_, growing_)) {
-      std::vector<PlaceId>& own = growing_[holder.leak].places;
-      const size_t other = leaks_by_place(places_, growing_)[last.placings[holder.container].place];
+    for (const SecondHolder& holder : second_holders(*last.tree, last.matches, patterns_, censuses_, growing_)) {
+      std::vector<PatternId>& own = growing_[holder.leak].patterns;
+      const size_t other = leaks_by_pattern(patterns_, growing_)[last.matches[holder.container].pattern];
       if (own.empty() || other == holder.leak) continue;
       if (other < growing_.size()) {
         // A larger leak that merely refers to these objects is one in its own right.
         const auto size_of = [&](size_t leak) {
-          return series_of(censuses_, growing_[leak].places, &PlaceTally::owned_bytes).back();
+          return series_of(censuses_, growing_[leak].patterns, &PatternTally::owned_bytes).back();
         };
         if (size_of(other) / 4 <= size_of(holder.leak)) {
-          for (const PlaceId place : std::exchange(growing_[other].places, {})) own.push_back(place);
+          for (const PatternId pattern : std::exchange(growing_[other].patterns, {})) own.push_back(pattern);
         }
       }
       paths[holder.leak].push_back(last.tree->path(holder.container));
@@ -195,14 +197,14 @@ class LeakSearch {
   }
 
   // False if it has only taken over objects that others hold as well.
-  bool measure(const GrowingPlace& growing, LeakSuspect& suspect) const {
+  bool measure(const GrowingStructure& growing, LeakSuspect& suspect) const {
     const size_t base = growing.trend.base;
     const auto growth_of = [&](const std::vector<uint64_t>& sizes) {
       return sizes.back() - std::min(sizes.back(), sizes[base]);
     };
-    const auto owned = series_of(censuses_, growing.places, &PlaceTally::owned_bytes);
-    const auto retained = series_of(censuses_, growing.places, &PlaceTally::retained_bytes);
-    suspect.classes = class_growth(growing.places, base);
+    const auto owned = series_of(censuses_, growing.patterns, &PatternTally::owned_bytes);
+    const auto retained = series_of(censuses_, growing.patterns, &PatternTally::retained_bytes);
+    suspect.classes = class_growth(growing.patterns, base);
     suspect.shared = growth_of(retained) < growth_of(owned) / 10 * 9 && are_new(suspect.classes, base);
     suspect.retained_bytes = suspect.shared ? owned : retained;
     suspect.growth_bytes = growth_of(suspect.retained_bytes);
@@ -210,19 +212,20 @@ class LeakSearch {
     suspect.bytes_per_second =
         static_cast<double>(suspect.growth_bytes) * 1e9 / static_cast<double>(std::max<uint64_t>(nanoseconds, 1));
     suspect.classes.resize(std::min(suspect.classes.size(), kMaxGrowingClasses));
-    return suspect.growth_bytes >= least_growth(places_) / 10 * 9;
+    return suspect.growth_bytes >= least_growth(patterns_) / 10 * 9;
   }
 
-  // The objects at the leak's place that grow, largest first. One that had just this size before does not.
-  std::vector<NodeId> growing_heads(const Survey& last, const GrowingPlace& growing, uint64_t growth) const {
-    const PlaceId place = growing.places.front();
+  // The objects at the leak's pattern that grow, largest first. One that had just this size before does not.
+  std::vector<NodeId> growing_heads(const Survey& last, const GrowingStructure& growing, uint64_t growth) const {
+    const PatternId pattern = growing.patterns.front();
     std::multiset<uint64_t> earlier;
     for (const auto& [at, bytes] : censuses_[std::max((epochs_.size() - 1) / 2, growing.trend.base)].large_heads) {
-      if (at == place && !growing.multiplies) earlier.insert(bytes);
+      if (at == pattern && !growing.multiplies) earlier.insert(bytes);
     }
     std::vector<NodeId> heads;
     for (const NodeId node : last.tree->order()) {
-      if (last.placings[node].place == place && last.placings[node].role == Placing::kHead) heads.push_back(node);
+      if (last.matches[node].pattern == pattern && last.matches[node].role == PatternMatch::kHead)
+        heads.push_back(node);
     }
     std::stable_sort(heads.begin(), heads.end(),
                      [&](NodeId a, NodeId b) { return last.tree->owned_bytes(a) > last.tree->owned_bytes(b); });
@@ -234,26 +237,26 @@ class LeakSearch {
     return changed.empty() ? heads : changed;
   }
 
-  // The class loaders at those of the leak's places where they grow in number.
-  std::vector<NodeId> piled_loaders(const Survey& last, const GrowingPlace& growing, LeakSuspect& suspect) const {
+  // The class loaders at those of the leak's patterns where they grow in number.
+  std::vector<NodeId> piled_loaders(const Survey& last, const GrowingStructure& growing, LeakSuspect& suspect) const {
     std::set<std::string_view> kinds;
     for (const auto* type : last.graph.types) {
       if (type->kind == hotspot::ClassKind::kLoader) kinds.insert(type->name);
     }
-    for (const ClassGrowth& each : class_growth(growing.places, growing.trend.base)) {
+    for (const ClassGrowth& each : class_growth(growing.patterns, growing.trend.base)) {
       if (kinds.contains(each.name)) suspect.class_loaders += each.count;
     }
     std::vector<NodeId> loaders;
     if (suspect.class_loaders == 0) return loaders;
-    const std::vector<size_t> leak_at = leaks_by_place(places_, {&growing, 1});
+    const std::vector<size_t> leak_at = leaks_by_pattern(patterns_, {&growing, 1});
     for (const NodeId node : last.tree->order()) {
-      if (leak_at[last.placings[node].place] == 0 && last.graph.type_of(node).kind == hotspot::ClassKind::kLoader)
+      if (leak_at[last.matches[node].pattern] == 0 && last.graph.type_of(node).kind == hotspot::ClassKind::kLoader)
         loaders.push_back(node);
     }
     return loaders;
   }
 
-  void identify(const Survey& last, const GrowingPlace& growing, LeakSuspect& suspect) const {
+  void identify(const Survey& last, const GrowingStructure& growing, LeakSuspect& suspect) const {
     const std::vector<NodeId> heads = growing_heads(last, growing, suspect.growth_bytes);
     const std::vector<NodeId> loaders = piled_loaders(last, growing, suspect);
     const std::vector<NodeId>& named = growing.multiplies && !loaders.empty() ? loaders : heads;
@@ -264,27 +267,27 @@ class LeakSearch {
     suspect.holders = threads_holding(*last.tree, loaders.empty() ? heads : loaders);
 
     // Its level neighbours are no part of it.
-    uint64_t neighbours = last.census.places[growing.places.front()].owned_bytes;
+    uint64_t neighbours = last.census.patterns[growing.patterns.front()].owned_bytes;
     for (const NodeId node : heads) neighbours -= std::min(neighbours, last.tree->owned_bytes(node));
-    if (heads.size() == last.census.places[growing.places.front()].heads) return;
+    if (heads.size() == last.census.patterns[growing.patterns.front()].heads) return;
     for (uint64_t& bytes : suspect.retained_bytes) bytes -= std::min(bytes, neighbours);
   }
 
   // Null once the budget is spent.
-  const std::vector<PlaceTally>* tallies_for_dating(uint64_t epoch) {
+  const std::vector<PatternTally>* tallies_for_dating(uint64_t epoch) {
     if (!dated_.contains(epoch)) {
       const uint64_t used = std::max<uint64_t>(result_.samples.back().reachable_bytes, 1);
       if (dated_.size() >= std::clamp(kDatingBytes / used, kFewestDatingStates, kMostDatingStates)) return nullptr;
       const auto taken = survey(epoch, fmt::format("dating, at epoch {}", epoch));
-      dated_[epoch] = std::move(taken->census.places);
+      dated_[epoch] = std::move(taken->census.patterns);
     }
     return &dated_[epoch];
   }
 
-  void date(const GrowingPlace& growing, LeakSuspect& suspect) {
+  void date(const GrowingStructure& growing, LeakSuspect& suspect) {
     const size_t start = growing.trend.start;
-    const auto owned = series_of(censuses_, growing.places, &PlaceTally::owned_bytes);
-    const auto fill = series_of(censuses_, growing.places, &PlaceTally::fill);
+    const auto owned = series_of(censuses_, growing.patterns, &PatternTally::owned_bytes);
+    const auto fill = series_of(censuses_, growing.patterns, &PatternTally::fill);
     // Making the empty structure is not yet growth, so it takes a fair part of an average epoch's.
     const uint64_t epochs = epochs_.back() - epochs_[growing.trend.base];
     const uint64_t level =
@@ -297,24 +300,24 @@ class LeakSearch {
       const auto* tallies = tallies_for_dating(middle);
       if (tallies == nullptr) break;
       uint64_t sum = 0;
-      for (const PlaceId place : growing.places)
-        sum += by_fill ? (*tallies)[place].fill : (*tallies)[place].owned_bytes;
+      for (const PatternId pattern : growing.patterns)
+        sum += by_fill ? (*tallies)[pattern].fill : (*tallies)[pattern].owned_bytes;
       (sum > (by_fill ? fill[start] : level) ? after : before) = middle;
     }
     suspect.began_earliest = before + 1;
     suspect.began_latest = after;
-    suspect.began_before = before == epochs_.front() && owned.front() >= places_.grain();
+    suspect.began_before = before == epochs_.front() && owned.front() >= patterns_.grain();
   }
 
   std::shared_ptr<Timeline> timeline_;
   Progress progress_;
   std::vector<uint64_t> epochs_;
   ClassNames lasting_;
-  LeakWriters writers_;
-  Places places_;
-  std::vector<PlaceCensus> censuses_;
-  std::vector<GrowingPlace> growing_;
-  std::map<uint64_t, std::vector<PlaceTally>> dated_;
+  GrowthSiteSearch growth_sites_;
+  PathPatterns patterns_;
+  std::vector<PatternCensus> censuses_;
+  std::vector<GrowingStructure> growing_;
+  std::map<uint64_t, std::vector<PatternTally>> dated_;
   Leaks result_;
 };
 

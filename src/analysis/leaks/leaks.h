@@ -27,7 +27,7 @@ struct ClassGrowth {
 };
 
 // Code whose logged stores hit a suspect. It is a lead: the log holds only each page's first store of an epoch.
-struct LeakWriter {
+struct GrowthSite {
   std::string thread;              // Of one of the stores.
   std::vector<StackFrame> frames;  // Of that store, innermost first.
   size_t program_frame = 0;        // The innermost frame from outside the JDK, else the innermost Java frame.
@@ -65,14 +65,14 @@ struct LeakSuspect {
   std::vector<ClassGrowth> classes;  // What piles up, most bytes first.
   uint64_t class_loaders = 0;        // How many of those objects are class loaders.
   std::vector<LeakHolder> holders;
-  std::vector<LeakWriter> writers;  // Most often seen first.
+  std::vector<GrowthSite> growth_sites;  // Most often seen first.
 };
 
 struct Leaks {
   std::vector<HeapSample> samples;  // Oldest first. The state at the JVM's exit is left out if there are enough others.
   std::vector<LeakSuspect> suspects;  // Most growth first. None if there are fewer than kMinLeakSamples.
   bool unexplained_growth = false;    // The heap keeps growing, and mostly outside the suspects.
-  uint64_t epochs_searched = 0;       // For writers.
+  uint64_t epochs_searched = 0;       // For growth sites.
 };
 
 constexpr size_t kMinLeakSamples = 3;

@@ -1,16 +1,16 @@
-#include "analysis/leaks/places.h"
+#include "analysis/leaks/path_patterns.h"
 
 #include <algorithm>
 
 #include "analysis/graph/static_paths.h"
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
 
 constexpr uint64_t kFinestGrain = 2 << 10;
 constexpr uint64_t kGrainsPerHeap = 1 << 14;
-constexpr uint32_t kMaxPlaceDepth = 48;
+constexpr uint32_t kMaxPatternDepth = 48;
 
 uint64_t fill_of(const ObjectGraph& graph, NodeId node) {
   for (const std::string_view name : {"size", "count", "elementCount"}) {
@@ -33,13 +33,13 @@ bool holds_own_part(const hotspot::ClassInfo& owner, SlotCode slot, const hotspo
   return held.is_array() || (declarer.starts_with("java.util.") && held.name.starts_with("java.util."));
 }
 
-uint32_t Places::number_of(const std::string& name) {
+uint32_t PathPatterns::number_of(const std::string& name) {
   const auto [known, is_new] = name_numbers_.try_emplace(name, names_.size());
   if (is_new) names_.push_back(name);
   return known->second;
 }
 
-void Places::note_singletons(const OwnerTree& tree) {
+void PathPatterns::note_singletons(const OwnerTree& tree) {
   const ObjectGraph& graph = tree.graph();
   std::vector<std::pair<uint64_t, NodeId>> instances(graph.types.size());
   for (const NodeId node : tree.order()) {
@@ -53,44 +53,44 @@ void Places::note_singletons(const OwnerTree& tree) {
   }
 }
 
-bool Places::is_within(PlaceId place, PlaceId outer) const {
-  while (place > outer) place = places_[place].parent;
-  return place == outer;
+bool PathPatterns::is_within(PatternId pattern, PatternId outer) const {
+  while (pattern > outer) pattern = patterns_[pattern].parent;
+  return pattern == outer;
 }
 
-Placing Places::add(const Key& key, const OwnerTree& tree, NodeId node) {
+PatternMatch PathPatterns::add(const Key& key, const OwnerTree& tree, NodeId node) {
   const ObjectGraph& graph = tree.graph();
   const hotspot::ClassInfo& type = graph.type_of(node);
-  if (key.parent != kRootPlace) {
+  if (key.parent != kRootPattern) {
     const hotspot::ClassInfo& owner = graph.type_of(tree.owner(node));
-    if (&owner == &type && !type.is_array() && key.slot < kHiddenSlot) return {key.parent, Placing::kLink};
+    if (&owner == &type && !type.is_array() && key.slot < kHiddenSlot) return {key.parent, PatternMatch::kLink};
     // A recursion through several classes shows when a step comes a third time. The JDK's containers nest without that.
-    std::vector<PlaceId> alike;
-    for (PlaceId above = key.parent; places_[above].parent != kRootPlace; above = places_[above].parent) {
-      if (places_[above].name == key.name) alike.push_back(above);
+    std::vector<PatternId> alike;
+    for (PatternId above = key.parent; patterns_[above].parent != kRootPattern; above = patterns_[above].parent) {
+      if (patterns_[above].name == key.name) alike.push_back(above);
     }
-    if (alike.size() >= 2 && is_program_class(graph.state, type)) return {alike.back(), Placing::kLink};
-    if (places_[key.parent].depth == kMaxPlaceDepth) return {key.parent, Placing::kDetail};
+    if (alike.size() >= 2 && is_program_class(graph.state, type)) return {alike.back(), PatternMatch::kLink};
+    if (patterns_[key.parent].depth == kMaxPatternDepth) return {key.parent, PatternMatch::kDetail};
   }
-  const auto place = static_cast<PlaceId>(places_.size());
-  const bool is_part = key.parent != kRootPlace && holds_own_part(graph.type_of(tree.owner(node)), key.slot, type);
-  places_.push_back({key.parent, key.slot, key.name, places_[key.parent].depth + 1, is_part});
-  places_[key.parent].children.push_back(place);
-  return {place, Placing::kHead};
+  const auto pattern = static_cast<PatternId>(patterns_.size());
+  const bool is_part = key.parent != kRootPattern && holds_own_part(graph.type_of(tree.owner(node)), key.slot, type);
+  patterns_.push_back({key.parent, key.slot, key.name, patterns_[key.parent].depth + 1, is_part});
+  patterns_[key.parent].children.push_back(pattern);
+  return {pattern, PatternMatch::kHead};
 }
 
-PlaceCensus Places::count(const OwnerTree& tree, std::vector<Placing>& placings) {
-  if (places_.empty()) {
-    places_.emplace_back();
+PatternCensus PathPatterns::count(const OwnerTree& tree, std::vector<PatternMatch>& matches) {
+  if (patterns_.empty()) {
+    patterns_.emplace_back();
     grain_ = std::max(kFinestGrain, tree.owned_bytes(kRootNode) / kGrainsPerHeap);
     note_singletons(tree);
-    // This count is of no use, as it misses the objects that came before their place was made.
-    sort_objects(tree, placings, true);
+    // This count is of no use, as it misses the objects that came before their pattern was made.
+    sort_objects(tree, matches, true);
   }
-  return sort_objects(tree, placings, false);
+  return sort_objects(tree, matches, false);
 }
 
-PlaceCensus Places::sort_objects(const OwnerTree& tree, std::vector<Placing>& placings, bool defining) {
+PatternCensus PathPatterns::sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches, bool defining) {
   const ObjectGraph& graph = tree.graph();
   std::vector<uint32_t> type_names;
   type_names.reserve(graph.types.size());
@@ -100,52 +100,52 @@ PlaceCensus Places::sort_objects(const OwnerTree& tree, std::vector<Placing>& pl
     singleton_types.push_back(singletons_.contains(type_names.back()));
   }
 
-  PlaceCensus census{std::vector<PlaceTally>(places_.size())};
-  std::vector<uint64_t> bytes_so_far(places_.size());
-  const auto place_of = [&](NodeId node) -> Placing {
+  PatternCensus census{std::vector<PatternTally>(patterns_.size())};
+  std::vector<uint64_t> bytes_so_far(patterns_.size());
+  const auto pattern_of = [&](NodeId node) -> PatternMatch {
     const bool is_singleton = singleton_types[graph.type_numbers[node]];
-    const Placing above = is_singleton ? Placing() : placings[tree.owner(node)];
-    if (above.role == Placing::kDetail) return above;
-    Key key{above.place, type_names[graph.type_numbers[node]],
+    const PatternMatch above = is_singleton ? PatternMatch() : matches[tree.owner(node)];
+    if (above.role == PatternMatch::kDetail) return above;
+    Key key{above.pattern, type_names[graph.type_numbers[node]],
             is_singleton ? SlotCode{OwnerTree::kStartKinds} : tree.slot(node)};
     if (tree.is_start(node, OwnerTree::kClassStart)) {
       if (const auto* type = graph.state.objects().mirrored_class(graph.object(node)))
         key.name = number_of(type->info->name);
     }
     if (const auto known = steps_.find(key); known != steps_.end()) return known->second;
-    if (!defining || (above.place != kRootPlace && bytes_so_far[above.place] < grain_))
-      return {above.place, Placing::kDetail};
-    const Placing placing = steps_[key] = add(key, tree, node);
-    census.places.resize(places_.size());
-    bytes_so_far.resize(places_.size());
-    return placing;
+    if (!defining || (above.pattern != kRootPattern && bytes_so_far[above.pattern] < grain_))
+      return {above.pattern, PatternMatch::kDetail};
+    const PatternMatch match = steps_[key] = add(key, tree, node);
+    census.patterns.resize(patterns_.size());
+    bytes_so_far.resize(patterns_.size());
+    return match;
   };
 
-  placings.assign(graph.nodes(), {});
+  matches.assign(graph.nodes(), {});
   std::unordered_map<uint64_t, ClassTally> classes;
-  Meter meter(graph.state.progress(), "sorting objects", graph.nodes(), 1 << 16);
+  ProgressMeter meter(graph.state.progress(), "sorting objects", graph.nodes(), 1 << 16);
   for (const NodeId node : tree.order()) {
-    const Placing placing = placings[node] = place_of(node);
-    PlaceTally& tally = census.places[placing.place];
+    const PatternMatch match = matches[node] = pattern_of(node);
+    PatternTally& tally = census.patterns[match.pattern];
     tally.owned_bytes += graph.size_of(node);
-    if (placing.role != Placing::kDetail) ++tally.members;
-    if (placing.role == Placing::kHead) {
+    if (match.role != PatternMatch::kDetail) ++tally.members;
+    if (match.role == PatternMatch::kHead) {
       ++tally.heads;
-      bytes_so_far[placing.place] += tree.owned_bytes(node);
+      bytes_so_far[match.pattern] += tree.owned_bytes(node);
       if (tree.owned_bytes(node) >= grain_) {
-        census.large_heads.emplace_back(PlaceId{placing.place}, tree.owned_bytes(node));
+        census.large_heads.emplace_back(PatternId{match.pattern}, tree.owned_bytes(node));
         tally.fill += fill_of(graph, node);
       }
     }
     const uint32_t name = type_names[graph.type_numbers[node]];
     ClassTally& usage =
-        classes.try_emplace(uint64_t{placing.place} << 32 | name, ClassTally{placing.place, name}).first->second;
+        classes.try_emplace(uint64_t{match.pattern} << 32 | name, ClassTally{match.pattern, name}).first->second;
     ++usage.count;
     usage.bytes += graph.size_of(node);
     meter.advance(1);
   }
-  for (size_t place = places_.size(); place-- > 1;) {
-    census.places[places_[place].parent].owned_bytes += census.places[place].owned_bytes;
+  for (size_t pattern = patterns_.size(); pattern-- > 1;) {
+    census.patterns[patterns_[pattern].parent].owned_bytes += census.patterns[pattern].owned_bytes;
   }
   census.classes.reserve(classes.size());
   for (const auto& [key, usage] : classes) census.classes.push_back(usage);

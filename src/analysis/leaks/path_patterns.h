@@ -4,27 +4,27 @@
 
 namespace heapreel::analysis {
 
-using PlaceId = uint32_t;
-inline constexpr PlaceId kRootPlace = 0;
+using PatternId = uint32_t;
+inline constexpr PatternId kRootPattern = 0;
 
 // Objects of one class that are reached by the same fields, whatever the indexes: all that "Cache.MAP.table[*].value"
-// stands for. A place means the same in every state, however objects have moved. The only instance of one of the
-// program's classes has its place directly under the root, whoever happens to hold it.
-struct Place {
-  PlaceId parent = kRootPlace;
+// stands for. A pattern means the same in every state, however objects have moved. The only instance of one of the
+// program's classes has its pattern directly under the root, whoever happens to hold it.
+struct PathPattern {
+  PatternId parent = kRootPattern;
   SlotCode slot = 0;
   uint32_t name = 0;  // Its class's, or for a class's mirror that class's.
   uint32_t depth = 0;
   bool is_part = false;  // Of the JDK container above it, as a table is of a HashMap.
-  std::vector<PlaceId> children;
+  std::vector<PatternId> children;
 };
 
 // Whether what `owner` holds in that slot is part of its own workings, and not something that was put into it.
 bool holds_own_part(const hotspot::ClassInfo& owner, SlotCode slot, const hotspot::ClassInfo& held);
 
-// What one state has at a place.
-struct PlaceTally {
-  uint64_t heads = 0;    // Objects reached from the place above.
+// What one state has at a pattern.
+struct PatternTally {
+  uint64_t heads = 0;    // Objects reached from the pattern above.
   uint64_t members = 0;  // Those, and the further links of chains and trees that start at them.
   uint64_t owned_bytes = 0;
   uint64_t retained_bytes = 0;
@@ -32,45 +32,46 @@ struct PlaceTally {
 };
 
 struct ClassTally {
-  PlaceId place = 0;
+  PatternId pattern = 0;
   uint32_t name = 0;
   uint64_t count = 0;
   uint64_t bytes = 0;
 };
 
-struct PlaceCensus {
-  std::vector<PlaceTally> places;
-  std::vector<ClassTally> classes;                        // Each object once, at its own place.
-  std::vector<std::pair<PlaceId, uint64_t>> large_heads;  // What each owns, if that is at least Places::grain().
+struct PatternCensus {
+  std::vector<PatternTally> patterns;
+  std::vector<ClassTally> classes;  // Each object once, at its own pattern.
+  std::vector<std::pair<PatternId, uint64_t>>
+      large_heads;  // What each owns, if that is at least PathPatterns::grain().
 };
 
 // Where an object is.
-struct Placing {
+struct PatternMatch {
   enum Role : uint32_t {
     kHead,
     kLink,    // In a chain or a tree that starts at a head.
-    kDetail,  // Below the place, where there are no finer ones.
+    kDetail,  // Below the pattern, where there are no finer ones.
   };
-  PlaceId place : 30 = kRootPlace;
+  PatternId pattern : 30 = kRootPattern;
   Role role : 2 = kHead;
 };
 
-// The places of the first state that it is shown. Later ones are counted against those.
-class Places {
+// The patterns of the first state that it is shown. Later ones are counted against those.
+class PathPatterns {
  public:
-  // Fills in all but the retained sizes, and gives each node's placing.
-  PlaceCensus count(const OwnerTree& tree, std::vector<Placing>& placings);
+  // Fills in all but the retained sizes, and gives each node's match.
+  PatternCensus count(const OwnerTree& tree, std::vector<PatternMatch>& matches);
 
-  size_t size() const { return places_.size(); }
-  const Place& operator[](PlaceId place) const { return places_[place]; }
+  size_t size() const { return patterns_.size(); }
+  const PathPattern& operator[](PatternId pattern) const { return patterns_[pattern]; }
   const std::string& name(uint32_t number) const { return names_[number]; }
-  bool is_within(PlaceId place, PlaceId outer) const;
-  // A place that owns less than this is not divided further.
+  bool is_within(PatternId pattern, PatternId outer) const;
+  // A pattern that owns less than this is not divided further.
   uint64_t grain() const { return grain_; }
 
  private:
   struct Key {
-    PlaceId parent;
+    PatternId parent;
     uint32_t name;
     SlotCode slot;
     bool operator==(const Key&) const = default;
@@ -79,13 +80,13 @@ class Places {
     size_t operator()(const Key& key) const { return (uint64_t{key.parent} << 32 | key.name) * 65537 + key.slot; }
   };
 
-  PlaceCensus sort_objects(const OwnerTree& tree, std::vector<Placing>& placings, bool defining);
+  PatternCensus sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches, bool defining);
   void note_singletons(const OwnerTree& tree);
   uint32_t number_of(const std::string& name);
-  Placing add(const Key& key, const OwnerTree& tree, NodeId node);
+  PatternMatch add(const Key& key, const OwnerTree& tree, NodeId node);
 
-  std::vector<Place> places_;  // Each after its parent.
-  std::unordered_map<Key, Placing, KeyHash> steps_;
+  std::vector<PathPattern> patterns_;  // Each after its parent.
+  std::unordered_map<Key, PatternMatch, KeyHash> steps_;
   std::vector<std::string> names_;
   std::unordered_map<std::string, uint32_t> name_numbers_;
   std::unordered_set<uint32_t> singletons_;  // Names.

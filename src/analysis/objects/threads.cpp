@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/graph/census.h"
+#include "analysis/graph/histogram.h"
 
 namespace heapreel::analysis {
 namespace {

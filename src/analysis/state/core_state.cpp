@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 
 namespace heapreel::analysis {
 

@@ -1,7 +1,7 @@
 #include "analysis/state/open_state.h"
 
 #include "analysis/state/core_state.h"
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 
 namespace heapreel::analysis {
 

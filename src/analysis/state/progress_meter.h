@@ -7,9 +7,9 @@
 namespace heapreel::analysis {
 
 // Counts small steps, and passes on every `stride` of them.
-class Meter {
+class ProgressMeter {
  public:
-  Meter(const Progress& progress, std::string_view task, uint64_t total, uint64_t stride = 4 << 20)
+  ProgressMeter(const Progress& progress, std::string_view task, uint64_t total, uint64_t stride = 4 << 20)
       : progress_(progress), task_(task), total_(total), stride_(stride), next_(stride) {}
 
   void advance(uint64_t steps) {

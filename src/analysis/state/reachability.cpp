@@ -3,7 +3,7 @@
 #include <set>
 #include <utility>
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -125,7 +125,7 @@ AddressBitmap trace_through(const State& state, std::span<const Address> starts,
   AddressBitmap seen(state.heap_layout());
   std::vector<Address> not_objects;
   Sweep sweep(state.heap_layout());
-  Meter meter(state.progress(), "tracing objects", state.used_bytes());
+  ProgressMeter meter(state.progress(), "tracing objects", state.used_bytes());
   for (const Address start : starts) {
     if (seen.insert(start)) sweep.add(start);
   }

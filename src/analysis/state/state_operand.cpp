@@ -1,4 +1,4 @@
-#include "analysis/state/operands.h"
+#include "analysis/state/state_operand.h"
 
 #include <fmt/format.h>
 #include <unistd.h>

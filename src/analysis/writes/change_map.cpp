@@ -1,6 +1,6 @@
 #include "analysis/writes/change_map.h"
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 
@@ -20,7 +20,7 @@ void ChangeMap::widen_to(size_t max_bands) {
 ChangeMap map_changes(const format::Recording& recording, const EpochGroups& groups, size_t max_bands,
                       const Progress& progress) {
   ChangeMap map;
-  Meter meter(progress, "mapping changed pages", recording.epochs().size(), 1);
+  ProgressMeter meter(progress, "mapping changed pages", recording.epochs().size(), 1);
   const Address heap = recording.run().heap.begin;
   for (const format::IndexEntry& entry : recording.epochs()) {
     meter.advance(1);

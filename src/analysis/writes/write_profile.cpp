@@ -1,6 +1,6 @@
 #include "analysis/writes/write_profile.h"
 
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -72,7 +72,7 @@ class WriteProfiler {
     CommonestKeys<std::string> pools;
     CommonestKeys<PlaceStack, PlaceStackHash> stacks;
     CommonestKeys<uint32_t> sites;
-    Meter meter(progress, "ranking write sites", recording_.epochs().size(), 1);
+    ProgressMeter meter(progress, "ranking write sites", recording_.epochs().size(), 1);
     for (const format::IndexEntry& entry : recording_.epochs()) {
       log_.for_each(entry.epoch, [&](std::string_view thread, const PlaceStack& stack, uint64_t writes) {
         names.add(std::string(thread), writes);
@@ -94,7 +94,7 @@ class WriteProfiler {
   }
 
   WriteProfile count(const EpochGroups& groups, const Progress& progress) {
-    Meter meter(progress, "counting writes", recording_.epochs().size(), 1);
+    ProgressMeter meter(progress, "counting writes", recording_.epochs().size(), 1);
     for (const format::IndexEntry& entry : recording_.epochs()) {
       profile_.slices.resize(groups.group_of(entry.epoch) / profile_.groups_per_slice + 1);
       auto& slice = profile_.slices.back();

@@ -20,7 +20,7 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t limit = kSu
   return std::span(items).first(std::min(items.size(), limit));
 }
 
-Json page_writer_json(const analysis::LeakWriter& writer) {
+Json page_writer_json(const analysis::GrowthSite& writer) {
   Json frames = Json::array();
   for (const auto& frame : leading(writer.frames, kLeakFramesShown)) frames.push_back(page_text(describe(frame)));
   return {{"site", page_text(describe(writer.frames.at(writer.program_frame)))},
@@ -38,7 +38,7 @@ Json page_suspect_json(const LeakSuspect& suspect) {
     holders.push_back(page_text(holder_text(holder), 2 * kMaxPageText));
   for (const auto& path : leading(suspect.also_held_by)) holders.push_back(page_text(path));
   Json writers = Json::array();
-  for (const auto& writer : leading(suspect.writers)) writers.push_back(page_writer_json(writer));
+  for (const auto& writer : leading(suspect.growth_sites)) writers.push_back(page_writer_json(writer));
   return {{"path", page_text(suspect.path, kMaxLeakPath)},
           {"word", shell_word(suspect.path.size() <= kMaxLeakPath ? suspect.path : to_string(suspect.address))},
           {"className", page_text(suspect.class_name)},

@@ -1,4 +1,4 @@
-#include "analysis/state/meter.h"
+#include "analysis/state/progress_meter.h"
 #include "analysis/writes/change_map.h"
 #include "report/page/parts.h"
 
@@ -34,7 +34,7 @@ Json step_json(const PageSource& source, uint64_t step) {
 
 Json collections_json(const PageSource& source) {
   std::vector<format::Collection> all;
-  analysis::Meter meter(source.progress, "reading collections", source.recording.epochs().size(), 1);
+  analysis::ProgressMeter meter(source.progress, "reading collections", source.recording.epochs().size(), 1);
   for (const format::IndexEntry& entry : source.recording.epochs()) {
     format::for_each<format::Collection>(source.recording.stream(entry.epoch, format::Stream::kCollections),
                                          [&](const format::Collection& collection) { all.push_back(collection); });

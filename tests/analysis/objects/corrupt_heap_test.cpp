@@ -1,6 +1,6 @@
 #include <random>
 
-#include "analysis/graph/census.h"
+#include "analysis/graph/histogram.h"
 #include "analysis/graph/referrers.h"
 #include "analysis/graph/retention.h"
 #include "analysis/identity/identity.h"
