@@ -1,6 +1,7 @@
 #include <random>
 
 #include "protocol/recorder_options.h"
+#include "base/error.h"
 #include "support/catch.h"
 
 namespace heapreel::test {
