@@ -33,8 +33,7 @@ class Diff final : public Command {
     options.open = core_.open_options();
     const analysis::StateDiff diff = analysis::diff_states(before_, after_, options);
     report::print_diff(diff, options, style);
-    const bool same = (!diff.objects || diff.objects->empty()) && (options.filters() || diff.pages.empty());
-    return same ? kExitOk : kExitFindings;
+    return diff.differs ? kExitFindings : kExitOk;
   }
 
  private:

@@ -4,7 +4,7 @@
 #include "export/core_writer.h"
 #include "export/hprof_writer.h"
 #include "memory/core_memory.h"
-#include "report/diff_report.h"
+#include "report/export_report.h"
 
 namespace heapreel::cli {
 namespace {

@@ -16,7 +16,11 @@ class History final : public Command {
 
   ExitStatus run(report::Style style) override {
     const auto path = analysis::parse_history_path(path_);
-    report::print_history(*state_.open(), path, style, frames_);
+    const auto printer = report::HistoryPrinter::create(style, frames_);
+    const auto print = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry) {
+      printer->add(before, entry);
+    };
+    printer->finish(analysis::history(*state_.open(), path, print));
     return kExitOk;
   }
 

@@ -2,7 +2,7 @@
 
 #include "analysis/state/open_state.h"
 #include "cli/command.h"
-#include "report/diff_report.h"
+#include "report/export_report.h"
 #include "report/page/page.h"
 
 namespace heapreel::cli {

@@ -16,7 +16,7 @@ class When final : public Command {
 
   ExitStatus run(report::Style style) override {
     const auto comparison = analysis::Comparison::parse(comparison_);
-    report::print_first_holding(*state_.open(), comparison, style, frames_);
+    report::print_first_holding(analysis::first_holding(*state_.open(), comparison), style, frames_);
     return kExitOk;
   }
 

@@ -1,13 +1,10 @@
-#include "analysis/objects/names.h"
 #include "analysis/state/state_operand.h"
-#include "analysis/writes/write_targets.h"
+#include "analysis/writes/write_query.h"
 #include "cli/command.h"
 #include "report/writes_report.h"
 
 namespace heapreel::cli {
 namespace {
-
-using analysis::LoggedWrite;
 
 constexpr uint64_t kDefaultTop = 20;
 
@@ -34,14 +31,13 @@ class Writes final : public Command {
 
   ExitStatus run(report::Style style) override {
     const auto timeline = std::make_shared<analysis::Timeline>(path_);
+    const analysis::WriteQuery query = parse_query(timeline->recording());
     if (top_) {
-      report::TopSitesPrinter printer;
-      select(timeline, report::terminal_progress(), [&](const LoggedWrite& write) { printer.add(write); });
-      printer.finish(style, *top_);
+      report::print_sites(busiest_sites(timeline, query, *top_, &report::site_text, report::terminal_progress()),
+                          style);
     } else {
       report::WritesPrinter printer(style, frames_);
-      select(
-          timeline, [](auto...) {}, [&](const LoggedWrite& write) { printer.add(write); });
+      for_each_write(timeline, query, [&](const analysis::LoggedWrite& write) { printer.add(write); });
       printer.finish();
     }
     return kExitOk;
@@ -55,44 +51,17 @@ class Writes final : public Command {
     return AddressRange{begin, from == to ? begin + 1 : Address(parse_number(to, "address"))};
   }
 
-  bool is_wanted_thread(std::string_view name, uint32_t id) const {
-    return !thread_ || *thread_ == name || *thread_ == std::to_string(id);
-  }
-
-  // The class may have been unloaded by the last epoch.
-  std::string full_class_name(analysis::Timeline& timeline, uint64_t first, uint64_t last) const {
-    uint64_t epoch = last;
-    while (epoch > first && analysis::classes_named(*timeline.classes(epoch), *class_).empty()) --epoch;
-    const bool loaded = !analysis::classes_named(*timeline.classes(epoch), *class_).empty();
-    return analysis::require_classes(*timeline.classes(loaded ? epoch : last), *class_).front()->info->name;
-  }
-
-  void select(const std::shared_ptr<analysis::Timeline>& timeline, const analysis::Progress& progress,
-              FunctionRef<void(const LoggedWrite&)> take) const {
-    const format::Recording& recording = timeline->recording();
+  analysis::WriteQuery parse_query(const format::Recording& recording) const {
     const auto [from, to] = split_range(epochs_.value_or("first..last"));
     const uint64_t first = analysis::resolve_time(recording, from.empty() ? "first" : from);
     const uint64_t last = analysis::resolve_time(recording, to);
-    if (first > last) throw Error("--epoch " + *epochs_ + " ends before it begins");
-    const std::optional<AddressRange> addresses = address_range();
-
-    const auto is_wanted = [&](const format::Write& write) {
-      return is_wanted_thread(write.thread_name, write.thread_id);
-    };
-    const std::string class_name = class_ ? full_class_name(*timeline, first, last) : "";
-    analysis::WriteTargets targets(timeline);
-    const auto take_if_wanted = [&](LoggedWrite write) {
-      const AddressRange stored{write.address, write.address + std::max<uint64_t>(write.store.width, 1)};
-      const bool covers = !addresses || addresses->overlaps(write.window.value_or(stored));
-      if (!covers || !is_wanted_thread(write.thread, write.thread_id)) return;
-      if (class_ || !top_) targets.identify(write);
-      if (!class_ || (write.target && write.target->class_name == class_name)) take(write);
-    };
-    analysis::WriteLog log(recording);
-    for (uint64_t epoch = first; epoch <= last; ++epoch) {
-      progress("reading the log", epoch - first, last - first + 1);
-      collector_ ? log.for_each_of_collector(epoch, take_if_wanted) : log.for_each(epoch, is_wanted, take_if_wanted);
-    }
+    if (first > last) throw Error("--epoch " + epochs_.value_or("") + " ends before it begins");
+    return {.first_epoch = first,
+            .last_epoch = last,
+            .thread = thread_,
+            .addresses = address_range(),
+            .class_name = class_,
+            .collector = collector_};
   }
 
   std::string path_;

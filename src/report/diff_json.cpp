@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/hex.h"
-#include "report/diff_report.h"
 #include "report/value_json.h"
+#include "report/writer_view.h"
 
 namespace heapreel::report {
 namespace {
@@ -52,17 +52,17 @@ void print_with_ranges(const Json& document, const analysis::PageDiff& pages) {
   ranges.finish();
 }
 
-Json change_json(const analysis::StateDiff& diff, const analysis::FieldChange& change, bool in_program) {
-  const Json before = to_json(brief_view(*diff.before, change.before));
-  const Json after = to_json(brief_view(*diff.after, change.after));
+Json change_json(const analysis::FieldChange& change) {
+  const Json before = to_json(change.before);
+  const Json after = to_json(change.after);
   Json item = {{"path", change.path},
                {"before", before["value"]},
                {"after", after["value"]},
                {"type_before", before["type"]},
                {"type_after", after["type"]},
                {"class", change.class_name},
-               {"owner", to_string(change.owner.address)},
-               {"in_program", in_program},
+               {"owner", to_string(change.owner)},
+               {"in_program", change.in_program},
                {"identity", name_of(change.evidence)},
                {"epoch", change.epoch ? Json(*change.epoch) : Json()}};
   add_attribution(item, change.attribution);
@@ -70,8 +70,8 @@ Json change_json(const analysis::StateDiff& diff, const analysis::FieldChange& c
 }
 
 void add_objects(Json& document, const analysis::StateDiff& diff, const ObjectDiff& objects, size_t limit) {
-  for (const auto& change : objects.program.listed) document["changes"].push_back(change_json(diff, change, true));
-  for (const auto& change : objects.jdk.listed) document["changes"].push_back(change_json(diff, change, false));
+  for (const auto& change : objects.program.listed) document["changes"].push_back(change_json(change));
+  for (const auto& change : objects.jdk.listed) document["changes"].push_back(change_json(change));
   document["changes_in_program"] = objects.program.total;
   document["changes_in_jdk"] = objects.jdk.total;
 
@@ -92,8 +92,8 @@ void add_objects(Json& document, const analysis::StateDiff& diff, const ObjectDi
                           {"exact", exact},
                           {"anchor", anchor},
                           {"shape", shape},
-                          {"unmatched_before", objects.objects_before - objects.matched()},
-                          {"unmatched_after", objects.objects_after - objects.matched()}};
+                          {"unmatched_before", objects.unmatched_before()},
+                          {"unmatched_after", objects.unmatched_after()}};
 }
 
 }  // namespace
@@ -126,10 +126,6 @@ void print_diff_json(const analysis::StateDiff& diff, size_t limit) {
   }
   add_pages(document, diff.pages);
   print_with_ranges(document, diff.pages);
-}
-
-void print_exported_json(const std::string& path, const std::string& format) {
-  print_json({{"file", path}, {"format", format}});
 }
 
 }  // namespace heapreel::report

@@ -6,6 +6,7 @@
 
 #include "report/diff_json.h"
 #include "report/value_text.h"
+#include "report/writer_view.h"
 
 namespace heapreel::report {
 namespace {
@@ -53,20 +54,16 @@ void print_page_summary(const PageDiff& pages) {
   if (!pages.added.empty() || !pages.removed.empty()) {
     fmt::print("; mappings: {} added, {} removed", pages.added.size(), pages.removed.size());
   }
-  uint64_t left_out = 0;
-  for (const NamedRange& each : pages.left_out) left_out += each.range.size();
+  const uint64_t left_out = pages.bytes_left_out();
   fmt::print("{}\n", left_out > 0 ? fmt::format("; {} is in neither core", byte_size(left_out)) : "");
 }
 
 void print_pages(const PageDiff& pages, size_t limit) {
   print_ranges("Mappings added", pages.added, limit);
   print_ranges("Mappings removed", pages.removed, limit);
-  std::vector<analysis::ChangedMapping> mappings = pages.mappings;
-  std::stable_sort(mappings.begin(), mappings.end(),
-                   [](const auto& left, const auto& right) { return left.pages_changed > right.pages_changed; });
   std::vector<NamedRange> changed;
-  changed.reserve(mappings.size());
-  for (const auto& [mapping, count] : mappings) {
+  changed.reserve(pages.mappings.size());
+  for (const auto& [mapping, count] : pages.mappings_by_pages_changed()) {
     changed.push_back({mapping.range, fmt::format("{}: {} page{}", mapping.name, count, count == 1 ? "" : "s")});
   }
   print_ranges("Mappings changed", changed, limit);
@@ -76,30 +73,26 @@ void print_pages(const PageDiff& pages, size_t limit) {
 }
 
 void print_matching(const ObjectDiff& objects) {
-  const auto share = [&](uint64_t total) {
-    return total == 0 ? 0.0 : 100.0 * static_cast<double>(total - objects.matched()) / static_cast<double>(total);
+  const auto percent = [](uint64_t part, uint64_t total) {
+    return total == 0 ? 0.0 : 100.0 * static_cast<double>(part) / static_cast<double>(total);
   };
   const auto [exact, anchor, shape] = objects.pairs;
   fmt::print("Objects: {} -> {}; unmatched, so born or gone: {:.1f}% of the earlier and {:.1f}% of the later\n",
-             objects.objects_before, objects.objects_after, share(objects.objects_before),
-             share(objects.objects_after));
+             objects.objects_before, objects.objects_after, percent(objects.unmatched_before(), objects.objects_before),
+             percent(objects.unmatched_after(), objects.objects_after));
   fmt::print("Matched: {} exactly, {} by identity hash, class or thread, {} by referrers and contents{}\n", exact,
              anchor, shape, shape > 0 ? " (a heuristic)" : "");
 }
 
-void print_changes(const char* title, const analysis::StateDiff& diff, const ObjectDiff::Changes& changes,
-                   size_t limit) {
+void print_changes(const char* title, const ObjectDiff::Changes& changes, size_t limit) {
   if (changes.total == 0) return;
   fmt::print("\n{}:\n", title);
   const auto listed = std::span(changes.listed).first(std::min(limit, changes.listed.size()));
   for (const FieldChange& change : listed) {
-    fmt::print("  {}: {} -> {}\n", printable(change.path), brief_text(brief_view(*diff.before, change.before)),
-               brief_text(brief_view(*diff.after, change.after)));
-    if (const auto& writer = change.attribution.writer) {
-      fmt::print("      written in epoch {} by \"{}\"{}\n", writer->epoch, printable(writer->thread),
-                 writer->frames.empty() ? "" : " at " + describe(writer->frames.front()));
-    } else if (change.epoch && &changes == &diff.objects->program) {
-      fmt::print("      in epoch {}; writer unknown: {}\n", *change.epoch, printable(change.attribution.reason));
+    fmt::print("  {}: {} -> {}\n", printable(change.path), brief_text(change.before), brief_text(change.after));
+    // The JDK's own changes are not worth a line that names no writer.
+    if (change.epoch && (change.in_program || change.attribution.writer)) {
+      print_change_writer(change.attribution, *change.epoch);
     }
   }
   print_rest(changes.total, listed.size());
@@ -108,17 +101,14 @@ void print_changes(const char* title, const analysis::StateDiff& diff, const Obj
 void print_classes(const ObjectDiff& objects, size_t limit, size_t minor_limit) {
   if (objects.classes.empty()) return;
   Table table({">born", ">gone", ">now", ">bytes", "class"});
-  size_t shown = 0;
-  size_t of_jdk = 0;
-  for (const analysis::ClassTurnover& each : objects.classes) {
-    if (each.in_program ? shown >= limit : ++of_jdk > minor_limit) continue;
+  const std::vector<analysis::ClassTurnover> shown = objects.first_classes(limit, minor_limit);
+  for (const analysis::ClassTurnover& each : shown) {
     table.add({std::to_string(each.born), std::to_string(each.gone), std::to_string(each.count_after),
                fmt::format("{:+}", each.growth()), printable(each.name)});
-    ++shown;
   }
   fmt::print("\nGrowth by class:\n");
   table.print();
-  print_rest(objects.classes.size(), shown);
+  print_rest(objects.classes.size(), shown.size());
 }
 
 }  // namespace
@@ -131,10 +121,10 @@ void print_diff(const analysis::StateDiff& diff, const analysis::DiffOptions& op
   if (diff.objects) {
     print_matching(*diff.objects);
     if (diff.objects->program.total == 0) fmt::print("\nNo field changed in the program's objects.\n");
-    print_changes("Changed in the program's objects", diff, diff.objects->program, options.limit);
+    print_changes("Changed in the program's objects", diff.objects->program, options.limit);
     print_classes(*diff.objects, options.limit, minor_limit);
     if (!diff.census_taken) fmt::print("\nGrowth by class is not known, as a heap is not whole.\n");
-    print_changes("Changed in the JDK's objects", diff, diff.objects->jdk, minor_limit);
+    print_changes("Changed in the JDK's objects", diff.objects->jdk, minor_limit);
   } else {
     print_pages(diff.pages, options.limit);
   }

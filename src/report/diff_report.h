@@ -8,7 +8,4 @@ namespace heapreel::report {
 // `options` are those that made the diff.
 void print_diff(const analysis::StateDiff& diff, const analysis::DiffOptions& options, Style style);
 
-// What `export --json` prints.
-void print_exported_json(const std::string& path, const std::string& format);
-
 }  // namespace heapreel::report

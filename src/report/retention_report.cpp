@@ -5,6 +5,7 @@
 #include "analysis/objects/names.h"
 #include "report/value_json.h"
 #include "report/value_text.h"
+#include "report/writer_view.h"
 
 namespace heapreel::report {
 namespace {
@@ -123,10 +124,7 @@ void print_link(const State& state, const ChainLink& link, size_t repeats) {
   fmt::print("{}{} -> {}{}{}\n", printable(step), repeats > 1 ? fmt::format(" ({} times)", repeats) : "",
              brief_text(view_at(state, link.reference.target)), link.reference.conservative ? " (conservative)" : "",
              link.since && repeats == 1 ? "  " + since_text(*link.since) : "");
-  if (const auto& writer = link.attribution.writer; writer && repeats == 1) {
-    fmt::print("    written by \"{}\"\n", printable(writer->thread));
-    print_stack(writer->frames, 2);
-  }
+  if (repeats == 1) print_link_writer(link.attribution);
 }
 
 }  // namespace

@@ -61,14 +61,6 @@ Json value_json(const ValueView& view) {
   return contents;
 }
 
-Json store_json(const std::optional<analysis::LoggedWrite>& write) {
-  if (!write) return {};
-  return {{"thread", write->thread},
-          {"frames", to_json(write->frames)},
-          {"time_s", static_cast<double>(write->time_ns) / 1e9},
-          {"instruction", write->store.text}};
-}
-
 }  // namespace
 
 Json to_json(const ValueView& view) {
@@ -79,13 +71,6 @@ Json to_json(const ValueView& view) {
   if (view.kind == Kind::kBroken) item["broken"] = true;
   if (view.kind == Kind::kUnknown) item["unknown"] = true;
   return item;
-}
-
-void add_attribution(Json& item, const analysis::Attribution& attribution) {
-  item["certainty"] = name_of(attribution.certainty);
-  item["writer"] = store_json(attribution.writer);
-  item["lead"] = store_json(attribution.lead);
-  item["reason"] = attribution.reason.empty() ? Json() : Json(attribution.reason);
 }
 
 }  // namespace heapreel::report

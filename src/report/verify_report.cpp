@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "report/json.h"
-#include "report/writes_report.h"
+#include "report/writer_view.h"
 
 namespace heapreel::report {
 namespace {
@@ -54,8 +54,11 @@ void print_verdict(const analysis::Verdict& verdict, Style style) {
   for (const std::string& problem : verdict.problems) fmt::print("damage: {}\n", printable(problem));
   if (!verdict.ok()) return;
   fmt::print("ok: {} epochs are whole", verdict.epochs);
-  verdict.self_checked ? fmt::print(", and {} pages equal their self-check\n", verdict.pages_checked)
-                       : fmt::print(" (record with --self-check to compare them with the live heap as well)\n");
+  if (verdict.self_checked) {
+    fmt::print(", and {} pages equal their self-check\n", verdict.pages_checked);
+  } else {
+    fmt::print(" (record with --self-check to compare them with the live heap as well)\n");
+  }
   if (verdict.heap_checked) fmt::print("Every reachable object's header and references are sound.\n");
   if (!verdict.complete) {
     fmt::print("The recording does not end with the JVM's normal exit{}.\n",

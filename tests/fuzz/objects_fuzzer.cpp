@@ -51,10 +51,9 @@ void ask_about(const State& state, const analysis::Path& path, report::Style sty
 // The earlier state lacks the last few items, which in a seed change some objects.
 void diff_with_earlier(std::span<const Item> items, report::Style style, bool statics) {
   constexpr size_t kLaterItems = 6;
-  analysis::StateDiff diff{.before = state_of(items.first(items.size() - std::min(items.size(), kLaterItems))),
-                           .after = state_of(items),
-                           .census_taken = true};
-  diff.objects = diff_objects(*diff.before, *diff.after, {.statics = statics});
+  const auto before = state_of(items.first(items.size() - std::min(items.size(), kLaterItems)));
+  const analysis::StateDiff diff{.objects = diff_objects(*before, *state_of(items), {.statics = statics}),
+                                 .census_taken = true};
   report::print_diff(diff, {.statics = statics}, style);
 }
 

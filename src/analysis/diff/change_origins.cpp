@@ -2,6 +2,7 @@
 
 #include "analysis/history/watch_attributor.h"
 #include "analysis/state/progress_meter.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -44,7 +45,11 @@ void trace_change_origins(const State& before, const State& after, std::span<Fie
   if (!after.timeline() || before.timeline() != after.timeline() || before.epoch() >= after.epoch()) return;
   std::vector<Pending> pending;
   pending.reserve(changes.size());
-  for (FieldChange* change : changes) pending.push_back({change, change->owner, change->slot});
+  for (FieldChange* change : changes) {
+    const auto owner = after.objects().object_at(change->owner);
+    const auto slot = owner ? after.objects().slot_at(*owner, change->slot) : std::nullopt;
+    if (owner && slot) pending.push_back({change, *owner, *slot});
+  }
 
   ProgressMeter meter(after.progress(), "finding writers", after.epoch() - before.epoch(), 1);
   std::unique_ptr<State> kept;

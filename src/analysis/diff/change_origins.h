@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/diff/object_diff.h"
+#include "analysis/diff/field_change.h"
 
 namespace heapreel::analysis {
 

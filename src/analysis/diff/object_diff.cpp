@@ -252,7 +252,14 @@ void ObjectComparer::list_changes(const AddressBitmap& changed) {
       ++group.total;
       if (list.size() >= options_.limit || room == 0) return;
       --room;
-      list.push_back({paths.path(found, slot), type->name, found.object, slot, before, after, evidence});
+      list.push_back({.path = paths.path(found, slot),
+                      .class_name = type->name,
+                      .owner = found.object.address,
+                      .slot = slot.address,
+                      .in_program = found.holder != nullptr,
+                      .before = brief_view(before_.state, before),
+                      .after = brief_view(after_.state, after),
+                      .evidence = evidence});
     });
   });
   std::vector<FieldChange>& listed = diff_.program.listed;
@@ -292,6 +299,17 @@ ObjectDiff ObjectComparer::compare() {
 }
 
 }  // namespace
+
+std::vector<ClassTurnover> ObjectDiff::first_classes(size_t of_program, size_t of_jdk) const {
+  std::vector<ClassTurnover> first;
+  for (const ClassTurnover& each : classes) {
+    size_t& room = each.in_program ? of_program : of_jdk;
+    if (room == 0) continue;
+    --room;
+    first.push_back(each);
+  }
+  return first;
+}
 
 ObjectDiff diff_objects(const State& before, const State& after, const ObjectDiffOptions& options) {
   return ObjectComparer(before, after, options).compare();

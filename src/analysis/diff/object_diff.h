@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/diff/field_change.h"
 #include "analysis/identity/identity.h"
-#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 
@@ -12,18 +12,6 @@ struct ObjectDiffOptions {
   size_t limit = SIZE_MAX;  // Of the fields listed, for the program and for the JDK each.
   Identity::Movement movement = Identity::Movement::kPossible;
   bool heaps_are_whole = true;  // Else an object's absence means nothing, and no census is taken.
-};
-
-struct FieldChange {
-  std::string path;        // In the later state, as are the owner and the slot.
-  std::string class_name;  // The owner's; for a static field, the one that declares it.
-  hotspot::Object owner;
-  hotspot::Slot slot;
-  hotspot::Value before;
-  hotspot::Value after;
-  Evidence evidence{};            // For the owner being one object.
-  std::optional<uint64_t> epoch;  // Of the last change, where a recording tells it.
-  Attribution attribution;
 };
 
 // Classes of one name are counted together.
@@ -56,6 +44,10 @@ struct ObjectDiff {
   Changes jdk;
 
   uint64_t matched() const { return pairs[0] + pairs[1] + pairs[2]; }
+  uint64_t unmatched_before() const { return objects_before - matched(); }
+  uint64_t unmatched_after() const { return objects_after - matched(); }
+  // The first of the program's classes, and then the first of the JDK's.
+  std::vector<ClassTurnover> first_classes(size_t of_program, size_t of_jdk) const;
   bool empty() const { return classes.empty() && program.total == 0 && jdk.total == 0; }
 };
 

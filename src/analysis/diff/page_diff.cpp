@@ -236,6 +236,19 @@ PageDiff PageComparer::finish() {
 
 }  // namespace
 
+uint64_t PageDiff::bytes_left_out() const {
+  uint64_t bytes = 0;
+  for (const NamedRange& each : left_out) bytes += each.range.size();
+  return bytes;
+}
+
+std::vector<ChangedMapping> PageDiff::mappings_by_pages_changed() const {
+  std::vector<ChangedMapping> ranked = mappings;
+  std::stable_sort(ranked.begin(), ranked.end(),
+                   [](const auto& left, const auto& right) { return left.pages_changed > right.pages_changed; });
+  return ranked;
+}
+
 PageDiff diff_pages(const memory::Memory& before, const memory::Memory& after, size_t limit, const Progress& progress) {
   const PageSide earlier(before);
   const PageSide later(after);

@@ -46,6 +46,8 @@ struct PageDiff {
   bool limit_reached = false;
   std::vector<std::string> notes;
 
+  uint64_t bytes_left_out() const;
+  std::vector<ChangedMapping> mappings_by_pages_changed() const;
   bool empty() const { return pages_changed == 0 && added.empty() && removed.empty(); }
 };
 

@@ -89,10 +89,7 @@ StateDiff diff_states(const std::string& before_text, const std::string& after_t
 
   diff.pages = diff_pages(before.memory(), after.memory(), options.limit, options.open.progress);
   for (const std::string& note : diff.objects ? std::vector<std::string>() : diff.pages.notes) warn(note);
-  if (diff.objects) {
-    diff.before = std::move(before.state);
-    diff.after = std::move(after.state);
-  }
+  diff.differs = (diff.objects && !diff.objects->empty()) || (!options.filters() && !diff.pages.empty());
   return diff;
 }
 

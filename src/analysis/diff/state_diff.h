@@ -18,11 +18,9 @@ struct DiffOptions {
 
 struct StateDiff {
   PageDiff pages;
-  // All three are set, or none: objects are compared if both sides are Java heaps that can be read.
-  std::unique_ptr<State> before;
-  std::unique_ptr<State> after;
-  std::optional<ObjectDiff> objects;
-  bool census_taken = false;  // If not, ObjectDiff::classes says nothing.
+  std::optional<ObjectDiff> objects;  // If both sides are Java heaps that can be read.
+  bool census_taken = false;          // If not, ObjectDiff::classes says nothing.
+  bool differs = false;               // In what the options keep to.
 };
 
 // Compares two STATE operands: cores of any process, epochs, or one of each. Throws Error.

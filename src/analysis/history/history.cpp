@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <unordered_set>
 
 #include "analysis/history/watch_advice.h"
@@ -9,6 +10,21 @@
 
 namespace heapreel::analysis {
 namespace {
+
+using EntryVisitor = FunctionRef<void(const HistoryEntry&)>;
+
+// What would make writers known, short of what the recording already did.
+std::string_view first_touch_advice(const format::Recording& recording) {
+  static const auto words = [](const char* more) {
+    return fmt::format(
+        "Only the first store to a page in an epoch is logged. To catch more, record with --watch, with {}a shorter "
+        "--interval, or call Reel.mark() just before the suspect code.",
+        more);
+  };
+  static const std::string if_exact = words("");
+  static const std::string otherwise = words("--exact and ");
+  return recording.run().exact ? if_exact : otherwise;
+}
 
 // Goes through the epochs for one question, with the evidence of both the watches and the states.
 class Inquiry {
@@ -22,9 +38,16 @@ class Inquiry {
     Attribution& found = entry.attribution;
     entry.watch = replay.watch_of(key);
     if (replay.speaks_for(key) && event != HistoryEntry::Event::kGone) {
-      found = {.lead = found.writer ? found.writer : found.lead, .reason = replay.excuse()};
+      found = found.doubted(replay.excuse());
     }
     if (entry.watch.empty() && !found.writer) entry.path_to_watch = advice_.path_for(key);
+    return with_advice(std::move(entry));
+  }
+
+  HistoryEntry with_advice(HistoryEntry entry) const {
+    if (entry.cause() == HistoryEntry::Cause::kUnknown && !entry.after_gap && entry.watch.empty()) {
+      entry.advice = first_touch_advice(tracker.now.state->timeline()->recording());
+    }
     return entry;
   }
 
@@ -99,40 +122,8 @@ bool satisfies(std::partial_ordering order, const Comparison& comparison) {
                              : comparison.if_less && comparison.if_greater;
 }
 
-}  // namespace
-
-protocol::WatchPath parse_history_path(std::string_view text) {
-  const size_t bracket = text.rfind('[');
-  const bool is_range = bracket != std::string_view::npos && text.ends_with(']') &&
-                        text.find("..", bracket) != std::string_view::npos &&
-                        text.find_first_not_of("0123456789.", bracket + 1) == text.size() - 1;
-  if (is_range && text.starts_with("0x"))
-    throw Error("a range needs a path from a static field: give the array's bare address");
-  return is_range ? protocol::WatchPath::parse(text) : protocol::WatchPath{Path::parse(text)};
-}
-
-void history(const State& anchor, const protocol::WatchPath& subject, EntryVisitor visit, SpanVisitor unwatched) {
-  Inquiry inquiry(anchor, subject);
-  std::unordered_set<std::string> seen;
-  bool ever_found = false;
-  const auto take = [&](const HistoryEntry& entry) {
-    ever_found = true;
-    const bool is_first = entry.event == HistoryEntry::Event::kFirstSeen && seen.insert(entry.field).second;
-    if (is_first && is_only_a_start(entry, subject.path)) return visit(as_start(entry));
-    visit(entry);
-  };
-  const auto take_watched = [&](const HistoryEntry& entry, const ValueSummary*) {
-    take(entry);
-    return true;
-  };
-  while (inquiry.tracker.advance()) {
-    inquiry.replay.run(take_watched, unwatched);
-    inquiry.visit_state_changes(take);
-  }
-  if (!ever_found) evaluate(anchor, subject.path);
-}
-
-std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison& comparison, SpanVisitor unwatched) {
+std::optional<HistoryEntry> first_entry_that_holds(const State& anchor, const Comparison& comparison,
+                                                   SpanVisitor unwatched) {
   const protocol::WatchPath subject{comparison.path};
   Inquiry inquiry(anchor, subject);
   PathTracker& tracker = inquiry.tracker;
@@ -167,7 +158,7 @@ std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison&
     if (!holds(value, order)) continue;
     const HistoryEntry::Event event =
         tracker.before.destination ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kFirstSeen;
-    if (tracker.now.slots.are_fields()) return tracker.value_entry(event);
+    if (tracker.now.slots.are_fields()) return inquiry.with_advice(tracker.value_entry(event));
     answer = inquiry.state_entry(event, 0);
     if (inquiry.replay.speaks_for(0) && !inquiry.replay.unrecorded_change(0)) {
       answer->attribution = {.reason = "what the watch logged of the value is not enough for this comparison"};
@@ -178,6 +169,70 @@ std::optional<HistoryEntry> first_holding(const State& anchor, const Comparison&
   if (ever_compared || incomparable_type.empty()) return std::nullopt;
   throw Error(fmt::format("{} is of type {}, which cannot be compared with that value", comparison.path.text,
                           incomparable_type));
+}
+
+}  // namespace
+
+void RerunAdvice::add(const HistoryEntry& entry) {
+  constexpr size_t kMaxPaths = 8;
+  if (!entry.advice.empty()) general = entry.advice;
+  const std::string& path = entry.path_to_watch;
+  if (path.empty() || paths_to_watch.size() == kMaxPaths) return;
+  if (std::find(paths_to_watch.begin(), paths_to_watch.end(), path) == paths_to_watch.end())
+    paths_to_watch.push_back(path);
+}
+
+protocol::WatchPath parse_history_path(std::string_view text) {
+  const size_t bracket = text.rfind('[');
+  const bool is_range = bracket != std::string_view::npos && text.ends_with(']') &&
+                        text.find("..", bracket) != std::string_view::npos &&
+                        text.find_first_not_of("0123456789.", bracket + 1) == text.size() - 1;
+  if (is_range && text.starts_with("0x"))
+    throw Error("a range needs a path from a static field: give the array's bare address");
+  return is_range ? protocol::WatchPath::parse(text) : protocol::WatchPath{Path::parse(text)};
+}
+
+HistoryEnd history(const State& anchor, const protocol::WatchPath& subject, HistoryVisitor visit) {
+  Inquiry inquiry(anchor, subject);
+  const Timeline& timeline = *anchor.timeline();
+  HistoryEnd end;
+  std::optional<uint64_t> previous_epoch;
+  const auto pass_on = [&](const HistoryEntry& entry) {
+    if (previous_epoch) end.gaps.add_stops(timeline.recording(), *previous_epoch + 1, entry.epoch);
+    previous_epoch = entry.epoch;
+    end.advice.add(entry);
+    visit(std::exchange(end.gaps, {}), entry);
+  };
+  std::unordered_set<std::string> seen;
+  const auto take = [&](const HistoryEntry& entry) {
+    const bool is_first = entry.event == HistoryEntry::Event::kFirstSeen && seen.insert(entry.field).second;
+    if (is_first && is_only_a_start(entry, subject.path)) return pass_on(as_start(entry));
+    pass_on(entry);
+  };
+  const auto take_watched = [&](const HistoryEntry& entry, const ValueSummary*) {
+    take(entry);
+    return true;
+  };
+  while (inquiry.tracker.advance()) {
+    inquiry.replay.run(take_watched, [&](const UnwatchedSpan& span) { end.gaps.add(span); });
+    inquiry.visit_state_changes(take);
+  }
+  if (previous_epoch) {
+    end.gaps.add_stops(timeline.recording(), *previous_epoch + 1, timeline.last_epoch());
+  } else {
+    evaluate(anchor, subject.path);  // For its error.
+  }
+  return end;
+}
+
+FirstHolding first_holding(const State& anchor, const Comparison& comparison) {
+  FirstHolding found;
+  found.entry = first_entry_that_holds(anchor, comparison, [&](const UnwatchedSpan& span) { found.gaps.add(span); });
+  const Timeline& timeline = *anchor.timeline();
+  found.gaps.add_stops(timeline.recording(), timeline.first_epoch() + 1,
+                       found.entry ? found.entry->epoch : timeline.last_epoch());
+  if (found.entry) found.advice.add(*found.entry);
+  return found;
 }
 
 }  // namespace heapreel::analysis

@@ -141,8 +141,7 @@ Attribution PathTracker::who_wrote(const hotspot::Object& owner, const hotspot::
   if (!attributor_) attributor_.emplace(*now.state);
   Attribution found = attributor_->who_wrote(owner, slot);
   if (!found.writer || now.start.evidence != Evidence::kShape) return found;
-  return {.lead = std::move(found.writer),
-          .reason = "the object was matched across a collection, and may be a look-alike"};
+  return found.doubted("the object was matched across a collection, and may be a look-alike");
 }
 
 // The value may be new because the path now goes through another object.
@@ -154,8 +153,7 @@ void PathTracker::blame_the_way(Attribution& attribution) {
     const Link& link = later[index];
     if (&link == now.destination->holder()) return;
     if (identity().forward(earlier[index].value.address()).address == link.value.address()) continue;
-    Attribution found = who_wrote(link.owner, link.slot);
-    attribution = {.lead = found.writer ? found.writer : found.lead, .reason = link.text + " is another object now"};
+    attribution = who_wrote(link.owner, link.slot).doubted(link.text + " is another object now");
     return;
   }
 }

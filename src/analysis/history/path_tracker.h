@@ -1,7 +1,8 @@
 #pragma once
 
-#include "analysis/history/history.h"
+#include "analysis/history/history_entry.h"
 #include "analysis/history/tracked_slots.h"
+#include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/history/watch_log.h"
-#include "analysis/writes/first_touch_attributor.h"
+#include "analysis/writes/attribution.h"
 
 namespace heapreel::analysis {
 

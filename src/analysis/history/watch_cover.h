@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/history/gaps.h"
 #include "analysis/history/path_tracker.h"
 #include "analysis/history/watch_log.h"
 

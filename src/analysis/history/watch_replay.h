@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/history/value_summary.h"
 #include "analysis/history/watch_cover.h"
 
 namespace heapreel::analysis {

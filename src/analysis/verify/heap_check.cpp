@@ -4,6 +4,7 @@
 
 #include "analysis/objects/names.h"
 #include "analysis/state/reachability.h"
+#include "analysis/writes/write_log.h"
 #include "analysis/writes/write_targets.h"
 
 namespace heapreel::analysis {

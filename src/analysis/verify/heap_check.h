@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/state/state.h"
-#include "analysis/writes/write_log.h"
+#include "analysis/writes/logged_write.h"
 
 namespace heapreel::analysis {
 

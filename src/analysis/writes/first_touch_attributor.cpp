@@ -20,10 +20,6 @@ std::optional<uint64_t> part_of(format::Bytes bytes, Address start, Address slot
 
 }  // namespace
 
-const char* name_of(Certainty certainty) {
-  return certainty == Certainty::kExact ? "exact" : certainty == Certainty::kFirstTouch ? "first-touch" : "unknown";
-}
-
 FirstTouchAttributor::FirstTouchAttributor(const State& state)
     : state_(state),
       relocations_(state.timeline()->relocations(state.epoch())),
@@ -94,8 +90,7 @@ Attribution FirstTouchAttributor::who_wrote(const hotspot::Object& owner, const 
   for (const Candidate& candidate : candidates) {
     if (!frames_) frames_.emplace(records_);
     LoggedWrite logged = log_.decode(state_.epoch(), *candidate.write, *frames_);
-    const AddressRange covered{logged.address, logged.address + std::max<uint64_t>(logged.store.width, 1)};
-    if (!covered.overlaps({candidate.slot, candidate.slot + state_.objects().size_of(slot.type)})) continue;
+    if (!logged.range().overlaps({candidate.slot, candidate.slot + state_.objects().size_of(slot.type)})) continue;
     // Only the latest logged store can be the writer.
     std::string reason = objection(candidate, logged, slot);
     if (reason.empty()) return {.certainty = Certainty::kFirstTouch, .writer = std::move(logged)};

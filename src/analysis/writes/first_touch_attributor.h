@@ -1,21 +1,10 @@
 #pragma once
 
 #include "analysis/state/state.h"
+#include "analysis/writes/attribution.h"
 #include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {
-
-enum class Certainty : uint8_t { kUnknown, kFirstTouch, kExact };
-
-const char* name_of(Certainty certainty);
-
-// Who gave a slot the value that it has at the end of an epoch.
-struct Attribution {
-  Certainty certainty = Certainty::kUnknown;
-  std::optional<LoggedWrite> writer;  // Set unless the certainty is kUnknown.
-  std::optional<LoggedWrite> lead;    // A logged store to the slot that cannot be called its writer.
-  std::string reason;                 // Why the writer is unknown.
-};
 
 // Answers from one epoch's first-touch log, which it reads once. docs/reference/writers.md gives the rules.
 class FirstTouchAttributor {

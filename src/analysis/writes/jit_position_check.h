@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/writes/write_log.h"
+#include "analysis/writes/logged_write.h"
 #include "hotspot/objects/object_reader.h"
 
 namespace heapreel::analysis {

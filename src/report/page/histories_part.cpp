@@ -1,12 +1,14 @@
 #include <cmath>
 
 #include "analysis/history/history.h"
+#include "analysis/history/history_sample.h"
 #include "analysis/history/watch_log.h"
 #include "report/page/page.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"
 #include "report/text.h"
 #include "report/value_text.h"
+#include "report/writer_view.h"
 
 namespace heapreel::report {
 namespace {
@@ -26,24 +28,16 @@ struct ShownChange {
 };
 
 Json cause_json(const analysis::HistoryEntry& entry) {
-  using Event = analysis::HistoryEntry::Event;
   const analysis::Attribution& found = entry.attribution;
-  std::string note = found.writer                       ? name_of(found.certainty)
-                     : entry.event == Event::kFirstSeen ? "first seen"
-                     : entry.event == Event::kGone      ? page_text(found.reason)
-                                                        : "writer unknown: " + page_text(found.reason);
-  if (found.writer && entry.source == analysis::HistoryEntry::Source::kLinkStore)
-    note += "; it changed a link on the way";
-  const bool shows_lead = found.lead && (!found.writer || found.writer->frames.empty());
-  if (found.writer && shows_lead) note += "; the stack is a lead only";
+  std::string note = writer_note(entry, page_text(found.reason));
   if (entry.evidence != analysis::Evidence::kExact) note += "; matched across a collection";
   if (!entry.at_safepoint) note += "; not at a safepoint";
   Json frames = Json::array();
-  if (!found.writer) return {{"note", note}, {"thread", nullptr}, {"frames", frames}};
-  for (const analysis::StackFrame& frame : (shows_lead ? found.lead : found.writer)->frames) {
+  for (const analysis::StackFrame& frame : found.writer_stack()) {
     if (frames.size() < kWriterFramesShown) frames.push_back(page_text(describe(frame)));
   }
-  return {{"note", note}, {"thread", page_text(found.writer->thread)}, {"frames", frames}};
+  return {
+      {"note", note}, {"thread", found.writer ? Json(page_text(found.writer->thread)) : Json()}, {"frames", frames}};
 }
 
 ShownChange shown_change(const analysis::HistoryEntry& entry) {
@@ -58,103 +52,47 @@ ShownChange shown_change(const analysis::HistoryEntry& entry) {
   return change;
 }
 
-// Counts every change, and keeps each step's first few and its last, so that a busy step cannot crowd out a quiet one.
-class ChangeSample {
- public:
-  explicit ChangeSample(const analysis::EpochGroups& steps)
-      : steps_(steps), counts_(steps.count()), kept_(steps.count()) {}
+using ChangeSample = analysis::HistorySample<ShownChange>;
 
-  void add(const analysis::HistoryEntry& entry) {
-    const uint64_t step = steps_.group_of(entry.epoch);
-    if (latest_ && steps_.group_of(latest_->epoch) != step) keep_latest();
-    if (latest_ && kept_[step].size() + 1 < per_step_) keep_latest();
-    ++counts_.at(step);
-    latest_ = entry;
-  }
+Json changes_json(ChangeSample& sample, size_t limit) {
+  Json changes = Json::array();
+  Json causes = Json::array();
+  std::unordered_map<std::string, size_t> cause_indexes;
+  sample.for_each(limit, [&](const ShownChange& change) {
+    const auto [cause, is_new] = cause_indexes.try_emplace(embedded(change.cause), causes.size());
+    if (is_new) causes.push_back(change.cause);
+    changes.push_back({change.epoch, page_seconds(change.time_ns), change.value,
+                       change.number ? Json(*change.number) : Json(), cause->second});
+  });
+  return {{"counts", sample.counts()}, {"changes", changes}, {"causes", causes}};
+}
 
-  // With no more than `limit` changes, which must not grow from call to call.
-  Json to_json(size_t limit) {
-    if (latest_) keep_latest();
-    thin_to(limit);
-    const size_t stride = (size_ + limit - 1) / limit;
-    Json changes = Json::array();
-    Json causes = Json::array();
-    std::unordered_map<std::string, size_t> cause_indexes;
-    size_t left = size_;
-    for (const std::vector<ShownChange>& step : kept_) {
-      for (const ShownChange& change : step) {
-        if (--left % stride != 0) continue;
-        const auto [cause, is_new] = cause_indexes.try_emplace(embedded(change.cause), causes.size());
-        if (is_new) causes.push_back(change.cause);
-        changes.push_back({change.epoch, page_seconds(change.time_ns), change.value,
-                           change.number ? Json(*change.number) : Json(), cause->second});
-      }
-    }
-    return {{"counts", counts_}, {"changes", changes}, {"causes", causes}};
-  }
-
- private:
-  void keep_latest() {
-    kept_[steps_.group_of(latest_->epoch)].push_back(shown_change(*latest_));
-    latest_.reset();
-    ++size_;
-    thin_to(kMaxChangesShown);
-  }
-
-  void thin_to(size_t limit) {
-    while (size_ > limit && per_step_ > 1) {
-      per_step_ /= 2;
-      for (std::vector<ShownChange>& step : kept_) {
-        if (step.size() <= per_step_) continue;
-        size_ -= step.size() - per_step_;
-        step.erase(step.begin() + static_cast<ptrdiff_t>(per_step_ - 1), step.end() - 1);
-      }
-    }
-  }
-
-  const analysis::EpochGroups& steps_;
-  std::vector<uint64_t> counts_;
-  std::vector<std::vector<ShownChange>> kept_;
-  std::optional<analysis::HistoryEntry> latest_;  // Not yet known to be its step's last.
-  size_t size_ = 0;
-  size_t per_step_ = kMaxChangesShown;
-};
-
-// The steps in which a watch could miss stores, each with the first reason.
-class UnwatchedSteps {
- public:
-  explicit UnwatchedSteps(const analysis::EpochGroups& steps) : steps_(steps), reason_numbers_(steps.count()) {}
-
-  void add(const analysis::UnwatchedSpan& span) {
+// Each step has the number of its reason, from 1, or else 0.
+Json unwatched_json(const ChangeSample& sample) {
+  std::vector<std::string> reasons;
+  const auto number_of = [&](const std::string& whole_reason) {
     const auto index_of = [&](const std::string& reason) {
-      return static_cast<size_t>(std::find(reasons_.begin(), reasons_.end(), reason) - reasons_.begin());
+      return static_cast<size_t>(std::find(reasons.begin(), reasons.end(), reason) - reasons.begin());
     };
-    std::string reason = page_text(span.reason, kMaxUnwatchedText);
+    std::string reason = page_text(whole_reason, kMaxUnwatchedText);
     if (index_of(reason) >= kMaxUnwatchedReasons) reason = "see heapreel history";
-    const size_t index = index_of(reason);
-    if (index == reasons_.size()) reasons_.push_back(reason);
-    for (uint64_t step = steps_.group_of(span.first_epoch); step <= steps_.group_of(span.last_epoch); ++step) {
-      if (reason_numbers_.at(step) == 0) reason_numbers_[step] = index + 1;
-    }
-  }
-
-  Json to_json() const { return {{"reasons", reasons_}, {"steps", reason_numbers_}}; }
-
- private:
-  const analysis::EpochGroups& steps_;
-  std::vector<std::string> reasons_;
-  std::vector<size_t> reason_numbers_;
-};
+    if (index_of(reason) == reasons.size()) reasons.push_back(reason);
+    return index_of(reason) + 1;
+  };
+  Json steps = Json::array();
+  for (const auto& reason : sample.unwatched()) steps.push_back(reason ? number_of(*reason) : 0);
+  return {{"reasons", reasons}, {"steps", steps}};
+}
 
 Json path_history_json(const PageSource& source, const std::string& path, bool asked, size_t budget) {
-  ChangeSample sample(source.steps);
-  UnwatchedSteps unwatched(source.steps);
+  ChangeSample sample(source.steps, kMaxChangesShown, shown_change);
   Json failure;
   try {
-    history(
-        source.last_state, analysis::parse_history_path(path),
-        [&](const analysis::HistoryEntry& entry) { sample.add(entry); },
-        [&](const analysis::UnwatchedSpan& span) { unwatched.add(span); });
+    const auto add = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry) {
+      sample.add(before);
+      sample.add(entry);
+    };
+    sample.add(history(source.last_state, analysis::parse_history_path(path), add).gaps);
   } catch (const DamageError&) {
     throw;
   } catch (const Error& error) {
@@ -162,10 +100,10 @@ Json path_history_json(const PageSource& source, const std::string& path, bool a
     failure = page_text(error.what());
   }
   return fit_within(budget, kMaxChangesShown, [&](size_t limit) {
-    Json data = sample.to_json(limit);
+    Json data = changes_json(sample, limit);
     data["path"] = page_text(path);
     data["word"] = path.size() <= kMaxPageText ? shell_word(path) : "PATH";
-    data["unwatched"] = unwatched.to_json();
+    data["unwatched"] = unwatched_json(sample);
     data["failure"] = failure;
     return data;
   });

@@ -1,7 +1,7 @@
 #include "analysis/writes/write_profile.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"
-#include "report/text.h"
+#include "report/writes_report.h"
 
 namespace heapreel::report {
 namespace {
@@ -28,7 +28,7 @@ Json place_json(const CodePlace& place) {
     case CodePlace::kNearSite:
       break;
   }
-  return {"site", page_text((place.kind == CodePlace::kNearSite ? "near " : "") + describe(place.frame))};
+  return {"site", page_text(site_text(&place.frame, place.kind == CodePlace::kNearSite))};
 }
 
 Json profiled_thread_json(const WriteProfile::Thread& thread) {

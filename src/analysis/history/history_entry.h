@@ -1,0 +1,58 @@
+#pragma once
+
+#include "analysis/identity/identity.h"
+#include "analysis/objects/value_view.h"
+#include "analysis/writes/attribution.h"
+
+namespace heapreel::analysis {
+
+// One change in a history.
+struct HistoryEntry {
+  enum class Event : uint8_t {
+    kFirstSeen,  // The path leads somewhere, and did not before.
+    kChanged,    // Or a watched store wrote the value that was there.
+    kGone,       // The reverse of kFirstSeen; Attribution::reason says why.
+  };
+
+  // How it is known.
+  enum class Source : uint8_t {
+    kState,      // The state that ends the epoch shows it.
+    kStore,      // A watch trapped a store to the slot.
+    kLinkStore,  // A watch trapped a store to a link on the way.
+    kSighting,   // A watch found the value there.
+  };
+
+  // What there is to say of how the value came about.
+  enum class Cause : uint8_t {
+    kWritten,     // The writer stored it.
+    kRedirected,  // The writer changed a link on the way.
+    kFirstSeen,   // These three have no writer, and Attribution::reason says why.
+    kGone,
+    kUnknown,
+  };
+
+  Event event{};
+  uint64_t epoch = 0;
+  uint64_t time_ns = 0;
+  bool after_gap = false;  // Part of the epoch went unrecorded.
+  bool at_safepoint = true;
+  ValueView value;
+  std::string field;  // In the history of a whole object or a range: the field or element that changed.
+  Address owner;      // The object that holds the value. Like the value's address, it is as of `time_ns`.
+  // The weakest evidence that this entry rests on: that the object is the one asked about, or that a reference changed.
+  Evidence evidence = Evidence::kExact;
+  Attribution attribution;
+  Source source = Source::kState;
+  std::optional<ValueView> old_value;  // For a trapped store.
+  std::string watch;                   // The watched path that covers the value, if there is one.
+  std::string path_to_watch;  // If none does and the writer is unknown: what to give --watch, if anything will do.
+  std::string_view advice;    // What else could make the writer known, if anything. A constant.
+
+  Cause cause() const {
+    if (attribution.writer) return source == Source::kLinkStore ? Cause::kRedirected : Cause::kWritten;
+    if (event == Event::kChanged) return Cause::kUnknown;
+    return event == Event::kGone ? Cause::kGone : Cause::kFirstSeen;
+  }
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,46 @@
+#pragma once
+
+// How every command and the page show a writer, a lead and their stacks.
+
+#include <unordered_map>
+
+#include "analysis/history/history_entry.h"
+#include "analysis/writes/attribution.h"
+#include "report/json.h"
+
+namespace heapreel::report {
+
+// Adds certainty, writer, lead and reason.
+void add_attribution(Json& item, const analysis::Attribution& attribution);
+
+// One entry of the log, in full.
+Json write_json(const analysis::LoggedWrite& write);
+void print_write(const analysis::LoggedWrite& write, size_t frames_shown);
+
+// Below a link of a chain: the thread and two frames, if the writer is known.
+void print_link_writer(const analysis::Attribution& attribution);
+
+// Below a change that was made in `epoch`: one line with the thread and the innermost frame, or why they are unknown.
+void print_change_writer(const analysis::Attribution& attribution, uint64_t epoch);
+
+// For a history as text. A watch can log millions of stores from a few places, so each of its stacks is shown once.
+class HistoryWriterPrinter {
+ public:
+  explicit HistoryWriterPrinter(size_t frames_shown) : frames_shown_(frames_shown) {}
+
+  // Ends the line that the entry's value is on.
+  void print(const analysis::HistoryEntry& entry);
+
+ private:
+  void print_known(const analysis::Attribution& found, const std::string& who);
+  // Stacks are numbered from 1 as they appear. Says whether this one is new.
+  std::pair<size_t, bool> number_of(const std::vector<analysis::StackFrame>& frames);
+
+  size_t frames_shown_;
+  std::unordered_map<std::string, size_t> stacks_;
+};
+
+// In a few words: how sure its writer is, or why there is none. `reason` is the attribution's, printable.
+std::string writer_note(const analysis::HistoryEntry& entry, const std::string& reason);
+
+}  // namespace heapreel::report
