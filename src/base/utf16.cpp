@@ -4,6 +4,20 @@
 #include <cstdint>
 
 namespace heapreel {
+namespace {
+
+size_t encoded_size(uint32_t code) {
+  return code < 0x80 ? 1 : code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+}
+
+size_t encode(uint32_t code, char* out) {
+  const size_t size = encoded_size(code);
+  for (size_t index = size - 1; index > 0; --index, code >>= 6) out[index] = static_cast<char>(0x80 | (code & 0x3f));
+  out[0] = static_cast<char>(size == 1 ? code : code | 0xf00U >> size);
+  return size;
+}
+
+}  // namespace
 
 std::u16string utf16_from_modified_utf8(std::string_view bytes) {
   std::u16string units;
@@ -23,6 +37,21 @@ std::u16string utf16_from_modified_utf8(std::string_view bytes) {
     units += static_cast<char16_t>(code);
   }
   return units;
+}
+
+std::string_view to_utf8(std::u16string_view units, std::span<char> buffer) {
+  size_t size = 0;
+  for (size_t at = 0; at < units.size(); ++at) {
+    uint32_t code = units[at];
+    if (code >> 10 == 0x36 && at + 1 < units.size() && units[at + 1] >> 10 == 0x37) {
+      code = 0x10000 + ((code & 0x3ff) << 10 | (units[++at] & 0x3ff));
+    } else if (code >> 11 == 0x1b) {
+      code = kReplacementCharacter;
+    }
+    if (encoded_size(code) > buffer.size() - size) break;
+    size += encode(code, &buffer[size]);
+  }
+  return {buffer.data(), size};
 }
 
 }  // namespace heapreel

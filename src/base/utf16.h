@@ -1,5 +1,8 @@
 #pragma once
 
+// Between Java's encodings and valid UTF-8. Whatever is malformed, such as a lone surrogate, becomes U+FFFD.
+
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -7,7 +10,10 @@ namespace heapreel {
 
 inline constexpr char16_t kReplacementCharacter = 0xfffd;
 
-// Takes standard UTF-8 too. Whatever is malformed becomes the replacement character.
+// Takes standard UTF-8 too.
 std::u16string utf16_from_modified_utf8(std::string_view bytes);
+
+// Converts the characters that fit in `buffer`, which three bytes a unit always do. Allocates nothing.
+std::string_view to_utf8(std::u16string_view units, std::span<char> buffer);
 
 }  // namespace heapreel

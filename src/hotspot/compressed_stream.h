@@ -4,7 +4,7 @@
 #include <array>
 
 #include "format/wire.h"
-#include "memory/memory.h"
+#include "hotspot/vm_structs.h"
 
 namespace heapreel::hotspot {
 
@@ -12,8 +12,8 @@ namespace heapreel::hotspot {
 // Once a byte is missing, ok() is false and every read gives 0.
 class CompressedStream {
  public:
-  CompressedStream(const memory::Memory& memory, Address position, uint32_t jdk_major)
-      : memory_(memory), next_(position), bias_(jdk_major >= 20 ? 1 : 0) {}
+  CompressedStream(const VmStructs& vm, Address position)
+      : memory_(vm.memory()), next_(position), bias_(vm.release().debug.number_bias) {}
 
   bool ok() const { return ok_; }
   void fail() { ok_ = false; }
@@ -42,7 +42,7 @@ class CompressedStream {
  private:
   const memory::Memory& memory_;
   Address next_;
-  uint32_t bias_;  // From JDK 20 the encoding avoids zero bytes.
+  uint32_t bias_;
   std::array<uint8_t, 8> word_{};
   bool loaded_ = false;
   bool ok_ = true;

@@ -6,7 +6,6 @@ namespace heapreel::hotspot {
 namespace {
 
 constexpr uint32_t kMaxThreads = 1 << 20;
-constexpr uint32_t kFirstJdkWithThreadHandles = 16;
 
 }  // namespace
 
@@ -42,7 +41,7 @@ void ThreadList::for_each(FunctionRef<void(Address)> visit) const {
 
 Address ThreadList::object(Address thread) const {
   const Address held = memory_.pointer(thread + object_);
-  return vm_.jdk_major() >= kFirstJdkWithThreadHandles ? memory_.pointer(held) : held;
+  return vm_.release().objects.thread_is_in_handle ? memory_.pointer(held) : held;
 }
 
 Address ThreadList::mounted_object(Address thread) const {

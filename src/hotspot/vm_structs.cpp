@@ -17,9 +17,8 @@ constexpr uint64_t kMaxNameLength = 1024;
 VmStructs::VmStructs(const memory::Memory& memory, const SymbolLookup& lookup) : memory_(memory) {
   read_tables(lookup);
   read_flags();
-  // Up to JDK 8 HotSpot had version numbers of its own, and no security number among them.
   const auto major = memory.load_or_zero<uint32_t>(address("Abstract_VM_Version::_vm_major_version"));
-  jdk_major_ = find("Abstract_VM_Version::_vm_security_version") ? major : major - 17;
+  release_ = Release::of(Release::major_of(major, find("Abstract_VM_Version::_vm_security_version").has_value()));
 }
 
 void VmStructs::read_tables(const SymbolLookup& lookup) {

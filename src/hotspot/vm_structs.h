@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "hotspot/release.h"
 #include "memory/memory.h"
 
 namespace heapreel::hotspot {
@@ -19,7 +20,7 @@ class VmStructs {
   VmStructs(const memory::Memory& memory, const SymbolLookup& lookup);
 
   const memory::Memory& memory() const { return memory_; }
-  uint32_t jdk_major() const { return jdk_major_; }
+  const Release& release() const { return release_; }
 
   // A field's offset, a static field's address, a type's size or a constant's value.
   std::optional<uint64_t> find(std::string_view names) const;
@@ -42,7 +43,7 @@ class VmStructs {
   void read_flags();
 
   const memory::Memory& memory_;
-  uint32_t jdk_major_ = 0;
+  Release release_;
   std::unordered_map<std::string, uint64_t> values_;
   std::unordered_map<std::string, Address> flags_;
 };

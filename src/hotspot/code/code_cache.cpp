@@ -136,7 +136,7 @@ Address CodeCache::scope_data(const Blob& blob) const {
 }
 
 std::optional<Scope> CodeCache::scope(const Blob& blob, uint32_t offset) const {
-  CompressedStream stream(memory_, scope_data(blob) + offset, vm_.jdk_major());
+  CompressedStream stream(vm_, scope_data(blob) + offset);
   const Address metadata =
       section(blob, mutable_data_ ? memory_.pointer(blob.address + *mutable_data_) : blob.address, metadata_);
   const Scope scope{.caller = stream.number(),

@@ -39,7 +39,7 @@ int32_t Metadata::line_at(Address method, int32_t bci) const {
   const Address method_body = body(method);
   if (bci < 0 || (memory_.load_or_zero<uint16_t>(method_body + body_flags_) & has_line_table_) == 0) return -1;
   const auto code_size = memory_.load_or_zero<uint16_t>(method_body + body_code_size_);
-  CompressedStream table(memory_, method_body + body_size_ + code_size, vm_.jdk_major());
+  CompressedStream table(vm_, method_body + body_size_ + code_size);
 
   constexpr uint8_t kLongForm = 0xff;
   constexpr int kMaxEntries = 1 << 16;
@@ -94,7 +94,7 @@ Address Metadata::callee_at(Address method, int32_t bci) const {
 
 bool Metadata::is_intrinsic(Address method) const {
   const auto id = method ? memory_.load_or_zero<uint16_t>(method + intrinsic_) : 0;
-  return (vm_.jdk_major() == 8 ? id & 0xff : id) != 0;
+  return (id & vm_.release().classes.intrinsic_id_mask) != 0;
 }
 
 format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names) const {

@@ -7,7 +7,6 @@ namespace heapreel::hotspot {
 namespace {
 
 constexpr uint64_t kMaxStorageBlocks = 1 << 22;
-constexpr uint64_t kSlotsPerStorageBlock = 64;
 
 void visit_blocks(const VmStructs& vm, Address block, FunctionRef<void(Address)> visit) {
   const memory::Memory& memory = vm.memory();
@@ -23,20 +22,21 @@ void visit_blocks(const VmStructs& vm, Address block, FunctionRef<void(Address)>
   }
 }
 
-// An OopStorage exports none of its fields. One of its first words points to an array of a capacity, a count, a
-// reference count and the blocks; a block is 64 slots, a mask of those in use, and a pointer back to the storage. That
-// pointer shows which word it is.
-void visit_storage(const memory::Memory& memory, Address storage, FunctionRef<void(Address)> visit) {
-  constexpr uint64_t kMask = kSlotsPerStorageBlock * kWordSize;
+// An OopStorage exports none of its fields. Its blocks' pointers back to it show which word leads to them.
+void visit_storage(const VmStructs& vm, Address storage, FunctionRef<void(Address)> visit) {
+  const memory::Memory& memory = vm.memory();
+  const Release::HandleStorage& layout = vm.release().handles;
+  const uint64_t mask = layout.slots_per_block * kWordSize;
   std::unordered_set<Address> seen;
-  for (uint64_t word = 0; word < 4; ++word) {
+  for (uint64_t word = 0; word < layout.words_to_search; ++word) {
     const Address array = memory.pointer(storage + word * kWordSize);
-    const uint64_t count = std::min(memory.load_or_zero<uint64_t>(array + kWordSize), kMaxStorageBlocks);
+    const uint64_t count =
+        std::min(memory.load_or_zero<uint64_t>(array + layout.count_word * kWordSize), kMaxStorageBlocks);
     for (uint64_t index = 0; index < count; ++index) {
-      const Address block = memory.pointer(array + (3 + index) * kWordSize);
-      if (memory.pointer(block + kMask + kWordSize) != storage || !seen.insert(block).second) break;
-      const auto in_use = memory.load_or_zero<uint64_t>(block + kMask);
-      for (uint64_t slot = 0; slot < kSlotsPerStorageBlock; ++slot) {
+      const Address block = memory.pointer(array + (layout.first_block_word + index) * kWordSize);
+      if (memory.pointer(block + mask + kWordSize) != storage || !seen.insert(block).second) break;
+      const auto in_use = memory.load_or_zero<uint64_t>(block + mask);
+      for (uint64_t slot = 0; slot < layout.slots_per_block; ++slot) {
         if ((in_use >> slot & 1) != 0) visit(memory.pointer(block + slot * kWordSize));
       }
     }
@@ -47,7 +47,11 @@ void visit_storage(const memory::Memory& memory, Address storage, FunctionRef<vo
 
 void for_each_jni_global(const VmStructs& vm, FunctionRef<void(Address)> visit) {
   const Address table = vm.memory().pointer(vm.address("JNIHandles::_global_handles"));
-  vm.find("OopStorage") ? visit_storage(vm.memory(), table, visit) : visit_blocks(vm, table, visit);
+  if (vm.find("OopStorage")) {
+    visit_storage(vm, table, visit);
+  } else {
+    visit_blocks(vm, table, visit);
+  }
 }
 
 void for_each_jni_local(const VmStructs& vm, Address thread, FunctionRef<void(Address)> visit) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <variant>
 #include <vector>
 
-#include "format/records.h"
+#include "hotspot/heap/g1.h"
+#include "hotspot/heap/generations.h"
 #include "hotspot/thread_list.h"
 
 namespace heapreel::hotspot {
@@ -20,12 +22,19 @@ class HeapSurvey {
 
   // The VM's own counts. One pause may hold several collections, or none.
   uint32_t collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_); }
-  uint32_t full_collections() const { return memory_.load_or_zero<uint32_t>(heap_ + collections_ + 4); }
+  uint32_t full_collections() const {
+    return memory_.load_or_zero<uint32_t>(heap_ + collections_ + vm_.release().heap.full_collections);
+  }
 
   // A count that grows with each collection that JVMTI may not announce, as for a heap dump, and never without objects
   // moving. G1 announces its young collections, and on JDK 8 counts a cleanup among them.
   uint32_t moving_collections() const {
     return collector_ == format::Collector::kG1 ? full_collections() : collections();
+  }
+
+  // Whether regions can be freed in a pause that JVMTI does not announce.
+  bool frees_unannounced() const {
+    return collector_ == format::Collector::kG1 && !vm_.release().heap.announces_cleanup;
   }
 
   // How full eden is, from 0 to about 1; 0 if the VM does not tell. Good enough outside a safepoint.
@@ -36,27 +45,11 @@ class HeapSurvey {
   void gaps(std::span<const format::Space> spaces, std::vector<format::Gap>& gaps) const;
 
  private:
-  // A generation's field that points to a space. The survivor spaces swap theirs at each collection.
-  struct SpacePointer {
-    Address field;
-    format::SpaceKind kind;
-  };
+  using Spaces = std::variant<G1Regions, Generations>;
 
-  struct RegionTable {
-    Address table;
-    uint64_t length = 0;
-    uint64_t type = 0;
-    uint64_t starts_humongous = 0;
-    uint64_t continues_humongous = 0;
-  };
-
-  void find_serial_spaces();
-  void find_parallel_spaces();
-  void find_regions();
-  void add_regions(std::vector<format::Space>& spaces) const;
-  AddressRange used_range(Address space) const;
+  AddressRange find_reserved() const;
+  Spaces find_spaces() const;
   AddressRange card_table() const;
-  uint64_t eden_capacity() const;
 
   const VmStructs& vm_;
   const memory::Memory& memory_;
@@ -64,11 +57,8 @@ class HeapSurvey {
   format::Collector collector_;
   Address heap_ = memory_.pointer(vm_.address("Universe::_collectedHeap"));
   uint64_t collections_ = vm_.get("CollectedHeap::_total_collections");
-  AddressRange reserved_;
-  uint64_t bottom_ = 0;
-  uint64_t top_ = 0;
-  std::vector<SpacePointer> space_pointers_;
-  RegionTable regions_;
+  AddressRange reserved_ = find_reserved();
+  Spaces spaces_ = find_spaces();
 };
 
 }  // namespace heapreel::hotspot

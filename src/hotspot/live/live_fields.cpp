@@ -5,7 +5,7 @@
 namespace heapreel::hotspot {
 
 LiveFields::Slots LiveFields::slots(Address owner, uint64_t offset, Type type) const {
-  return {owner, owner + offset, type, size_of(type, vm_.layout.compressed_oops)};
+  return {owner, owner + offset, type, vm_.model.size_of(type)};
 }
 
 std::optional<LiveFields::Slots> LiveFields::instance_field(Address klass, Address object, format::Bytes name,
@@ -32,22 +32,15 @@ std::optional<LiveFields::Slots> LiveFields::static_field(Address klass, format:
 }
 
 std::optional<LiveFields::Slots> LiveFields::elements(Address array) const {
-  const LiveObjects::Shape shape = objects_.shape_of(array ? objects_.klass_of(array) : Address());
-  if (shape.layout_helper >= 0) return std::nullopt;
-  const Type type = shape.is_reference_array() ? Type::kReference : static_cast<Type>(shape.layout_helper >> 8 & 0xff);
-  if (type < Type::kBoolean || type > Type::kReference) return std::nullopt;
-  Slots all = slots(array, LiveObjects::array_header_size(shape.layout_helper), type);
-  all.count = objects_.length_of(array);
+  const Shape shape = objects_.shape_of(array ? objects_.klass_of(array) : Address());
+  if (!shape.is_array()) return std::nullopt;
+  Slots all = slots(array, shape.base_size, shape.element);
+  all.count = vm_.model.measure(vm_.structs.memory(), array, shape).length;
   return all;
 }
 
-Value LiveFields::decode(Type type, uint64_t raw) const {
-  return type == Type::kReference ? Value::of(objects_.decode_reference(raw)) : Value{type, raw};
-}
-
 Value LiveFields::read(const std::optional<Slots>& slots) const {
-  uint64_t raw = 0;
-  return slots && vm_.structs.memory().read(slots->first, &raw, slots->size) ? decode(slots->type, raw) : Value{};
+  return slots ? vm_.model.read(vm_.structs.memory(), slots->first, slots->type).value_or(Value{}) : Value{};
 }
 
 std::optional<Value> LiveFields::unbox(Address object) const {
@@ -59,11 +52,11 @@ std::optional<Value> LiveFields::unbox(Address object) const {
 }
 
 bool LiveFields::has_text(Address object, std::u16string_view text) const {
-  if (!object || !objects_.is_string(object)) return false;
-  const LiveObjects::Text units = objects_.text_of(object);
-  if (units.length != text.size()) return false;
-  for (uint32_t index = 0; index < units.length; ++index) {
-    if (objects_.unit_at(units, index) != text[index]) return false;
+  const auto units = objects_.text_of(object);
+  if (!units || units->length != text.size()) return false;
+  for (size_t index = 0; index < text.size(); ++index) {
+    char16_t unit = 0;
+    if (!units->read(vm_.structs.memory(), index, {&unit, 1}) || unit != text[index]) return false;
   }
   return true;
 }
@@ -83,12 +76,9 @@ format::WatchedValue LiveFields::describe(Value value, Scratch& scratch) const {
   }
   const Address name = enum_name(object);
   described.is_enum = static_cast<bool>(name);
-  if (name || objects_.is_string(object)) {
-    const LiveObjects::Text units = objects_.text_of(name ? name : object);
-    const std::span text = std::span(scratch.text).first(std::min<size_t>(units.length, scratch.text.size()));
-    for (uint32_t index = 0; index < text.size(); ++index) text[index] = objects_.unit_at(units, index);
-    described.length = units.length;
-    described.text = format::as_bytes(text);
+  if (const auto text = objects_.text_of(name ? name : object)) {
+    described.length = text->length;
+    described.text = format::as_bytes(std::span(objects_.read(*text, scratch.text)));
   }
   return described;
 }

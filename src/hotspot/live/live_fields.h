@@ -41,7 +41,7 @@ class LiveFields {
   std::optional<Slots> elements(Address array) const;
 
   // From the bytes of a slot, zero-extended.
-  Value decode(Type type, uint64_t raw) const;
+  Value decode(Type type, uint64_t raw) const { return vm_.model.decode(type, raw); }
   // Of the first slot. Null if there is none.
   Value read(const std::optional<Slots>& slots) const;
 

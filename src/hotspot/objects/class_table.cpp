@@ -10,7 +10,7 @@ namespace {
 // These bound the work on a corrupt table. Real hierarchies are a few dozen deep, and a class declares at most 65,535
 // fields.
 constexpr size_t kMaxDepth = 1000;
-constexpr int32_t kMaxInstanceSize = 64 << 20;
+constexpr uint32_t kMaxInstanceSize = 64 << 20;
 constexpr uint64_t kMaxFields = 1 << 26;
 
 void classify(ClassInfo& info) {
@@ -31,14 +31,6 @@ void classify(ClassInfo& info) {
   if (info.name == "java.lang.ref.SoftReference" || info.name == "java.lang.ref.FinalReference") {
     info.referent_strength = Strength::kSoft;
   }
-}
-
-void set_array_shape(ClassInfo& info, int32_t layout_helper) {
-  const int element = layout_helper >> 8 & 0xff;
-  info.kind = ClassKind::kArray;
-  info.base_size = layout_helper >> 16 & 0xff;
-  info.element_type =
-      static_cast<Type>(std::clamp(element, static_cast<int>(Type::kBoolean), static_cast<int>(Type::kReference)));
 }
 
 void add_fields(ClassInfo& info, format::Bytes records) {
@@ -66,11 +58,12 @@ std::shared_ptr<const ClassInfo> build(const format::Class& record, std::shared_
   info->access_flags = record.access_flags;
   info->loader_data = record.loader_data;
   info->element_klass = record.element;
-  if (record.layout_helper < 0) {
-    set_array_shape(*info, record.layout_helper);
+  const Shape shape = Shape::of(record.layout_helper);
+  info->base_size = shape.base_size <= kMaxInstanceSize ? shape.base_size : 0;
+  info->element_type = shape.element;
+  if (shape.is_array()) {
+    info->kind = ClassKind::kArray;
   } else {
-    const int32_t size = record.layout_helper & ~7;
-    info->base_size = size <= kMaxInstanceSize ? size : 0;
     classify(*info);
     add_fields(*info, record.field_records);
   }

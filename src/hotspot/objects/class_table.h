@@ -6,7 +6,7 @@
 
 #include "base/function_ref.h"
 #include "format/records.h"
-#include "hotspot/value.h"
+#include "hotspot/object_model.h"
 
 namespace heapreel::hotspot {
 
@@ -56,6 +56,13 @@ struct ClassInfo {
   std::vector<const FieldInfo*> reference_fields;  // Those of instance_fields that hold references.
 
   bool is_array() const { return kind == ClassKind::kArray; }
+  Shape shape() const {
+    const Shape::Kind sizing = kind == ClassKind::kArray        ? Shape::Kind::kArray
+                               : kind == ClassKind::kMirror     ? Shape::Kind::kMirror
+                               : kind == ClassKind::kStackChunk ? Shape::Kind::kStackChunk
+                                                                : Shape::Kind::kInstance;
+    return {sizing, element_type, base_size};
+  }
   // Whether this class or a superclass has that display name.
   bool extends(std::string_view class_name) const;
   // A subclass's field hides its superclass's. Null if there is none.

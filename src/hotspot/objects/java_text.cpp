@@ -7,13 +7,6 @@
 namespace heapreel::hotspot {
 namespace {
 
-void append_utf8(std::string& out, uint32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr uint32_t kLeads[] = {0, 0xc0, 0xe0, 0xf0};
-  out += static_cast<char>(kLeads[trailing] | code >> 6 * trailing);
-  for (int rest = trailing - 1; rest >= 0; --rest) out += static_cast<char>(0x80 | (code >> 6 * rest & 0x3f));
-}
-
 std::string dotted(std::string_view vm_name) {
   std::string name = utf8_from_modified_utf8(vm_name);
   std::replace(name.begin(), name.end(), '/', '.');
@@ -25,17 +18,8 @@ std::string dotted(std::string_view vm_name) {
 }  // namespace
 
 std::string utf8_from_utf16(std::u16string_view units) {
-  std::string out;
-  out.reserve(units.size());
-  for (size_t at = 0; at < units.size(); ++at) {
-    uint32_t code = units[at];
-    if (code >> 10 == 0x36 && at + 1 < units.size() && units[at + 1] >> 10 == 0x37) {
-      code = 0x10000 + ((code & 0x3ff) << 10 | (units[++at] & 0x3ff));
-    } else if (code >> 11 == 0x1b) {
-      code = kReplacementCharacter;
-    }
-    append_utf8(out, code);
-  }
+  std::string out(units.size() * 3, '\0');
+  out.resize(to_utf8(units, out).size());
   return out;
 }
 

@@ -8,7 +8,6 @@
 namespace heapreel::hotspot {
 namespace {
 
-constexpr int64_t kChunkHasBitmap = 1 << 4;
 // With five levels of page tables. Staying below it keeps sums of addresses and sizes from wrapping.
 constexpr Address kAddressSpaceEnd(uint64_t{1} << 56);
 
@@ -20,18 +19,8 @@ uint64_t raw_at(const char* bytes, uint32_t size) {
 
 ObjectReader::ObjectReader(const memory::Memory& memory, const format::ObjectLayout& layout,
                            const format::HeapLayout& heap, const ClassTable& classes)
-    : memory_(memory),
-      layout_(layout),
-      heap_(heap),
-      classes_(classes),
-      header_size_(layout.compact_klass_shift != 0 ? 8
-                   : layout.compressed_klass       ? 12
-                                                   : 16) {
-  const uint32_t widest_shift =
-      std::max({layout.oop_shift, layout.klass_shift, layout.compact_klass_shift, layout.hash_shift});
-  if (layout.alignment < kWordSize || !std::has_single_bit(layout.alignment) || widest_shift >= 64) {
-    throw DamageError("the object layout has an impossible alignment or shift");
-  }
+    : memory_(memory), model_(layout), heap_(heap), classes_(classes) {
+  if (!model_.is_possible()) throw DamageError("the object layout has an impossible alignment or shift");
   if (!heap.spaces.empty() && heap.spaces.back().range.end > kAddressSpaceEnd) {
     throw DamageError("the heap lies outside a process's address space");
   }
@@ -54,71 +43,26 @@ const ClassTable::Entry* ObjectReader::class_at(Address klass) const {
   return entry;
 }
 
-uint64_t ObjectReader::stack_words(const Object& chunk) const {
-  return memory_.load_or_zero<uint32_t>(chunk.address + layout_.chunk_size_offset);
-}
-
 std::optional<Object> ObjectReader::object_at(Address address) const {
   const format::Space* space = space_of(address);
-  if (space == nullptr || (address.value & (layout_.alignment - 1)) != 0) return std::nullopt;
-  // Every walk spends most of its time here. Values are read at the width of their use and the result is built last,
-  // or the CPU stalls on forwarding its own stores.
-  Address klass;
-  if (header_size_ == 12) {
-    uint32_t narrow = 0;
-    if (!memory_.read(address + kWordSize, &narrow, sizeof narrow)) return std::nullopt;
-    klass = layout_.klass_base + (uint64_t{narrow} << layout_.klass_shift);
-  } else {
-    uint64_t word = 0;
-    if (!memory_.read(address + header_size_ - kWordSize, &word, sizeof word)) return std::nullopt;
-    klass = header_size_ == 16 ? Address(word)
-                               : layout_.klass_base + (word >> layout_.compact_klass_shift << layout_.klass_shift);
-  }
-  const ClassTable::Entry* entry = class_at(klass);
-  if (entry == nullptr || entry->info->base_size < header_size_) return std::nullopt;
+  if (space == nullptr || (address.value & (layout().alignment - 1)) != 0) return std::nullopt;
+  const ClassTable::Entry* entry = class_at(model_.klass_of(memory_, address));
+  if (entry == nullptr) return std::nullopt;
   const ClassInfo* type = entry->info.get();
-
-  uint64_t size = type->base_size;
-  int32_t length = 0;
-  if (type->is_array()) {
-    if (!memory_.read(address + header_size_, &length, sizeof length) || length < 0) return std::nullopt;
-    size += static_cast<uint64_t>(length) * size_of(type->element_type);
-  } else if (type->kind == ClassKind::kMirror) {
-    size = memory_.load_or_zero<uint32_t>(address + layout_.mirror_size_offset) * kWordSize;
-    if (size < type->base_size) return std::nullopt;
-  } else if (type->kind == ClassKind::kStackChunk) {
-    // The stack is followed by a bitmap with a bit for each place that a reference could take.
-    const uint64_t words = stack_words({address});
-    size += (words + (words * kWordSize / size_of(Type::kReference) + 63) / 64) * kWordSize;
-  }
-  size = (size + layout_.alignment - 1) & ~uint64_t{layout_.alignment - 1};
-  if (size > space->range.end - address) return std::nullopt;
-  return Object{address, type, size, static_cast<uint32_t>(length)};
+  const auto [size, length] = model_.measure(memory_, address, type->shape());
+  if (size == 0 || size > space->range.end - address) return std::nullopt;
+  return Object{address, type, size, length};
 }
 
 std::optional<uint32_t> ObjectReader::identity_hash(Address object) const {
-  constexpr uint64_t kUnlocked = 0b001;
-  constexpr uint64_t kBiased = 0b101;
-  const uint64_t mark = memory_.load_or_zero<uint64_t>(object);
-  if ((mark & 7) == kBiased) return 0;
-  if ((mark & 7) != kUnlocked) return std::nullopt;
-  return mark >> layout_.hash_shift & 0x7fffffff;
+  return model_.identity_hash(memory_.load_or_zero<uint64_t>(object));
 }
 
 const ClassTable::Entry* ObjectReader::mirrored_class(const Object& mirror) const {
   if (mirror.type->kind != ClassKind::kMirror) return nullptr;
-  const ClassTable::Entry* entry = classes_.find(memory_.pointer(mirror.address + layout_.mirror_klass_offset));
+  const ClassTable::Entry* entry = classes_.find(memory_.pointer(mirror.address + layout().mirror_klass_offset));
   // A dead mirror can name an address that another class has taken since.
   return entry != nullptr && entry->mirror == mirror.address ? entry : nullptr;
-}
-
-uint32_t ObjectReader::size_of(Type type) const {
-  return hotspot::size_of(type, layout_.compressed_oops);
-}
-
-Value ObjectReader::decode(Type type, uint64_t raw) const {
-  if (type != Type::kReference || !layout_.compressed_oops || raw == 0) return {type, raw};
-  return Value::of(layout_.oop_base + (raw << layout_.oop_shift));
 }
 
 Slot ObjectReader::element(const Object& array, uint32_t index) const {
@@ -138,12 +82,6 @@ std::optional<Slot> ObjectReader::slot_at(const Object& object, Address inside) 
     if (inside - slot.address < size_of(slot.type)) found = slot;
   });
   return found;
-}
-
-std::optional<Value> ObjectReader::read(const Slot& slot) const {
-  uint64_t raw = 0;
-  if (!memory_.read(slot.address, &raw, size_of(slot.type))) return std::nullopt;
-  return decode(slot.type, raw);
 }
 
 std::optional<Value> ObjectReader::field(const Object& object, std::string_view name) const {
@@ -209,10 +147,10 @@ void ObjectReader::visit_elements(const Object& array, FunctionRef<void(const Re
 
 void ObjectReader::visit_stack(const Object& chunk, FunctionRef<void(const Reference&)> visit) const {
   const Address stack = chunk.address + chunk.type->base_size;
-  const uint64_t end = stack_words(chunk) * kWordSize;
+  const uint64_t end = model_.stack_words(memory_, chunk.address) * kWordSize;
   const uint32_t width = size_of(Type::kReference);
   // The first collection that meets a chunk compresses its references and marks them in the bitmap.
-  const bool has_bitmap = (integer_field(chunk, "flags") & kChunkHasBitmap) != 0;
+  const bool has_bitmap = (integer_field(chunk, "flags") & chunk_has_bitmap_) != 0;
   for (uint64_t offset = static_cast<uint32_t>(integer_field(chunk, "sp")) * kWordSize; offset < end; offset += width) {
     const Slot slot{stack + offset, Type::kReference, nullptr, static_cast<uint32_t>(offset / kWordSize)};
     const uint64_t bit = offset / width;
@@ -242,28 +180,18 @@ void ObjectReader::for_each_reference(const Object& object, FunctionRef<void(con
 std::optional<std::u16string> ObjectReader::string_units(const Object& string, size_t max_length) const {
   if (string.type->kind != ClassKind::kString) return std::nullopt;
   const auto array = object_field(string, "value");
-  if (!array || !array->type->is_array()) return std::nullopt;
-  // JDK 8 keeps a char[]; later ones a byte[] of Latin-1 or of UTF-16.
-  const bool chars = array->type->element_type == Type::kChar;
-  if (!chars && array->type->element_type != Type::kByte) return std::nullopt;
-  const bool wide = chars || integer_field(string, "coder") != 0;
-  const size_t length = std::min<size_t>(wide && !chars ? array->length / 2 : array->length, max_length);
-  const Address data = element(*array, 0).address;
+  const auto text =
+      array ? Text::of(array->address, array->type->shape(), array->length, integer_field(string, "coder") != 0)
+            : std::nullopt;
+  if (!text) return std::nullopt;
+  const size_t length = std::min<size_t>(text->length, max_length);
 
   // A piece at a time, as the length is only a claim until the bytes have been found.
   constexpr size_t kUnitsPerRead = 1 << 16;
   std::u16string units;
-  std::vector<uint8_t> latin1;
   for (size_t done = 0; done < length; done = units.size()) {
-    const size_t count = std::min(length - done, kUnitsPerRead);
-    units.resize(done + count);
-    if (wide) {
-      if (!memory_.read(data + done * 2, &units[done], count * 2)) return std::nullopt;
-    } else {
-      latin1.resize(count);
-      if (!memory_.read(data + done, latin1.data(), count)) return std::nullopt;
-      std::copy(latin1.begin(), latin1.end(), &units[done]);
-    }
+    units.resize(std::min(length, done + kUnitsPerRead));
+    if (!text->read(memory_, done, std::span(units).subspan(done))) return std::nullopt;
   }
   return units;
 }

@@ -4,7 +4,7 @@
 
 #include "format/read/recording.h"
 #include "hotspot/objects/class_table.h"
-#include "memory/memory.h"
+#include "hotspot/release.h"
 
 namespace heapreel::hotspot {
 
@@ -42,7 +42,8 @@ class ObjectReader {
                const ClassTable& classes);
 
   const memory::Memory& memory() const { return memory_; }
-  const format::ObjectLayout& layout() const { return layout_; }
+  const format::ObjectLayout& layout() const { return model_.layout(); }
+  const ObjectModel& model() const { return model_; }
   const format::HeapLayout& heap() const { return heap_; }
   const ClassTable& classes() const { return classes_; }
 
@@ -61,18 +62,18 @@ class ObjectReader {
   // The class that a java.lang.Class stands for. Null for other objects, primitive types and unloaded classes.
   const ClassTable::Entry* mirrored_class(const Object& mirror) const;
 
-  uint32_t size_of(Type type) const;
+  uint32_t size_of(Type type) const { return model_.size_of(type); }
   // Where fields can start: the mark word and the class pointer come before.
-  uint32_t header_size() const { return header_size_; }
+  uint32_t header_size() const { return model_.header_size(); }
   // From the bytes of a slot, zero-extended.
-  Value decode(Type type, uint64_t raw) const;
+  Value decode(Type type, uint64_t raw) const { return model_.decode(type, raw); }
 
   // For a static field the owner is its declarer's mirror.
   static Slot slot_of(Address owner, const FieldInfo& field) { return {owner + field.offset, field.type, &field}; }
   Slot element(const Object& array, uint32_t index) const;
   // The field or element that covers a byte. Nothing for the header and for padding.
   std::optional<Slot> slot_at(const Object& object, Address inside) const;
-  std::optional<Value> read(const Slot& slot) const;
+  std::optional<Value> read(const Slot& slot) const { return model_.read(memory_, slot.address, slot.type); }
 
   // Instance fields by name. The last two give null and 0 if there is no such field.
   std::optional<Value> field(const Object& object, std::string_view name) const;
@@ -94,17 +95,16 @@ class ObjectReader {
   std::optional<Object> enum_name(const Object& constant) const;
 
  private:
-  uint64_t stack_words(const Object& chunk) const;
   void visit_fields(const Object& object, std::span<const FieldInfo* const> fields,
                     FunctionRef<void(const Reference&)> visit) const;
   void visit_elements(const Object& array, FunctionRef<void(const Reference&)> visit) const;
   void visit_stack(const Object& chunk, FunctionRef<void(const Reference&)> visit) const;
 
   const memory::Memory& memory_;
-  format::ObjectLayout layout_;
+  ObjectModel model_;
   const format::HeapLayout& heap_;
   const ClassTable& classes_;
-  uint32_t header_size_;
+  uint32_t chunk_has_bitmap_ = Release::of(layout().jdk_major).objects.chunk_has_bitmap;
   mutable const format::Space* recent_space_ = nullptr;
   mutable std::array<std::pair<Address, const ClassTable::Entry*>, 256> recent_classes_{};
 };

@@ -25,7 +25,7 @@ void ignore_object(uint32_t /*id*/, Address /*mirror*/, std::span<const ScalarVa
 }  // namespace
 
 CompressedStream FrameValues::stream_at(uint32_t offset) const {
-  return {memory_, code_.scope_data(frame_.blob) + offset, layout_.jdk_major};
+  return {vm_, code_.scope_data(frame_.blob) + offset};
 }
 
 FrameValues::Value FrameValues::read_location(uint32_t location) const {
@@ -46,19 +46,18 @@ FrameValues::Value FrameValues::read_location(uint32_t location) const {
 
   const bool wide = type == kLongWord || type == kDoubleWord;
   const uint64_t low_half = word.value_or(0) & 0xffffffff;
-  const uint32_t narrow_reference = layout_.jdk_major >= 16 ? 9 : 8;
   if (!word) return {{}, wide};
   if (wide) return {{ValueKind::kBits, *word}, true};
   if (type == kNormal || type == kIntInLong) return {{ValueKind::kBits, low_half}};
   // A null that was decompressed without a check holds the heap's base.
-  if (type == kReference) return {{ValueKind::kReference, *word == layout_.oop_base.value ? 0 : *word}};
-  if (type != narrow_reference) return {};
-  return {{ValueKind::kReference, low_half == 0 ? 0 : layout_.oop_base.value + (low_half << layout_.oop_shift % 64)}};
+  if (type == kReference) return {{ValueKind::kReference, *word == model_.layout().oop_base.value ? 0 : *word}};
+  if (type != vm_.release().debug.narrow_reference) return {};
+  return {{ValueKind::kReference, model_.decompress(low_half).value}};
 }
 
 uint32_t FrameValues::read_object(CompressedStream& stream, const Visitors& visitors, int nesting) const {
   const uint32_t id = stream.number();
-  if (layout_.jdk_major >= 22) stream.byte();  // Whether it is a root of the frame's state.
+  if (vm_.release().debug.marks_root_objects) stream.byte();  // Whether it is a root of the frame's state.
   const Address mirror(read_value(stream, visitors, nesting).scalar.value);
   std::array<ScalarValue, kMaxScalarFields> fields;
   size_t count = 0;

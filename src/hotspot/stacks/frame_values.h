@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hotspot/compressed_stream.h"
+#include "hotspot/object_model.h"
 #include "hotspot/stacks/stack_walker.h"
 
 namespace heapreel::hotspot {
@@ -13,8 +14,8 @@ class FrameValues {
   using ValueVisitor = FunctionRef<void(int32_t slot, format::ScalarValue value)>;
   using ObjectVisitor = FunctionRef<void(uint32_t id, Address mirror, std::span<const format::ScalarValue> fields)>;
 
-  FrameValues(const VmStructs& vm, const CodeCache& code, const format::ObjectLayout& layout, const JavaFrame& frame)
-      : memory_(vm.memory()), code_(code), layout_(layout), frame_(frame) {}
+  FrameValues(const VmStructs& vm, const CodeCache& code, const ObjectModel& model, const JavaFrame& frame)
+      : vm_(vm), memory_(vm.memory()), code_(code), model_(model), frame_(frame) {}
 
   void for_each_value(ValueVisitor visit) const;
 
@@ -41,9 +42,10 @@ class FrameValues {
   uint32_t read_object(CompressedStream& stream, const Visitors& visitors, int nesting) const;
   format::ScalarValue read_merge(CompressedStream& stream, const Visitors& visitors, int nesting) const;
 
+  const VmStructs& vm_;
   const memory::Memory& memory_;
   const CodeCache& code_;
-  const format::ObjectLayout& layout_;
+  const ObjectModel& model_;
   const JavaFrame& frame_;
 };
 

@@ -6,10 +6,6 @@ namespace {
 using format::StackStatus;
 using format::Tier;
 
-constexpr uint64_t kSenderSpSlot = 1 * kWordSize;
-constexpr uint64_t kMethodSlot = 3 * kWordSize;
-// Below the end of a safepoint handler's frame lie the return address, rbp, the flags, padding, then rax.
-constexpr uint64_t kSavedRaxSlot = 5 * kWordSize;
 constexpr int kMaxLeafFrames = 16;
 constexpr int kMaxFrames = 1 << 20;
 
@@ -87,7 +83,7 @@ StackWalker::Step StackWalker::step_entry(Cursor& cursor) const {
 }
 
 StackWalker::Step StackWalker::step_interpreted(Cursor& cursor, Visitor visit) const {
-  JavaFrame frame{.method = memory_.pointer(cursor.fp - kMethodSlot), .sp = cursor.sp, .fp = cursor.fp};
+  JavaFrame frame{.method = memory_.pointer(cursor.fp - method_slot_), .sp = cursor.sp, .fp = cursor.fp};
   const auto bytecodes = cursor.fp > cursor.sp ? metadata_.bytecodes(frame.method) : std::nullopt;
   if (!bytecodes) return Step::kStopped;
   const Address bcp =
@@ -95,7 +91,7 @@ StackWalker::Step StackWalker::step_interpreted(Cursor& cursor, Visitor visit) c
   if (bytecodes->contains(bcp)) frame.bci = static_cast<int32_t>(bcp - bytecodes->begin);
   frame.tier = bytecodes->empty() ? Tier::kNative : Tier::kInterpreted;
   if (!visit(frame)) return Step::kStopped;
-  cursor = {memory_.pointer(cursor.fp + kWordSize), memory_.pointer(cursor.fp - kSenderSpSlot),
+  cursor = {memory_.pointer(cursor.fp + kWordSize), memory_.pointer(cursor.fp - sender_sp_slot_),
             memory_.pointer(cursor.fp)};
   return Step::kNext;
 }
@@ -143,7 +139,7 @@ StackWalker::Step StackWalker::step(Cursor& cursor, Visitor visit, Shortcut is_k
 
   const Address end = cursor.sp + blob->frame_size;
   cursor = {memory_.pointer(end - kWordSize), end, memory_.pointer(end - 2 * kWordSize)};
-  if (blob->kind == Blob::Kind::kSafepointHandler) cursor.saved_registers = end - kSavedRaxSlot;
+  if (blob->kind == Blob::Kind::kSafepointHandler) cursor.saved_registers = end - saved_rax_slot_;
   return Step::kNext;
 }
 

@@ -86,8 +86,10 @@ class StackWalker {
   Address entry_return_ = memory_.pointer(vm_.address("StubRoutines::_call_stub_return_address"));
   uint64_t entry_wrapper_ = vm_.get("frame::entry_frame_call_wrapper_offset") * kWordSize;
   uint64_t wrapper_anchor_ = vm_.get("JavaCallWrapper::_anchor");
-  // Below an interpreted frame's fp. Since JDK 9 the frame also holds the method's mirror.
-  uint64_t locals_slot_ = (vm_.jdk_major() == 8 ? 6 : 7) * kWordSize;
+  uint64_t sender_sp_slot_ = vm_.release().frames.sender_sp * kWordSize;
+  uint64_t method_slot_ = vm_.release().frames.method * kWordSize;
+  uint64_t saved_rax_slot_ = vm_.release().frames.saved_rax * kWordSize;
+  uint64_t locals_slot_ = vm_.release().frames.locals * kWordSize;
   uint64_t bcp_slot_ = locals_slot_ + kWordSize;
 };
 

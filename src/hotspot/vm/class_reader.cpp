@@ -16,14 +16,6 @@ constexpr int kMaxAncestors = 1000;
 
 constexpr size_t kMaxSymbolSize = 1 << 16;
 
-bool is_instance(int32_t layout_helper) {
-  return layout_helper >= 0;
-}
-
-bool is_object_array(int32_t layout_helper) {
-  return layout_helper >> 30 == -2;
-}
-
 }  // namespace
 
 void ClassReader::for_each(FunctionRef<void(Address)> visit) const {
@@ -38,15 +30,15 @@ void ClassReader::for_each(FunctionRef<void(Address)> visit) const {
   // Arrays of references hang off their element class. Of the arrays in the tree only the primitive ones are new.
   const Address root = memory_.pointer(object_klass_);
   for (Address klass = root; klass && ++steps < kMaxSteps;) {
-    const int32_t shape = layout_helper(klass);
-    if (is_instance(shape)) {
+    const Shape own = shape(klass);
+    if (!own.is_array()) {
       visit(klass);
       visit_dimensions(memory_.pointer(klass + array_classes_));
-    } else if (!is_object_array(shape)) {
+    } else if (!own.is_reference_array()) {
       visit_dimensions(klass);
     }
 
-    Address next = is_instance(shape) ? memory_.pointer(klass + subclass_) : Address();
+    Address next = own.is_array() ? Address() : memory_.pointer(klass + subclass_);
     for (; !next && klass && klass != root && ++steps < kMaxSteps; klass = memory_.pointer(klass + super_)) {
       next = memory_.pointer(klass + sibling_);
     }
@@ -58,34 +50,30 @@ void ClassReader::read_field_array(Address array, FunctionRef<void(const FieldIn
   struct Entry {
     uint16_t flags, name, signature, initial_value, offset_low, offset_high;
   };
-  constexpr uint16_t kInjected = 0x400;
-  constexpr uint16_t kHasGenericSignature = 0x800;  // Takes one slot at the array's tail.
   constexpr uint32_t kSlots = sizeof(Entry) / 2;
 
   uint32_t end = std::min(memory_.load_or_zero<uint32_t>(array), kMaxFields * kSlots);
   for (uint32_t slot = 0; slot + kSlots <= end; slot += kSlots) {
     const auto entry = memory_.load<Entry>(array + array_data_ + slot * 2);
     if (!entry) return;
-    if ((entry->flags & kHasGenericSignature) != 0) --end;
+    if ((entry->flags & private_.entry_has_generic_signature) != 0) --end;
     visit({.name = entry->name,
            .signature = entry->signature,
            .offset = (uint32_t{entry->offset_high} << 16 | entry->offset_low) >> 2,
            .access_flags = entry->flags & 0x50dfU,
-           .injected = (entry->flags & kInjected) != 0});
+           .injected = (entry->flags & private_.entry_is_injected) != 0});
   }
 }
 
 void ClassReader::read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const {
-  constexpr uint32_t kInjected = 0b10;
-  constexpr uint32_t kFlagsWithValues = 0b10101;
-  CompressedStream stream(memory_, array + array_data_, vm_.jdk_major());
+  CompressedStream stream(vm_, array + array_data_);
   uint32_t count = stream.number();
   count += stream.number();
   for (uint32_t index = 0; index < std::min(count, kMaxFields); ++index) {
     FieldInfo field{stream.number(), stream.number(), stream.number(), stream.number()};
     const uint32_t flags = stream.number();
-    for (int extra = std::popcount(flags & kFlagsWithValues); extra > 0; --extra) stream.number();
-    field.injected = (flags & kInjected) != 0;
+    for (int extra = std::popcount(flags & private_.streamed_flags_with_values); extra > 0; --extra) stream.number();
+    field.injected = (flags & private_.streamed_is_injected) != 0;
     if (!stream.ok()) return;
     visit(field);
   }
@@ -93,7 +81,11 @@ void ClassReader::read_field_stream(Address array, FunctionRef<void(const FieldI
 
 void ClassReader::for_each_field(Address klass, FunctionRef<void(const FieldInfo&)> visit) const {
   const Address array = memory_.pointer(klass + fields_);
-  has_field_stream_ ? read_field_stream(array, visit) : read_field_array(array, visit);
+  if (has_field_stream_) {
+    read_field_stream(array, visit);
+  } else {
+    read_field_array(array, visit);
+  }
 }
 
 Address ClassReader::field_symbol(Address klass, const FieldInfo& field, uint32_t index) const {
@@ -112,8 +104,8 @@ format::Class ClassReader::describe(Address klass, std::span<char> scratch) cons
                             .layout_helper = layout_helper(klass),
                             .access_flags = memory_.load_or_zero<uint16_t>(klass + access_flags_),
                             .loader_data = memory_.pointer(klass + loader_data_)};
-  if (is_object_array(description.layout_helper)) description.element = memory_.pointer(klass + element_);
-  if (!is_instance(description.layout_helper)) return description;
+  if (shape(klass).is_reference_array()) description.element = memory_.pointer(klass + element_);
+  if (shape(klass).is_array()) return description;
 
   for_each_field(klass, [&](const FieldInfo& field) {
     NameBuffer names(field_names);
@@ -129,8 +121,9 @@ format::Class ClassReader::describe(Address klass, std::span<char> scratch) cons
 
 format::ClassAnchors ClassReader::anchors(Address klass) const {
   const Address mirror = memory_.pointer(klass + mirror_);
-  format::ClassAnchors anchors{.klass = klass, .mirror = vm_.jdk_major() == 8 ? mirror : memory_.pointer(mirror)};
-  if (is_instance(layout_helper(klass))) {
+  format::ClassAnchors anchors{.klass = klass,
+                               .mirror = vm_.release().objects.mirror_is_in_handle ? memory_.pointer(mirror) : mirror};
+  if (!shape(klass).is_array()) {
     const Address pool = metadata_.class_pool(klass);
     const Address handle =
         cache_constants_ ? memory_.pointer(pool + pool_cache_) + *cache_constants_ : pool + pool_constants_;
@@ -143,10 +136,10 @@ uint64_t ClassReader::fingerprint(Address klass) const {
   // Addresses alone will not do: a loader's successor is often given the very same ones.
   std::array<char, 256> buffer;
   NameBuffer names(buffer);
-  const int32_t shape = layout_helper(klass);
+  const int32_t helper = layout_helper(klass);
   const std::array<uint64_t, 5> parts = {metadata_.class_name(klass).value, memory_.pointer(klass + super_).value,
-                                         memory_.pointer(klass + loader_data_).value, static_cast<uint64_t>(shape),
-                                         is_instance(shape) ? memory_.pointer(klass + fields_).value : 0};
+                                         memory_.pointer(klass + loader_data_).value, static_cast<uint64_t>(helper),
+                                         Shape::of(helper).is_array() ? 0 : memory_.pointer(klass + fields_).value};
   return heapreel::hash(metadata_.symbol(metadata_.class_name(klass), names),
                         heapreel::hash(format::as_bytes(std::span(parts))));
 }

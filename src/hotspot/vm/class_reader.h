@@ -2,7 +2,7 @@
 
 #include "base/function_ref.h"
 #include "hotspot/code/metadata.h"
-#include "hotspot/value.h"
+#include "hotspot/object_model.h"
 
 namespace heapreel::hotspot {
 
@@ -20,7 +20,7 @@ class ClassReader {
   // The result points into `scratch`.
   format::Class describe(Address klass, std::span<char> scratch) const;
   format::ClassAnchors anchors(Address klass) const;
-  int32_t layout_helper(Address klass) const { return memory_.load_or_zero<int32_t>(klass + layout_helper_); }
+  Shape shape(Address klass) const { return Shape::of(layout_helper(klass)); }
 
   // Differs between two classes that had the same address one after the other, unless they look the same.
   uint64_t fingerprint(Address klass) const;
@@ -51,6 +51,7 @@ class ClassReader {
     bool injected = false;
   };
 
+  int32_t layout_helper(Address klass) const { return memory_.load_or_zero<int32_t>(klass + layout_helper_); }
   void for_each_field(Address klass, FunctionRef<void(const FieldInfo&)> visit) const;
   void read_field_array(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
   void read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
@@ -60,6 +61,7 @@ class ClassReader {
   const VmStructs& vm_;
   const memory::Memory& memory_;
   const Metadata& metadata_;
+  const Release::Classes& private_ = vm_.release().classes;
   Address object_klass_ = vm_.address(
       "vmClasses::_klasses[static_cast<int>(vmClassID::Object_klass_knum)]|"
       "SystemDictionary::_well_known_klasses[SystemDictionary::Object_klass_knum]");

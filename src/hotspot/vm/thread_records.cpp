@@ -12,8 +12,6 @@ using format::RootKind;
 using format::ScalarValue;
 using format::StackStatus;
 
-// From here on, the VM puts scalar-replaced objects in the heap before it lists roots.
-constexpr uint32_t kFirstJdkWithEscapeBarrier = 16;
 constexpr uint64_t kMaxStackScan = 1 << 30;
 
 }  // namespace
@@ -45,8 +43,8 @@ void ThreadRecords::add_interpreted_locals(const JavaFrame& frame) {
 }
 
 void ThreadRecords::add_compiled_values(const JavaFrame& frame) {
-  if (roots_ == Roots::kListedByVm && vm_.layout.jdk_major >= kFirstJdkWithEscapeBarrier) return;
-  const FrameValues values(vm_.structs, vm_.code, vm_.layout, frame);
+  if (roots_ == Roots::kListedByVm && vm_.structs.release().debug.has_escape_barrier) return;
+  const FrameValues values(vm_.structs, vm_.code, vm_.model, frame);
   const auto add_reference = [&](int32_t slot, ScalarValue value) {
     if (value.kind == ScalarValue::Kind::kReference && value.value != 0) {
       sink_.put(format::Root{RootKind::kStackLocal, Address(value.value), thread_.object, depth(), slot});

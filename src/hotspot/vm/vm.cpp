@@ -1,14 +1,16 @@
 #include "hotspot/vm/vm.h"
 
+#include "base/error.h"
+
 namespace heapreel::hotspot {
 namespace {
 
 format::ObjectLayout read_object_layout(const VmStructs& vm, const ClassReader& classes) {
   const auto number = [&](const char* names) { return vm.memory().load_or_zero<uint32_t>(vm.address(names)); };
   const auto pointer = [&](const char* names) { return vm.memory().pointer(vm.address(names)); };
-  const Address chunk = vm.jdk_major() >= 19 ? classes.find("jdk/internal/vm/StackChunk") : Address();
+  const Address chunk = vm.release().objects.has_stack_chunks ? classes.find("jdk/internal/vm/StackChunk") : Address();
   return {
-      .jdk_major = vm.jdk_major(),
+      .jdk_major = vm.release().major,
       .alignment = std::max(8U, vm.memory().load_or_zero<uint32_t>(vm.flag_address("ObjectAlignmentInBytes"))),
       .compressed_oops = vm.flag("UseCompressedOops"),
       .oop_base = pointer("CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base"),
@@ -20,7 +22,7 @@ format::ObjectLayout read_object_layout(const VmStructs& vm, const ClassReader& 
                             "Universe::_narrow_klass._shift"),
       .compact_klass_shift =
           static_cast<uint32_t>(vm.flag("UseCompactObjectHeaders") ? vm.get("markWord::klass_shift") : 0),
-      .hash_shift = static_cast<uint32_t>(vm.find("markWord::hash_shift").value_or(8)),
+      .hash_shift = static_cast<uint32_t>(vm.find("markWord::hash_shift").value_or(vm.release().objects.hash_shift)),
       .mirror_klass_offset = number("java_lang_Class::_klass_offset"),
       .mirror_size_offset = number("java_lang_Class::_oop_size_offset"),
       .chunk_size_offset = chunk ? classes.field_offset(chunk, "size") : 0,
@@ -30,6 +32,8 @@ format::ObjectLayout read_object_layout(const VmStructs& vm, const ClassReader& 
 }  // namespace
 
 Vm::Vm(const memory::Memory& memory, const SymbolLookup& lookup)
-    : structs(memory, lookup), layout(read_object_layout(structs, classes)) {}
+    : structs(memory, lookup), layout(read_object_layout(structs, classes)) {
+  if (!model.is_possible()) throw Error("the VM's object layout has an impossible alignment or shift");
+}
 
 }  // namespace heapreel::hotspot

@@ -22,6 +22,7 @@ struct Vm {
   const StackWalker stacks{structs, metadata, code, threads};
   const StoreOrigins store_origins{metadata, code, structs.memory()};
   const format::ObjectLayout layout;
+  const ObjectModel model{layout};
 };
 
 }  // namespace heapreel::hotspot

@@ -12,8 +12,7 @@ using format::CollectionKind;
 using format::Space;
 using format::SpaceKind;
 using format::Tracking;
-
-constexpr uint64_t kForwardedTag = 3;
+using hotspot::ObjectModel;
 
 uint64_t total_size(std::span<const Space> spaces) {
   uint64_t size = 0;
@@ -36,8 +35,8 @@ void CollectionTracker::vacate(AddressRange range, Tracking tracking) {
 }
 
 void CollectionTracker::note_unannounced_frees(Spaces now) {
-  // JDK 8 has no event for G1's cleanup. What that frees was dead by the last pause already.
-  if (vm_.layout.jdk_major != 8 || vm_.heap.collector() != format::Collector::kG1) return;
+  // What G1's cleanup frees was dead by the last pause already.
+  if (!vm_.heap.frees_unannounced()) return;
   for (const Space& space : last_seen_) {
     if (space.young() || (space.kind == SpaceKind::kHumongous && !objects_.klass_of(space.range.begin))) continue;
     if (!survives_in_place(space, now)) vacate(space.range, Tracking::kExact);
@@ -82,29 +81,29 @@ bool CollectionTracker::add_move(format::Move move) {
   return true;
 }
 
-inline hotspot::LiveObjects::Shape CollectionTracker::shape_of(Address klass) {
-  hotspot::LiveObjects::Shape& shape = shapes_[(klass.value >> 3 ^ klass.value >> 11) % shapes_.size()];
-  if (shape.klass != klass) shape = objects_.shape_of(klass);
+inline hotspot::Shape CollectionTracker::shape_of(Address klass) {
+  auto& [cached, shape] = shapes_[(klass.value >> 3 ^ klass.value >> 11) % shapes_.size()];
+  if (cached != klass) shape = objects_.shape_of(cached = klass);
   return shape;
 }
 
 // An object that was not forwarded "moves" to where it is. Nothing if there is no object.
 inline std::optional<format::Move> CollectionTracker::whereabouts(Address object) {
   const auto mark = vm_.structs.memory().load_or_zero<uint64_t>(object);
-  const Address copy = (mark & kForwardedTag) == kForwardedTag ? Address(mark - kForwardedTag) : object;
+  const Address copy = ObjectModel::is_forwarded(mark) ? ObjectModel::forwardee(mark) : object;
   if (!vm_.heap.reserved().contains(copy)) return std::nullopt;
 
   // Only the copy is whole: the collector reuses an old array's length, and a compact header holds the class.
-  const Address klass = objects_.klass_of(vm_.layout.compact_klass_shift != 0 ? copy : object);
-  const uint64_t size = objects_.size_of(copy, shape_of(klass));
+  const Address klass = objects_.klass_of(model_.has_compact_headers() ? copy : object);
+  const uint64_t size = model_.measure(vm_.structs.memory(), copy, shape_of(klass)).size;
   return size == 0 ? std::nullopt : std::optional(format::Move{{object, object + size}, copy});
 }
 
 // 0 if it takes whereabouts() to tell.
 inline uint64_t CollectionTracker::plain_size(const char* object, bool forwarded) {
-  if (forwarded && vm_.layout.compact_klass_shift != 0) return 0;
-  const hotspot::LiveObjects::Shape shape = shape_of(objects_.klass_at(object));
-  return forwarded && shape.is_reference_array() ? 0 : objects_.size_at(object, shape);
+  if (forwarded && model_.has_compact_headers()) return 0;
+  const hotspot::Shape shape = shape_of(model_.klass_at(object));
+  return forwarded && shape.is_reference_array() ? 0 : model_.size_at(object, shape);
 }
 
 bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
@@ -112,7 +111,7 @@ bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
   // The collector may have uncommitted the range, so each page is tried with a guarded read first.
   Address readable_end;
   for (Address object = range.begin; object < range.end;) {
-    const Address header_end = object + hotspot::LiveObjects::kHeaderSize;
+    const Address header_end = object + ObjectModel::kLargestHeader;
     if (header_end > readable_end && vm_.structs.memory().load<uint64_t>(object) &&
         vm_.structs.memory().load<char>(header_end - 1)) {
       readable_end = header_end.page_ceiling();
@@ -122,8 +121,8 @@ bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
       const auto* const bytes = static_cast<const char*>(memory::as_pointer(object));
       __builtin_prefetch(memory::as_pointer(object + kPrefetchDistance));
       const auto mark = format::item_at<uint64_t>({bytes, kWordSize}, 0);
-      const bool forwarded = (mark & kForwardedTag) == kForwardedTag;
-      if (forwarded) move.to = Address(mark - kForwardedTag);
+      const bool forwarded = ObjectModel::is_forwarded(mark);
+      if (forwarded) move.to = ObjectModel::forwardee(mark);
       move.from.end += plain_size(bytes, forwarded);
     }
     if (move.from.empty()) move = whereabouts(object).value_or(move);
@@ -139,7 +138,7 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
   std::vector<Address> held;
   format::for_each<format::Write>(writes, [&](const format::Write& write) {
     for (const uint64_t word : format::item_at<format::Registers>(write.registers, 0)) {
-      for (const Address object : {Address(word), vm_.layout.oop_base + (word << vm_.layout.oop_shift)}) {
+      for (const Address object : {Address(word), model_.decompress(word)}) {
         if (object.value % kWordSize == 0 && covering(newborn_, object) != nullptr) held.push_back(object);
       }
     }
@@ -150,7 +149,7 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
     // A register may hold anything, so both ends must look like the same object.
     const auto move = object < next ? std::nullopt : whereabouts(object);
     if (!move || move->to == object || covering(after, move->to) == nullptr) continue;
-    if (vm_.layout.compact_klass_shift == 0 && objects_.klass_of(move->to) != objects_.klass_of(object)) continue;
+    if (!model_.has_compact_headers() && objects_.klass_of(move->to) != objects_.klass_of(object)) continue;
     add_move(*move);
     next = move->from.end;
   }

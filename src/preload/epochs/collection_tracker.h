@@ -30,7 +30,7 @@ class CollectionTracker {
   bool survives_in_place(const format::Space& space, Spaces after) const;
   void track(const format::Space& space, Spaces after, format::CollectionKind kind);
   bool read_forwarding_pointers(AddressRange range);
-  hotspot::LiveObjects::Shape shape_of(Address klass);
+  hotspot::Shape shape_of(Address klass);
   std::optional<format::Move> whereabouts(Address object);
   uint64_t plain_size(const char* object, bool forwarded);
   void follow_stored_newborns(format::Bytes writes, Spaces after);
@@ -39,6 +39,7 @@ class CollectionTracker {
   void vacate(AddressRange range, format::Tracking tracking);
 
   const hotspot::Vm& vm_;
+  const hotspot::ObjectModel model_ = vm_.model;
   const hotspot::LiveObjects& objects_;
   RecordLog& collections_;
   RecordLog& moves_;
@@ -50,7 +51,7 @@ class CollectionTracker {
   uint32_t full_collections_before_ = 0;
   std::vector<char> move_buffer_ = std::vector<char>(64 << 10);
   format::MoveEncoder move_encoder_{move_buffer_};
-  std::array<hotspot::LiveObjects::Shape, 1024> shapes_;  // A cache, good for one pause.
+  std::array<std::pair<Address, hotspot::Shape>, 1024> shapes_;  // A cache, good for one pause.
 };
 
 }  // namespace heapreel::preload

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "analysis/objects/path.h"
+#include "base/utf16.h"
 #include "hotspot/objects/address_bitmap.h"
 #include "hotspot/objects/class_table.h"
 #include "hotspot/objects/java_text.h"
@@ -50,6 +51,16 @@ TEST_CASE("the VM's names and strings become valid UTF-8") {
     const std::string text = hotspot::utf8_from_modified_utf8(bytes);
     REQUIRE_NOTHROW(nlohmann::json(text).dump());
     REQUIRE(hotspot::utf8_from_modified_utf8(text) == text);
+  }
+}
+
+TEST_CASE("text that is cut to fit a buffer ends with a whole character") {
+  const std::u16string units = u"aé€😀z";
+  const std::string whole = "aé€😀z";
+  const size_t fitting[] = {0, 1, 1, 3, 3, 3, 6, 6, 6, 6, 10, 11, 11};
+  for (size_t room = 0; room < std::size(fitting); ++room) {
+    std::vector<char> buffer(room);
+    CHECK(to_utf8(units, buffer) == whole.substr(0, fitting[room]));
   }
 }
 
