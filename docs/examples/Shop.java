@@ -3,12 +3,12 @@ import heapreel.Reel;
 /** Orders start to time out, some time after start-up. Nothing is supposed to change the settings. */
 public class Shop {
   static final class Settings {
+    static final int[] PRICES = new int[4096]; // With STOCK, this keeps other stores off the settings' page.
     static final Settings SHARED = new Settings();
     int timeoutMs = 3000;
     String currency = "EUR";
   }
 
-  static final int[] PRICES = new int[4096];
   static final Settings SETTINGS = Settings.SHARED;
   static final int[] STOCK = new int[4096];
 

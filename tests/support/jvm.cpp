@@ -33,6 +33,7 @@ std::vector<Jvm> installed_jdks() {
 
 bool is_selected(const Jvm& jvm) {
   const std::string selection = "," + variable("HEAPREEL_TEST_JVMS") + ",";
+  if (selection == ",default,") return jvm.major == default_jvm().major && jvm.collector == default_jvm().collector;
   return selection == ",," || contains(selection, fmt::format(",{},", jvm.major)) ||
          contains(selection, fmt::format(",{},", jvm.collector)) ||
          contains(selection, fmt::format(",{}/{},", jvm.major, jvm.collector));
@@ -55,6 +56,10 @@ Words Jvm::java(const Words& arguments) const {
 
 Words Jvm::record(const std::string& recording, const Words& options, const Words& arguments) const {
   return heapreel({"record", "-o", recording}) + options + Words{"--"} + java(arguments);
+}
+
+Words Jvm::own_page_flags() const {
+  return collector == "Parallel" && major < 23 ? Words{"-XX:-ScavengeBeforeFullGC"} : Words{};
 }
 
 std::ostream& operator<<(std::ostream& out, const Jvm& jvm) {

@@ -20,6 +20,9 @@ struct Jvm {
 
   // java() under `heapreel record -o recording`.
   Words record(const std::string& recording, const Words& options, const Words& arguments) const;
+
+  // Flags with which System.gc() keeps objects in order, so that the fences of OwnPage.java hold through it.
+  Words own_page_flags() const;
 };
 
 std::ostream& operator<<(std::ostream& out, const Jvm& jvm);
@@ -27,7 +30,7 @@ std::ostream& operator<<(std::ostream& out, const Jvm& jvm);
 inline const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
 
 // Every pair on this machine, for GENERATE(from_range(all_jvms())). scripts/test names the JDKs that are missing.
-// HEAPREEL_TEST_JVMS narrows the list, as in "8/G1,17,Serial".
+// HEAPREEL_TEST_JVMS narrows the list, as in "8/G1,17,Serial", or to default_jvm() with "default".
 std::vector<Jvm> all_jvms();
 // One pair for each JDK, with the collectors taking turns.
 std::vector<Jvm> each_jdk();

@@ -119,8 +119,9 @@ TEST_CASE("diff compares epochs with each other and with cores") {
   CAPTURE(jvm);
   const Scratch scratch;
   const std::string recording = scratch / "run.reel";
-  Process shop(dumpable(jvm.record(recording, {"--interval", "0", "--exact"}, kSmallJvm + Words{"Shop"})));
-  order(shop, "collect");
+  Process shop(dumpable(
+      jvm.record(recording, {"--interval", "0", "--exact"}, kSmallJvm + jvm.own_page_flags() + Words{"Shop"})));
+  order(shop, "fit door");
   order(shop, "mark quiet");
   const std::string core = gcore(shop, scratch / "core");
   for (const char* command : {"open", "mark opened", "hello", "mark later", "change", "collect", "mark changed"}) {
@@ -135,11 +136,11 @@ TEST_CASE("diff compares epochs with each other and with cores") {
     CHECK(diff["matching"]["objects_after"] > 502);
     CHECK(diff["pages_compared"] > 0);
   }
-  CHECK(changes_in(ask({"diff", core, recording + "@mark:opened"}, 1), "Shop") == Words{"Shop.opened: 1 -> 2"});
+  CHECK(changes_in(ask({"diff", core, recording + "@mark:opened"}, 1), "Shop") == Words{"Shop$Door.opened: 1 -> 2"});
 
   const Json polluted = ask({"diff", recording + "@mark:quiet", recording + "@mark:later", "--statics"}, 1);
-  REQUIRE(changes_in(polluted, "Shop") == Words{"Shop.opened: 1 -> 2"});
-  const Json change = polluted["changes"][0];
+  REQUIRE(changes_in(polluted, "Shop") == Words{"Shop$Door.opened: 1 -> 2"});
+  const Json change = row_with(polluted["changes"], "path", "Shop$Door.opened");
   CHECK(change["certainty"] == "first-touch");
   CHECK(change["writer"]["thread"] == "main");
   CHECK(change["writer"]["frames"][0]["line"] == line_labelled("Shop.java", "opens"));

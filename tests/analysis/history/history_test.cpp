@@ -111,7 +111,7 @@ TEST_CASE("get and history agree with a program that mutates a graph through col
 
   int named = check_writers(ask({"history", reel, "MutatedGraph.total"}), truth.stores.at("total"));
   for (const auto& [path, stores] : truth.stores) {
-    // Two nodes stand for all, except that every array is on a page of its own.
+    // Two nodes stand for all, except for the arrays' elements, which each have a page of their own.
     if (!path.starts_with("NODES[0]") && !path.starts_with("NODES[3]") && !path.ends_with("]")) continue;
     CAPTURE(path);
     const Json entries = ask({"history", reel, "MutatedGraph." + path});
@@ -149,7 +149,8 @@ TEST_CASE("no wrong writer is named for compiled code on two threads, with clock
 class SingleStores {
  public:
   explicit SingleStores(const Jvm& jvm) {
-    run_expecting(0, jvm.record(reel, {"--interval", "0", "--exact"}, kSmallHeap + Words{"SingleStores"}));
+    run_expecting(
+        0, jvm.record(reel, {"--interval", "0", "--exact"}, kSmallHeap + jvm.own_page_flags() + Words{"SingleStores"}));
     epochs = epochs_of_marks(reel);
   }
 
@@ -182,8 +183,8 @@ void check_only_a_lead(const Json& entry, int value, const std::string& reason) 
 }
 
 void check_moved_object(const SingleStores& run) {
-  const Json before = ask({"get", run.at("alone"), "SingleStores.cells[500]"}).at("address");
-  const Json after = ask({"get", run.at("moved"), "SingleStores.cells[500]"}).at("address");
+  const Json before = ask({"get", run.at("alone"), "SingleStores.cells[0]"}).at("address");
+  const Json after = ask({"get", run.at("moved"), "SingleStores.cells[0]"}).at("address");
   REQUIRE(before != after);
   for (const auto& [mark, address] : {std::pair("alone", before), {"moved", after}}) {
     const Json entries = ask({"history", run.at(mark), address.get<std::string>() + ".value"});
@@ -192,8 +193,8 @@ void check_moved_object(const SingleStores& run) {
     CHECK(item_with(entries, "value", 22).at("identity") == "exact");
     check_first_touch(item_with(entries, "value", 22), "before a move");
   }
-  CHECK(run.change("cells[500]", "moved").is_null());
-  CHECK(run.change("cells[500]", "compacted").is_null());
+  CHECK(run.change("cells[0]", "moved").is_null());
+  CHECK(run.change("cells[0]", "compacted").is_null());
 
   const Json writes = ask({"writes", run.reel, "--epoch", "mark:moved", "--class", "SingleStores.Cell"});
   REQUIRE(writes.size() == 1);
@@ -201,7 +202,7 @@ void check_moved_object(const SingleStores& run) {
   CHECK(writes[0].at("field") == "value");
   CHECK(contains(refusal({"writes", run.reel, "--class", "SingleStores$Sell"}), "did you mean SingleStores$Cell"));
 
-  const Json why = ask({"why", run.at("compared"), "SingleStores.cells[500].link"});
+  const Json why = ask({"why", run.at("compared"), "SingleStores.cells[1].link"});
   CHECK(why.at("since") == run.epochs["ready"]);
 }
 
@@ -227,19 +228,19 @@ TEST_CASE("a page's only store is named as the writer, and a doubtful store neve
   const Jvm jvm = GENERATE(from_range(all_jvms()));
   CAPTURE(jvm);
   const SingleStores run(jvm);
-  check_first_touch(run.change("cells[500].value", "alone"), "alone");
-  check_first_touch(run.change("cells[500].value", "moved"), "before a move");
-  check_first_touch(run.change("cells[500].link", "linked"), "link before a move");
-  check_first_touch(run.change("counter", "compacted"), "before a full collection");
-  check_only_a_lead(run.change("cells[500].value", "overwritten"), 44, "overwritten");
-  check_only_a_lead(run.change("atomics[500].value", "compared"), 55, "compare-and-set");
+  check_first_touch(run.change("cells[0].value", "alone"), "alone");
+  check_first_touch(run.change("cells[0].value", "moved"), "before a move");
+  check_first_touch(run.change("cells[1].link", "linked"), "link before a move");
+  check_first_touch(run.change("Tally.count", "compacted"), "before a full collection");
+  check_only_a_lead(run.change("cells[2].value", "overwritten"), 44, "overwritten");
+  check_only_a_lead(run.change("atomic.value", "compared"), 55, "compare-and-set");
   check_moved_object(run);
   check_reused_address(run);
 
-  check_first_touch(ask({"when", run.reel, "SingleStores.cells[500].value > 11"}), "before a move");
-  CHECK(ask({"when", run.reel, "SingleStores.cells[500].link != null"}).at("epoch") == run.epochs["linked"]);
-  CHECK(ask({"when", run.reel, "SingleStores.cells[500].value == 33"}).at("epoch").is_null());
-  CHECK(contains(refusal({"when", run.reel, "SingleStores.counter == \"one\""}), "cannot be compared"));
+  check_first_touch(ask({"when", run.reel, "SingleStores.cells[0].value > 11"}), "before a move");
+  CHECK(ask({"when", run.reel, "SingleStores.cells[1].link != null"}).at("epoch") == run.epochs["linked"]);
+  CHECK(ask({"when", run.reel, "SingleStores.cells[2].value == 33"}).at("epoch").is_null());
+  CHECK(contains(refusal({"when", run.reel, "SingleStores.Tally.count == \"one\""}), "cannot be compared"));
 }
 
 TEST_CASE("every form of STATE names a state, and --at-gc shows both sides of a collection") {
@@ -250,7 +251,7 @@ TEST_CASE("every form of STATE names a state, and --at-gc shows both sides of a 
   run_expecting(0, jvm.record(reel, {"--interval", "0", "--at-gc"}, kSmallHeap + Words{"SingleStores"}));
   const Json epochs = ask({"epochs", reel});
   const Json moved = item_with(epochs, "marks", Json::array({"moved"}));
-  const auto cell_at = [&](const std::string& time) { return ask({"get", reel + time, "SingleStores.cells[500]"}); };
+  const auto cell_at = [&](const std::string& time) { return ask({"get", reel + time, "SingleStores.cells[0]"}); };
 
   const Json before = cell_at("@before-gc:" + moved.at("collections").dump());
   const Json after = cell_at("@after-gc:" + moved.at("collections").dump());
@@ -261,7 +262,7 @@ TEST_CASE("every form of STATE names a state, and --at-gc shows both sides of a 
   CHECK(after == cell_at("@" + moved["epoch"].dump()));
   CHECK(after == cell_at(fmt::format("@{:.6f}s", moved["time_s"].get<double>() - 0.00049)));
   CHECK(cell_at("@last") == cell_at(""));
-  CHECK(contains(refusal({"get", reel + "@first", "SingleStores.cells[500]"}), "loaded class"));
+  CHECK(contains(refusal({"get", reel + "@first", "SingleStores.cells[0]"}), "loaded class"));
   const std::string start_of_day = ask({"info", reel}).at("started").get<std::string>().substr(11, 8);
   CHECK(ask({"histogram", reel + "@" + start_of_day}) == ask({"histogram", reel + "@first"}));
   CHECK(ask({"verify", reel, "--heap"}).at("ok") == true);

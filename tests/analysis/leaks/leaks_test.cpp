@@ -10,7 +10,8 @@ std::string record_leaky(const Jvm& jvm, const Scratch& scratch, const std::stri
                          const Words& flags = {}) {
   std::string reel = scratch / "run.reel";
   run_expecting(0, jvm.record(reel, {"--interval", "0"},
-                              flags + Words{"-Xmx128m", "-Xmn16m", "Leaky", kind, std::to_string(rounds)}));
+                              flags + jvm.own_page_flags() +
+                                  Words{"-Xmx128m", "-Xmn16m", "Leaky", kind, std::to_string(rounds)}));
   return reel;
 }
 

@@ -47,7 +47,8 @@ public class Leaky {
   static final int LATE_ROUND = 15;
   static final Random RANDOM = new Random(1);
 
-  static final Map<Integer, Session> SESSIONS = new HashMap<>();
+  // Unfenced, every page of the map might be touched first by the loop that updates the sessions.
+  static final Map<Integer, Session> SESSIONS = OwnPage.fresh(Leaky::newSessions);
   static final Map<Integer, byte[]> CACHE = new LinkedHashMap<Integer, byte[]>() {
     @Override
     protected boolean removeEldestEntry(Map.Entry<Integer, byte[]> eldest) {
@@ -74,7 +75,19 @@ public class Leaky {
     SESSIONS.put(id, new Session()); // leak
   }
 
+  static Map<Integer, Session> newSessions() {
+    Map<Integer, Session> sessions = new HashMap<>();
+    // The first call stores the view in the map, which would make its caller a writer.
+    sessions.values();
+    return sessions;
+  }
+
   static void serve(int round) {
+    if (round == 1) {
+      // Makes the map old, so that it stays between its fences.
+      RawHeap.settle();
+    }
+    OwnPage.disturb();
     for (Session session : SESSIONS.values()) {
       session.lastUsed = round;
     }

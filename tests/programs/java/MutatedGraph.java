@@ -25,7 +25,7 @@ public class MutatedGraph {
     Colour colour;
     Long boxed;
     Node next;
-    final int[] cells = new int[1100];
+    final int[] cells = new int[2100]; // Element 1050 is a page from both ends.
 
     Node(int id) {
       this.id = id;

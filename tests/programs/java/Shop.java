@@ -31,11 +31,12 @@ public final class Shop {
 
   static final class Pinned {}
 
+  static final class Door { static int opened = 1; }
+
   static final Settings SETTINGS = new Settings();
   static final List<Order> ORDERS = new ArrayList<>();
   static final Map<String, Order> BY_CUSTOMER = new HashMap<>();
   static final List<Receipt> RECEIPTS = new ArrayList<>();
-  static int opened = 1;
   static volatile Object litter;
 
   private static native void holdGlobally(Object object);
@@ -96,7 +97,12 @@ public final class Shop {
       } else if (line.equals("grow")) {
         grow();
       } else if (line.equals("open")) {
-        opened = 2; // opens
+        OwnPage.disturb();
+        Door.opened = 2; // opens
+      } else if (line.equals("fit door")) {
+        OwnPage.tenureStatics("Shop$Door");
+        // The first time, this loads a class, which a diff would list as born.
+        OwnPage.disturb();
       } else if (line.equals("visit")) {
         local.visits++;
       } else if (line.equals("collect")) {

@@ -2,19 +2,19 @@ import heapreel.Reel;
 import java.util.Arrays;
 import java.util.concurrent.atomic.AtomicInteger;
 
-/** Each epoch between two marks holds one store of interest, and nothing before it. */
+/** Each epoch between two marks holds one store of interest, which is the first to its page. */
 public class SingleStores {
   static final class Cell {
     int value;
     Object link;
   }
 
-  // The JVM's own threads write now and then, so the objects of interest have idle ones on both sides.
+  static final class Tally { static int count; }
+
   static Cell[] cells;
   static Cell other;
-  static AtomicInteger[] atomics;
+  static AtomicInteger atomic;
   static long[][] arrays;
-  static int counter;
 
   static void alone(Cell target) {
     target.value = 11; // alone
@@ -41,7 +41,7 @@ public class SingleStores {
   }
 
   static void beforeFullCollection() {
-    counter++; // before a full collection
+    Tally.count++; // before a full collection
     System.gc();
   }
 
@@ -65,21 +65,23 @@ public class SingleStores {
   }
 
   static void round(boolean marked) {
-    cells = new Cell[1000];
-    Arrays.setAll(cells, index -> new Cell());
+    cells = new Cell[3];
     other = new Cell();
-    atomics = new AtomicInteger[1000];
-    Arrays.setAll(atomics, index -> new AtomicInteger());
+    cells[0] = OwnPage.fresh(Cell::new);
     mark(marked, "ready");
-    alone(cells[500]);
+    alone(cells[0]);
     mark(marked, "alone");
-    beforeMove(cells[500]);
+    beforeMove(cells[0]);
+    // A cell that has moved may have any neighbours, so the next store gets a new one.
+    cells[1] = OwnPage.fresh(Cell::new);
     mark(marked, "moved");
-    linkBeforeMove(cells[500], other);
+    linkBeforeMove(cells[1], other);
+    cells[2] = OwnPage.fresh(Cell::new);
+    atomic = OwnPage.fresh(AtomicInteger::new);
     mark(marked, "linked");
-    overwritten(cells[500]);
+    overwritten(cells[2]);
     mark(marked, "overwritten");
-    failedCompareAndSet(atomics[500]);
+    failedCompareAndSet(atomic);
     mark(marked, "compared");
     beforeFullCollection();
     mark(marked, "compacted");
@@ -93,11 +95,13 @@ public class SingleStores {
     if (marked) {
       Reel.mark(name);
     }
+    OwnPage.disturb();
   }
 
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws ClassNotFoundException {
     // Linking a call writes to the heap, and loading a class leaves work for the finalizer thread. Get both over with.
     Reel.mark("warm");
+    OwnPage.tenureStatics("SingleStores$Tally");
     round(false);
     arrays = null;
     System.gc();

@@ -6,8 +6,6 @@ import sun.misc.Unsafe;
 public class Vandal {
   static final class Holder { Object held; }
 
-  static final int LONGS_IN_A_PAGE = 512;
-
   static long[] buffer;
   static Holder victim;
 
@@ -21,10 +19,12 @@ public class Vandal {
     Unsafe unsafe = (Unsafe) field.get(null);
     long heldOffset = unsafe.objectFieldOffset(Holder.class.getDeclaredField("held"));
     System.gc();
-    // A page on each side keeps the JDK's objects off the victim's, where its cleaner could be the first to write.
-    buffer = new long[LONGS_IN_A_PAGE];
-    victim = new Holder();
-    victim.held = new long[LONGS_IN_A_PAGE];
+    victim = OwnPage.fresh(() -> {
+      buffer = new long[16];
+      Holder holder = new Holder();
+      holder.held = new long[16];
+      return holder;
+    });
 
     // The victim's class pointer lies 8 bytes past the buffer's end, and compressed references count in words.
     boolean header = arguments[0].equals("header");
@@ -33,6 +33,7 @@ public class Vandal {
     int sound = unsafe.getInt(base, offset);
     poke(unsafe, base, offset, sound);
     Reel.mark("sound");
+    OwnPage.disturb();
     poke(unsafe, base, offset, header ? 0x7fffffff : sound + 4);
     Reel.mark("broken");
     poke(unsafe, base, offset, sound);
