@@ -59,7 +59,9 @@ if(HEAPREEL_SANITIZE)
 endif()
 add_dependencies(heapreel_tests heapreel_preload test_programs test_natives test_embedder test_foreign_jvm)
 add_dependencies(heapreel_tests test_scenarios test_hurry test_deaf_host)
-catch_discover_tests(heapreel_tests PROPERTIES TIMEOUT 900)
+# scripts/test --quick leaves out what has the label "slow".
+catch_discover_tests(heapreel_tests TEST_SPEC ~[slow] PROPERTIES TIMEOUT 900)
+catch_discover_tests(heapreel_tests TEST_SPEC [slow] PROPERTIES TIMEOUT 900 LABELS slow)
 include(preload/checks.cmake OPTIONAL)
 
 add_test(NAME "the stored recordings open whole, and answer as their release did"

@@ -73,7 +73,7 @@ void check_confinement(Process& tenant) {
   CHECK(run_expecting(0, {kRefuse, kRefusedCalls}).out == "refused:\n");
 }
 
-TEST_CASE("in a locked-down container, java as PID 1 on a jlink image is recorded and read") {
+TEST_CASE("in a locked-down container, java as PID 1 on a jlink image is recorded and read", "[slow]") {
   if (!machine_can(
           "make a container with a seccomp filter",
           Words{kRefuse, kRefusedCalls} + bubblewrap() + Words{"--ro-bind", "/", "/", "--proc", "/proc", "true"})) {

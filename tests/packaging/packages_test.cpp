@@ -52,7 +52,7 @@ void check_installed(const std::string& prefix) {
   }
 }
 
-TEST_CASE("the tarball records and answers from anywhere, and needs only the C and C++ runtimes") {
+TEST_CASE("the tarball records and answers from anywhere, and needs only the C and C++ runtimes", "[slow]") {
   const Scratch scratch;
   const std::string prefix = scratch / "moved tree";
   fs::create_directory(prefix);
@@ -67,7 +67,7 @@ TEST_CASE("the tarball records and answers from anywhere, and needs only the C a
   CHECK(outside == Words{"ld-linux-x86-64", "libc", "libgcc_s", "libm", "libstdc++"});
 }
 
-TEST_CASE("the .deb records and answers, and depends on each library that it loads") {
+TEST_CASE("the .deb records and answers, and depends on each library that it loads", "[slow]") {
   if (!machine_can("make a .deb", {"dpkg-shlibdeps", "--version"})) return;
   const Scratch scratch;
   const std::string package = make_package("DEB", scratch);
@@ -126,7 +126,7 @@ TEST_CASE("the man page and the completions have every command and option of --h
   CHECK(contains(completions({"record", "--", "bas"}), "bash\n"));
 }
 
-TEST_CASE("mvn test gives a recording for each JVM that Surefire forks, and keeps its exit status") {
+TEST_CASE("mvn test gives a recording for each JVM that Surefire forks, and keeps its exit status", "[slow]") {
   const std::string repository = "/usr/share/maven-repo";
   if (!machine_can("run Surefire offline", {"ls", repository + "/org/apache/maven/surefire"})) return;
   const auto [by_profile, fails] = GENERATE(table<bool, bool>({{false, false}, {false, true}, {true, true}}));

@@ -109,7 +109,7 @@ void write_crowded_recording(const std::string& path, uint64_t epochs, int write
   }
 }
 
-TEST_CASE("the report of 2,000 busy epochs is under 10 MB, says what it folded, and loses no write") {
+TEST_CASE("the report of 2,000 busy epochs is under 10 MB, says what it folded, and loses no write", "[slow]") {
   constexpr int kWritesPerEpoch = 250;
   const Scratch scratch;
   write_crowded_recording(scratch / "run.reel", 2'000, kWritesPerEpoch);

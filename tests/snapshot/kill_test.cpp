@@ -127,7 +127,7 @@ class Ticker {
 
 enum class Victim { kJvm, kChild, kBoth, kStartingJvm };
 
-TEST_CASE("after a kill at any moment, every finished epoch reads") {
+TEST_CASE("after a kill at any moment, every finished epoch reads", "[slow]") {
   const char* wanted = getenv("HEAPREEL_TEST_KILLS");
   const int kills = wanted != nullptr ? std::stoi(wanted) : 24;
   const std::vector<Jvm> jvms = all_jvms();

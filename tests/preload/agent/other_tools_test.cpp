@@ -6,7 +6,7 @@
 namespace heapreel::test {
 namespace {
 
-TEST_CASE("it records beside JFR, a debugger and a Java agent") {
+TEST_CASE("it records beside JFR, a debugger and a Java agent", "[slow]") {
   // JFR is slow to start, so only the oldest JDK and the newest.
   std::vector<Jvm> jdks = each_jdk();
   if (jdks.size() > 2) jdks.erase(jdks.begin() + 1, jdks.end() - 1);
