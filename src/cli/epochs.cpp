@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "report/recording_report.h"
+#include "report/epochs_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -12,7 +12,8 @@ class Epochs final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    report::print_epochs(format::Recording(path_), style);
+    const format::Recording recording(path_);
+    report::print_epochs(analysis::list_epochs(recording), style);
     return kExitOk;
   }
 

@@ -1,27 +1,11 @@
-#include <sys/stat.h>
-
+#include "analysis/state/state_origin.h"
 #include "cli/core_options.h"
 #include "export/core_writer.h"
 #include "export/hprof_writer.h"
-#include "memory/core_memory.h"
 #include "report/export_report.h"
 
 namespace heapreel::cli {
 namespace {
-
-const memory::CoreFile& core_of(const analysis::State& state) {
-  return dynamic_cast<const memory::CoreMemory&>(state.memory()).file();
-}
-
-uint64_t unix_ms_of(const analysis::State& state) {
-  if (const auto& timeline = state.timeline()) {
-    const format::Recording& recording = timeline->recording();
-    return (recording.run().start_unix_ns + recording.entry(state.epoch()).time_ns) / 1'000'000;
-  }
-  // A core does not say when it was taken.
-  struct stat status {};
-  return stat(core_of(state).path().c_str(), &status) == 0 ? status.st_mtime * 1000 : 0;
-}
 
 class Export final : public Command {
  public:
@@ -44,11 +28,10 @@ class Export final : public Command {
     const auto state = analysis::open_state(state_, core_options_.open_options());
     exports::OutputFile file(path, force_);
     if (hprof_) {
-      options_.unix_ms = unix_ms_of(*state);
+      options_.unix_ms = origin_of(*state).unix_ms;
       exports::write_hprof(file, *state, options_);
     } else {
-      const uint64_t pid = state->timeline() ? state->timeline()->recording().run().pid : core_of(*state).pid();
-      exports::write_core(file, state->memory(), state->heap_layout().used_runs(), pid);
+      exports::write_core(file, state->memory(), state->heap_layout().used_runs(), origin_of(*state).pid);
     }
     file.commit();
     if (style == report::Style::kJson) report::print_exported_json(path, hprof_ ? "hprof" : "core");

@@ -1,6 +1,6 @@
 #include "analysis/objects/path.h"
 #include "cli/state_argument.h"
-#include "report/object_report.h"
+#include "report/objects/value_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -20,11 +20,7 @@ class Get final : public Command {
   ExitStatus run(report::Style style) override {
     const auto path = analysis::Path::parse(path_);
     const auto state = state_.open();
-    const analysis::Destination found = evaluate(*state, path);
-    const hotspot::Slot* slot = found.holder() != nullptr ? &found.holder()->slot : nullptr;
-    // A bad pointer in a field is an answer, but one that was typed is a mistake.
-    if (path.steps.empty()) require_object(*state, path);
-    report::print_value(view_of(*state, found.value, options_, slot), style);
+    report::print_value(view_at(*state, path, options_), style);
     return kExitOk;
   }
 

@@ -1,5 +1,5 @@
 #include "cli/state_argument.h"
-#include "report/object_report.h"
+#include "report/objects/histogram_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -17,9 +17,9 @@ class Histogram final : public Command {
 
   ExitStatus run(report::Style style) override {
     const auto state = state_.open();
-    auto counts = histogram(*state, all_ ? analysis::Population::kAll : analysis::Population::kReachable);
-    if (retained_) add_retained_sizes(*state, counts);
-    report::print_histogram(counts, style, limit_);
+    const auto population = all_ ? analysis::Population::kAll : analysis::Population::kReachable;
+    const auto sizes = retained_ ? analysis::Sizes::kRetained : analysis::Sizes::kOwn;
+    report::print_histogram(histogram(*state, population, sizes), style, limit_);
     return kExitOk;
   }
 

@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "report/recording_report.h"
+#include "report/info_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -12,7 +12,8 @@ class Info final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    report::print_info(format::Recording(path_), style);
+    const format::Recording recording(path_);
+    report::print_info(analysis::summarize(recording), style);
     return kExitOk;
   }
 

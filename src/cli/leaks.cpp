@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "analysis/state/state_operand.h"
 #include "cli/command.h"
 #include "report/leaks_report.h"
 
@@ -24,16 +23,11 @@ class Leaks final : public Command {
       throw Error(fmt::format("--samples must be from {} to {}", analysis::kMinLeakSamples, kMaxSamples));
     }
     const auto timeline = std::make_shared<analysis::Timeline>(path_);
-    const uint64_t from = analysis::resolve_time(timeline->recording(), from_.value_or("first"));
-    const uint64_t to = analysis::resolve_time(timeline->recording(), to_.value_or("last"));
-    if (from > to) throw Error(fmt::format("--from is epoch {}, which is after --to, epoch {}", from, to));
-    if (to - from + 1 < analysis::kMinLeakSamples) {
-      throw Error(
-          fmt::format("it takes {} states to see what keeps growing, and epochs {} to {} are only {}; "
-                      "histogram --retained shows what is large in one",
-                      analysis::kMinLeakSamples, from, to, to - from + 1));
-    }
-    const analysis::Leaks leaks = find_leaks(timeline, {from, to, samples_, report::terminal_progress()});
+    analysis::LeakOptions options =
+        analysis::leak_span(timeline->recording(), from_.value_or("first"), to_.value_or("last"));
+    options.samples = samples_;
+    options.progress = report::terminal_progress();
+    const analysis::Leaks leaks = find_leaks(timeline, options);
     report::print_leaks(leaks, style, limit_);
     return kExitOk;
   }

@@ -1,5 +1,5 @@
 #include "cli/state_argument.h"
-#include "report/object_report.h"
+#include "report/objects/instances_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -19,7 +19,7 @@ class Objects final : public Command {
   ExitStatus run(report::Style style) override {
     const auto state = state_.open();
     const auto population = all_ ? analysis::Population::kAll : analysis::Population::kReachable;
-    report::print_instances(*state, instances_of(*state, class_, subclasses_, population), style, limit_);
+    report::print_instances(instances_of(*state, class_, subclasses_, population), style, limit_);
     return kExitOk;
   }
 

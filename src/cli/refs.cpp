@@ -1,6 +1,6 @@
 #include "analysis/objects/path.h"
 #include "cli/state_argument.h"
-#include "report/object_report.h"
+#include "report/objects/referrers_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -20,9 +20,7 @@ class Refs final : public Command {
     if (depth_ == 0) throw Error("--depth must be at least 1");
     const auto path = analysis::Path::parse(path_);
     const auto state = state_.open();
-    const analysis::Destination found = evaluate(*state, path);
-    if (!found.value.is_reference() || !found.value.address()) require_object(*state, path);
-    report::print_referrers(found.value.address(), referrers_of(*state, found.value.address(), depth_), style, limit_);
+    report::print_referrers(referrers_of(*state, require_address(*state, path), depth_), style, limit_);
     return kExitOk;
   }
 

@@ -1,5 +1,5 @@
 #include "cli/state_argument.h"
-#include "report/threads_report.h"
+#include "report/objects/threads_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -14,7 +14,7 @@ class Threads final : public Command {
 
   ExitStatus run(report::Style style) override {
     const auto state = state_.open();
-    report::print_threads(threads_of(*state), state->has_exact_roots(), style);
+    report::print_threads(threads_of(*state), style);
     return kExitOk;
   }
 

@@ -1,6 +1,6 @@
 #include "analysis/objects/path.h"
 #include "cli/state_argument.h"
-#include "report/retention_report.h"
+#include "report/objects/retention_report.h"
 
 namespace heapreel::cli {
 namespace {
@@ -17,7 +17,7 @@ class Why final : public Command {
   ExitStatus run(report::Style style) override {
     const auto path = analysis::Path::parse(path_);
     const auto state = state_.open();
-    report::print_retention(*state, retention_of(*state, require_object(*state, path)), style);
+    report::print_retention(retention_of(*state, require_object(*state, path)), style);
     return kExitOk;
   }
 

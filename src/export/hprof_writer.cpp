@@ -36,7 +36,7 @@ bool is_filler(const ClassInfo& type) {
 
 hotspot::AddressBitmap all_objects(const analysis::State& state) {
   hotspot::AddressBitmap objects(state.heap_layout());
-  hotspot::walk_heap(state.objects(), &state.reachable(), [&](const Object& object) {
+  hotspot::walk_heap(state.objects(), &reachable_objects(state), [&](const Object& object) {
     if (!is_filler(*object.type)) objects.insert(object.address);
   });
   return objects;
@@ -50,7 +50,7 @@ class HprofWriter {
         reader_(state.objects()),
         redact_(options.redact),
         dead_too_(options.include_dead ? std::optional(all_objects(state)) : std::nullopt),
-        included_(dead_too_ ? *dead_too_ : state.reachable()) {}
+        included_(dead_too_ ? *dead_too_ : reachable_objects(state)) {}
 
   void write();
 
@@ -283,7 +283,11 @@ void HprofWriter::write_array(const Object& array) {
   out_.id(array.address.value);
   out_.u4(kNoTrace);
   out_.u4(length);
-  references ? out_.id(id_of_class(array.type->klass)) : out_.u1(code_of(type));
+  if (references) {
+    out_.id(id_of_class(array.type->klass));
+  } else {
+    out_.u1(code_of(type));
+  }
 
   constexpr uint32_t kElementsPerRead = 8192;
   const uint32_t width = reader_.size_of(type);
@@ -311,7 +315,11 @@ void HprofWriter::write() {
     if (!object) return;
     meter.advance(object->size);
     if (reader_.mirrored_class(*object) != nullptr) return;
-    object->type->is_array() ? write_array(*object) : write_instance(*object);
+    if (object->type->is_array()) {
+      write_array(*object);
+    } else {
+      write_instance(*object);
+    }
   });
   write_roots();
   out_.finish();

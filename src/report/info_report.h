@@ -1,16 +1,12 @@
 #pragma once
 
-// What the commands that look at a recording as a whole print.
-
-#include "format/read/recording.h"
+#include "analysis/overview/recording_summary.h"
 #include "report/text.h"
 
 namespace heapreel::report {
 
-void print_info(const format::Recording& recording, Style style);
-// The gist of `info`, as names and values that are not yet printable.
-std::vector<std::pair<std::string, std::string>> main_facts(const format::Recording& recording);
-void print_epochs(const format::Recording& recording, Style style);
-void print_bytes(Address address, std::string_view bytes, Style style);
+void print_info(const analysis::RecordingSummary& summary, Style style);
+// The gist of that, as names and values that are not yet printable.
+std::vector<std::pair<std::string, std::string>> main_facts(const analysis::RecordingSummary& summary);
 
 }  // namespace heapreel::report

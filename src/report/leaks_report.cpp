@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/json.h"
+#include "report/time_units.h"
 
 namespace heapreel::report {
 namespace {
@@ -30,10 +31,6 @@ WayNames names_of(LeakHolder::Way way) {
   return kNames[static_cast<size_t>(way)];
 }
 
-double seconds_at(const analysis::HeapSample& sample) {
-  return static_cast<double>(sample.time_ns) / 1e9;
-}
-
 Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
   Json item = {
       {"path", suspect.path},
@@ -52,7 +49,7 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
   for (const char* key : {"samples", "classes", "holders", "writers"}) item[key] = Json::array();
   for (size_t index = 0; index < leaks.samples.size(); ++index) {
     item["samples"].push_back({{"epoch", leaks.samples[index].epoch},
-                               {"time_s", seconds_at(leaks.samples[index])},
+                               {"time_s", in_seconds(leaks.samples[index].time_ns)},
                                {"retained_bytes", suspect.retained_bytes[index]}});
   }
   for (const analysis::ClassGrowth& each : suspect.classes) {
@@ -62,14 +59,14 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
     item["holders"].push_back({{"thread", holder.thread}, {"way", names_of(holder.way).key}});
     if (holder.frame) item["holders"].back()["frame"] = to_json(std::vector{*holder.frame})[0];
   }
-  for (const GrowthSite& writer : suspect.growth_sites) {
-    const Json frames = to_json(writer.frames);
-    item["writers"].push_back({{"thread", writer.thread},
-                               {"adds", writer.adds},
-                               {"site", frames[writer.program_frame]},
+  for (const GrowthSite& site : suspect.growth_sites) {
+    const Json frames = to_json(site.frames);
+    item["writers"].push_back({{"thread", site.thread},
+                               {"adds", site.adds},
+                               {"site", frames[site.program_frame]},
                                {"frames", frames},
-                               {"stores", writer.stores},
-                               {"epochs", writer.epochs}});
+                               {"stores", site.stores},
+                               {"epochs", site.epochs}});
   }
   return item;
 }
@@ -80,7 +77,7 @@ Json suspects_json(const Leaks& leaks) {
   return list;
 }
 
-std::string beginning_of(const LeakSuspect& suspect) {
+std::string beginning_text(const LeakSuspect& suspect) {
   if (suspect.began_before) return fmt::format("in epoch {} or earlier", suspect.began_latest);
   if (suspect.began_earliest == suspect.began_latest) return fmt::format("in epoch {}", suspect.began_latest);
   return fmt::format("in one of epochs {} to {}", suspect.began_earliest, suspect.began_latest);
@@ -100,16 +97,16 @@ std::vector<std::string> first_few(const std::vector<Item>& items, Describe desc
   return lines;
 }
 
-std::vector<std::string> writer_lines(const std::vector<GrowthSite>& writers) {
-  if (writers.empty()) return {"no store to it was logged"};
+std::vector<std::string> growth_site_lines(const std::vector<GrowthSite>& sites) {
+  if (sites.empty()) return {"no store to it was logged"};
   std::vector<std::string> lines;
-  for (const GrowthSite& writer : std::span(writers).first(std::min(writers.size(), kSuspectDetails))) {
-    lines.push_back(fmt::format("{} on \"{}\", in {} epoch{}", describe(writer.frames[writer.program_frame]),
-                                printable(writer.thread), writer.epochs, writer.epochs == 1 ? "" : "s"));
-    if (writer.program_frame > 0) lines.push_back("  calling " + describe(writer.frames[writer.program_frame - 1]));
-    const size_t end = std::min(writer.frames.size(), writer.program_frame + 1 + kCallersShown);
-    for (size_t frame = writer.program_frame + 1; frame < end; ++frame)
-      lines.push_back("  from " + describe(writer.frames[frame]));
+  for (const GrowthSite& site : std::span(sites).first(std::min(sites.size(), kSuspectDetails))) {
+    lines.push_back(fmt::format("{} on \"{}\", in {} epoch{}", describe(site.frames[site.program_frame]),
+                                printable(site.thread), site.epochs, site.epochs == 1 ? "" : "s"));
+    if (site.program_frame > 0) lines.push_back("  calling " + describe(site.frames[site.program_frame - 1]));
+    const size_t end = std::min(site.frames.size(), site.program_frame + 1 + kCallersShown);
+    for (size_t frame = site.program_frame + 1; frame < end; ++frame)
+      lines.push_back("  from " + describe(site.frames[frame]));
   }
   return lines;
 }
@@ -121,7 +118,7 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
                                       byte_size(suspect.retained_bytes.back()),
                                       byte_size(static_cast<uint64_t>(suspect.bytes_per_second)),
                                       suspect.shared ? ", counting what it shares" : "")});
-  print_labelled("began", {beginning_of(suspect)});
+  print_labelled("began", {beginning_text(suspect)});
   print_labelled("piles up", first_few(suspect.classes, [](const analysis::ClassGrowth& each) {
                    return fmt::format("{:>10} {:>+9}  {}", byte_size(each.bytes), each.count, printable(each.name));
                  }));
@@ -129,8 +126,7 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
     print_labelled("keeps alive", {fmt::format("{} more class loaders", suspect.class_loaders)});
   print_labelled("held by", first_few(suspect.holders, holder_text));
   print_labelled("also held by", first_few(suspect.also_held_by, printable));
-  print_labelled(suspect.growth_sites.empty() || suspect.growth_sites.front().adds ? "seen adding" : "seen writing",
-                 writer_lines(suspect.growth_sites));
+  print_labelled(suspect.seen_adding() ? "seen adding" : "seen writing", growth_site_lines(suspect.growth_sites));
 }
 
 }  // namespace
@@ -145,7 +141,8 @@ void print_leaks(const Leaks& leaks, Style style, size_t limit) {
   const analysis::HeapSample& first = leaks.samples.front();
   const analysis::HeapSample& last = leaks.samples.back();
   fmt::print("Epochs {} to {}, {:.1f} s: reachable objects went from {} to {}.\n", first.epoch, last.epoch,
-             seconds_at(last) - seconds_at(first), byte_size(first.reachable_bytes), byte_size(last.reachable_bytes));
+             in_seconds(last.time_ns) - in_seconds(first.time_ns), byte_size(first.reachable_bytes),
+             byte_size(last.reachable_bytes));
   if (leaks.unexplained_growth) {
     fmt::print(
         "They keep growing, but mostly in no one structure that could be followed. Try another --to, or diff.\n");

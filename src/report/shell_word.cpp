@@ -19,8 +19,10 @@ std::string shell_word(std::string_view text) {
   for (const char each : text) {
     if (needs_escapes && !is_plain(each) && each != ' ') {
       word += fmt::format("\\{:03o}", static_cast<uint8_t>(each));
+    } else if (each == '\'') {
+      word += "'\\''";
     } else {
-      each == '\'' ? word += "'\\''" : word += each;
+      word += each;
     }
   }
   return word + "'";

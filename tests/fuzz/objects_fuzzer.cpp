@@ -7,9 +7,12 @@
 #include "fuzz/items.h"
 #include "fuzz/target.h"
 #include "report/diff_report.h"
-#include "report/object_report.h"
-#include "report/retention_report.h"
-#include "report/threads_report.h"
+#include "report/objects/histogram_report.h"
+#include "report/objects/instances_report.h"
+#include "report/objects/referrers_report.h"
+#include "report/objects/retention_report.h"
+#include "report/objects/threads_report.h"
+#include "report/objects/value_report.h"
 
 namespace heapreel::fuzz {
 namespace {
@@ -44,8 +47,8 @@ std::unique_ptr<State> state_of(std::span<const Item> items) {
 void ask_about(const State& state, const analysis::Path& path, report::Style style, bool raw) {
   const hotspot::Value value = evaluate(state, path).value;
   report::print_value(view_of(state, value, {.depth = 4, .limit = 20, .raw = raw}), style);
-  report::print_referrers(value.address(), referrers_of(state, value.address(), 2), style, 20);
-  report::print_retention(state, retention_of(state, require_object(state, path)), style);
+  report::print_referrers(referrers_of(state, value.address(), 2), style, 20);
+  report::print_retention(retention_of(state, require_object(state, path)), style);
 }
 
 // The earlier state lacks the last few items, which in a seed change some objects.
@@ -72,11 +75,7 @@ void test_one(std::string_view input) {
     attempt([&] { ask_about(state, analysis::Path::parse(question), style, variant); });
   }
   const auto population = variant ? analysis::Population::kAll : analysis::Population::kReachable;
-  attempt([&] {
-    auto counts = histogram(state, population);
-    add_retained_sizes(state, counts);
-    report::print_histogram(counts, style, 20);
-  });
+  attempt([&] { report::print_histogram(histogram(state, population, analysis::Sizes::kRetained), style, 20); });
   attempt([&] {
     const analysis::ObjectGraph graph(state);
     const analysis::OwnerTree tree(graph, lasting_classes(state, state));
@@ -84,8 +83,8 @@ void test_one(std::string_view input) {
     analysis::PathPatterns().count(tree, matches);
     if (!tree.order().empty()) tree.path(tree.order().back());
   });
-  attempt([&] { report::print_instances(state, instances_of(state, "Reference", true, population), style, 20); });
-  attempt([&] { report::print_threads(threads_of(state), false, style); });
+  attempt([&] { report::print_instances(instances_of(state, "Reference", true, population), style, 20); });
+  attempt([&] { report::print_threads(threads_of(state), style); });
   attempt([&] { check_heap(state); });
   attempt([&] {
     exports::OutputFile file("/dev/null", true);

@@ -76,8 +76,12 @@ export interface Suspect {
   rate: number;
   began: [earliest: number, latest: number, orEarlier: boolean];
   classes: [name: string, count: number, bytes: number][];
+  /** How many of the objects that pile up are class loaders. */
+  classLoaders: number;
   holders: string[];
-  writers: { site: string; thread: string; stores: number; adds: boolean; frames: string[] }[];
+  /** Paths of other structures that hold the same objects. */
+  alsoHeldBy: string[];
+  writers: { site: string; thread: string; stores: number; epochs: number; adds: boolean; frames: string[] }[];
 }
 
 /** A state that was traced, and its reachable bytes. */
@@ -90,6 +94,8 @@ export interface Sample {
 export interface Leaks {
   samples: Sample[];
   enoughSamples: boolean;
+  /** The heap keeps growing, and mostly outside the suspects. */
+  unexplainedGrowth: boolean;
   classes: Some<{ name: string; bytes: number[]; counts: number[] }>;
   suspects: Some<Suspect>;
 }
@@ -109,7 +115,7 @@ export interface History {
 }
 
 export interface Data {
-  recording: { name: string; word: string; facts: [name: string, value: string][] };
+  recording: { name: string; word: string; facts: [name: string, value: string][]; lastAtSafepoint: boolean };
   timeline: Timeline;
   heat: Heat;
   writes: Writes;

@@ -16,6 +16,7 @@ say(byId("name"), recording.name);
 fill(
   byId("facts"),
   ...recording.facts.map(([name, value]) => element("span", "", element("b", "", name), ` ${value}`)),
+  !recording.lastAtSafepoint && element("span", "", "The last state is not at a safepoint"),
 );
 
 // First, as the charts read its colours.

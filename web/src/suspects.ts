@@ -17,8 +17,12 @@ function fact(name: string, lines: Child[]): Child[] {
 function factsOf(suspect: Suspect): HTMLElement {
   const [earliest, latest, orEarlier] = suspect.began;
   const line = (...children: Child[]) => element("div", "", ...children);
-  const writers = suspect.writers.map(({ frames, site, thread, stores }) =>
-    withStack(frames, code(site), ` on thread "${thread}", ${counted(stores, "logged store")}`),
+  const sites = suspect.writers.map(({ frames, site, thread, stores, epochs: seenIn }) =>
+    withStack(
+      frames,
+      code(site),
+      ` on thread "${thread}", ${counted(stores, "logged store")} in ${counted(seenIn, "epoch")}`,
+    ),
   );
   return element(
     "dl",
@@ -39,13 +43,18 @@ function factsOf(suspect: Suspect): HTMLElement {
         line(code(name), ` ${signed(size, bytes)}, ${signed(objects, (amount) => counted(amount, "object"))}`),
       ),
     ),
+    ...fact("Keeps alive", suspect.classLoaders > 0 ? [counted(suspect.classLoaders, "more class loader")] : []),
     ...fact(
       "Held by",
       suspect.holders.map((holder) => line(holder)),
     ),
     ...fact(
+      "Also held by",
+      suspect.alsoHeldBy.map((path) => line(code(path))),
+    ),
+    ...fact(
       suspect.writers[0]?.adds === false ? "Seen writing" : "Seen adding",
-      writers.length > 0 ? writers : ["no store to it was logged"],
+      sites.length > 0 ? sites : ["no store to it was logged"],
     ),
   );
 }
@@ -104,7 +113,11 @@ export function showSuspects(leaks: Leaks): void {
     say(
       byId("suspects-note"),
       !leaks.enoughSamples && "The recording has too few states to tell what keeps growing.",
-      leaks.enoughSamples && total === 0 && "Nothing keeps growing over the whole recording.",
+      leaks.unexplainedGrowth && "The heap keeps growing, but mostly in no one structure that could be followed.",
+      leaks.enoughSamples &&
+        !leaks.unexplainedGrowth &&
+        total === 0 &&
+        "Nothing keeps growing over the whole recording.",
       total > 0 && `The whole recording has ${counted(total, "suspect")}.`,
       shown.length < total && `Folded: only the first ${shown.length} are in this page.`,
       total > 0 && state.selection !== null && `Of these, ${grew} grew from state ${first} to state ${last}.`,

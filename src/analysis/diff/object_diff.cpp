@@ -28,7 +28,7 @@ constexpr size_t kShareOfLimitPerArray = 4;
 AddressBitmap reached_by_statics(const State& state) {
   std::vector<Address> mirrors;
   for (const auto* type : state.classes().all()) {
-    if (state.reachable().contains(type->mirror)) mirrors.push_back(type->mirror);
+    if (reachable_objects(state).contains(type->mirror)) mirrors.push_back(type->mirror);
   }
   return trace(state, mirrors, hotspot::Strength::kSoft);
 }
@@ -39,7 +39,7 @@ struct Side {
       : state(whole),
         reader(whole.objects()),
         own_objects(statics ? std::optional(reached_by_statics(whole)) : std::nullopt),
-        objects(own_objects ? *own_objects : whole.reachable()) {}
+        objects(own_objects ? *own_objects : reachable_objects(whole)) {}
 
   const State& state;
   const ObjectReader& reader;
@@ -133,8 +133,8 @@ bool ObjectComparer::differ(Value before, Value after) const {
   if (moved.evidence == Evidence::kExact || one->type->name != other->type->name) return true;
   if (one->type->kind == ClassKind::kString || one->type->kind == ClassKind::kBox) return true;
   // Matching covers only what is reachable, so it says nothing about a weak reference's target or a heap with holes.
-  return options_.heaps_are_whole &&
-         (before_.state.reachable().contains(one->address) || after_.state.reachable().contains(other->address));
+  return options_.heaps_are_whole && (reachable_objects(before_.state).contains(one->address) ||
+                                      reachable_objects(after_.state).contains(other->address));
 }
 
 void ObjectComparer::compare_slot(const Slot& earlier, const Slot& later, ChangeVisitor visit) const {

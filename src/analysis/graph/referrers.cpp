@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "analysis/graph/histogram.h"
 #include "analysis/objects/object_finder.h"
+#include "analysis/objects/population.h"
+#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 
 Referrers referrers_of(const State& state, Address address, uint64_t depth) {
-  Referrers result{ObjectFinder(state).covering(address)};
+  Referrers result{address, ObjectFinder(state).covering(address)};
   // Not a bitmap, as a bad pointer can be unaligned or outside the heap.
   std::unordered_set<Address> wanted = {address, result.covering ? result.covering->address : address};
   hotspot::AddressBitmap asked(state.heap_layout());
@@ -20,15 +21,13 @@ Referrers referrers_of(const State& state, Address address, uint64_t depth) {
     result.unreadable_bytes = for_each_object(state, Population::kAll, [&](const hotspot::Object& owner) {
       state.objects().for_each_reference(owner, [&](const hotspot::Reference& reference) {
         if (!wanted.contains(reference.target)) return;
-        found.push_back({level, owner, reference, state.reachable().contains(owner.address)});
+        found.push_back({level, owner, reference, reachable_objects(state).contains(owner.address)});
       });
     });
     std::stable_partition(found.begin(), found.end(), [](const Referrer& each) { return each.reachable; });
     wanted.clear();
     for (const Referrer& each : found) {
-      const hotspot::FieldInfo* field = each.reference.slot.field;
-      if ((field == nullptr || !field->is_static()) && asked.insert(each.owner.address))
-        wanted.insert(each.owner.address);
+      if (!each.is_static() && asked.insert(each.owner.address)) wanted.insert(each.owner.address);
     }
     result.found.insert(result.found.end(), found.begin(), found.end());
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/state/state.h"
+#include "analysis/objects/names.h"
 
 namespace heapreel::analysis {
 
@@ -9,9 +9,14 @@ struct Referrer {
   hotspot::Object owner;
   hotspot::Reference reference;
   bool reachable = false;  // Whether the owner is. A dead object's references may be stale.
+
+  bool is_static() const { return is_static_slot(reference.slot); }
+  const std::string& owner_class() const { return owner_name(owner, reference.slot); }
+  std::string field() const { return slot_name(owner, reference.slot); }
 };
 
 struct Referrers {
+  Address address;
   std::optional<hotspot::Object> covering;  // The object at or around the address, if any.
   std::vector<Referrer> found;              // By depth, then reachable owners first, then by address.
   uint64_t unreadable_bytes = 0;

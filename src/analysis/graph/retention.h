@@ -1,42 +1,51 @@
 #pragma once
 
-#include "analysis/identity/identity.h"
-#include "analysis/state/reachability.h"
-#include "analysis/writes/first_touch_attributor.h"
+#include "analysis/graph/root_chain.h"
 
 namespace heapreel::analysis {
 
-// How long something has been as it is in the state asked about.
-struct Since {
-  uint64_t epoch = 0;
-  bool or_earlier = false;  // The search ended there, not the fact.
-  Evidence evidence = Evidence::kExact;
+// Where a chain starts.
+struct ChainStart {
+  enum class Kind : uint8_t {
+    kStatic,  // The chain's first link is the root itself.
+    kClass,
+    kThread,
+    kStackLocal,
+    kJniLocal,
+    kJniGlobal,
+    kConservative,  // A word on a stack, which may be stale.
+    kVm,
+  };
+
+  Kind kind = Kind::kVm;
+  Address address;  // Of the object that it holds.
+  ValueView object;
+  std::optional<std::string> thread;
+  std::optional<StackFrame> frame;
+  int32_t slot = -1;  // The local variable's number, or -1.
 };
 
-struct ChainLink {
-  hotspot::Object owner;
-  hotspot::Reference reference;
-  uint64_t skipped_before = 0;  // A long chain keeps only its two ends.
-  std::optional<Since> since;   // For a field or element, in a recording.
-  Attribution attribution;      // For the epoch in `since`.
+// Links that follow one field again and again, as down a list, or else a single link.
+struct LinkRun {
+  size_t first = 0;
+  size_t count = 1;
 };
 
 // Why an object is alive.
 struct Retention {
-  hotspot::Object object;
-  std::optional<Root> root;  // None if nothing holds it strongly.
-  std::string thread;        // The root's thread and frame, if it has them.
-  std::optional<StackFrame> frame;
-  std::vector<ChainLink> links;  // From the root to the object.
-  std::optional<Since> since;    // How long these fields and indexes have led from the root to the object.
-  uint64_t retained_bytes = 0;   // What would be freed without it, itself included.
+  std::optional<ChainStart> root;  // None if nothing holds it strongly.
+  std::vector<ChainLink> links;    // From the root to the object.
+  std::vector<LinkRun> runs;       // All the links, in order.
+  std::optional<Since> since;      // How long these fields and indexes have led from the root to the object.
+  uint64_t retained_bytes = 0;     // What would be freed without it, itself included.
   uint64_t retained_objects = 0;
   Address dominator;  // The nearest object that every strong chain to it passes. Null if there is none.
+  ValueView dominator_view;
   // Without a root: how firmly it is held all the same. None if it is garbage.
   std::optional<hotspot::Strength> held;
+  bool may_miss_jni_global = false;  // No sure root was found, and this state lacks those.
 };
 
-// Takes a conservative root only if no other leads to the object. Needs 8 bytes for each object nearer to the roots.
 Retention retention_of(const State& state, const hotspot::Object& object);
 
 }  // namespace heapreel::analysis

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/objects/names.h"
+#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -82,7 +83,8 @@ std::optional<Evidence> PathTracker::change_between(hotspot::Value earlier, hots
   const Counterpart found = identity().forward(earlier.address());
   if (found.address == later.address()) return std::nullopt;
   // Matching leaves out what is only weakly held, so its silence says nothing about such an object.
-  if (found.evidence != Evidence::kExact && !before.state->reachable().contains(earlier.address())) return std::nullopt;
+  if (found.evidence != Evidence::kExact && !reachable_objects(*before.state).contains(earlier.address()))
+    return std::nullopt;
   return found.evidence;
 }
 

@@ -16,10 +16,6 @@ bool same_run(const State& one, const State& other) {
 
 }  // namespace
 
-const char* name_of(Evidence evidence) {
-  return evidence == Evidence::kExact ? "exact" : "matched";
-}
-
 Identity::Identity(const State& before, const State& after, Movement movement)
     : before_(before), after_(after), recorded_(movement == Movement::kNone || same_run(before, after)) {
   if (movement == Movement::kNone) epochs_.emplace();

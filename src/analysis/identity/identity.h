@@ -1,25 +1,11 @@
 #pragma once
 
+#include "analysis/identity/counterpart.h"
 #include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 
 class Matching;
-
-// Why two objects in two states are taken for one, surest first.
-enum class Evidence : uint8_t {
-  kExact,   // The recorder saw every move.
-  kAnchor,  // Matched by something that outlasts a move: an identity hash, a class, a thread id.
-  kShape,   // Matched by what refers to it and what it holds. It may be a look-alike.
-};
-
-// "exact" or "matched".
-const char* name_of(Evidence evidence);
-
-struct Counterpart {
-  Address address;  // Null if there is none: surely so under kExact, else none was found.
-  Evidence evidence = Evidence::kExact;
-};
 
 // Follows objects from one state to another and back: exactly where one recording holds both states and saw the moves,
 // else by matching the two graphs. That is done once, on first need, and covers reachable objects only.

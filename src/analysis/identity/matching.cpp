@@ -106,7 +106,7 @@ Keyed threads_by_id(const State& state) {
 
 Keyed objects_by_identity_hash(const State& state) {
   Keyed keyed;
-  state.reachable().for_each([&](Address address) {
+  reachable_objects(state).for_each([&](Address address) {
     const uint32_t hash = state.objects().identity_hash(address).value_or(0);
     if (const auto object = hash != 0 ? state.objects().object_at(address) : std::nullopt) {
       keyed.emplace_back(heapreel::hash(object->type->name, hash), address);
@@ -279,7 +279,7 @@ class Matcher {
   ProgressMeter meter_;
 };
 
-Matching::Side::Side(const State& state) : reachable(state.reachable()), paired(state.heap_layout()) {
+Matching::Side::Side(const State& state) : reachable(reachable_objects(state)), paired(state.heap_layout()) {
   reachable.for_each([&](Address address) { objects.push_back(address); });
   if (objects.size() >= kNone) throw Error("cannot match states of more than 4 billion objects");
   partners.assign(objects.size(), kNone);

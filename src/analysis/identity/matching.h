@@ -1,6 +1,7 @@
 #pragma once
 
-#include "analysis/identity/identity.h"
+#include "analysis/identity/counterpart.h"
+#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 

@@ -172,7 +172,8 @@ std::vector<GrowthSite> GrowthSiteSearch::sites_of(const PathPatterns& patterns,
         [&](LoggedWrite write) {
           const auto& slot = hit->second.slot;
           const bool misplaced = has_false_position(write, slot ? &*slot : nullptr) && !keep_sure_frames(write);
-          (misplaced ? to_the_rest : *counts_for(hit->second)).add(std::move(write));
+          auto& counts = misplaced ? to_the_rest : *counts_for(hit->second);
+          counts.add(std::move(write));
         });
   }
   std::vector<GrowthSite> writers = to_container.ranked();

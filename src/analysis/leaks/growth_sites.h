@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/leaks/growing_structures.h"
-#include "analysis/leaks/leaks.h"
+#include "analysis/leaks/leak_suspect.h"
 
 namespace heapreel::analysis {
 

@@ -3,7 +3,7 @@
 // What holds a leak, in the last state.
 
 #include "analysis/leaks/growing_structures.h"
-#include "analysis/leaks/leaks.h"
+#include "analysis/leaks/leak_suspect.h"
 
 namespace heapreel::analysis {
 

@@ -9,6 +9,7 @@
 
 #include "analysis/leaks/growth_sites.h"
 #include "analysis/leaks/leak_holders.h"
+#include "analysis/state/state_operand.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -302,7 +303,11 @@ class LeakSearch {
       uint64_t sum = 0;
       for (const PatternId pattern : growing.patterns)
         sum += by_fill ? (*tallies)[pattern].fill : (*tallies)[pattern].owned_bytes;
-      (sum > (by_fill ? fill[start] : level) ? after : before) = middle;
+      if (sum > (by_fill ? fill[start] : level)) {
+        after = middle;
+      } else {
+        before = middle;
+      }
     }
     suspect.began_earliest = before + 1;
     suspect.began_latest = after;
@@ -322,6 +327,19 @@ class LeakSearch {
 };
 
 }  // namespace
+
+LeakOptions leak_span(const format::Recording& recording, const std::string& from_time, const std::string& to_time) {
+  const uint64_t from = resolve_time(recording, from_time);
+  const uint64_t to = resolve_time(recording, to_time);
+  if (from > to) throw Error(fmt::format("--from is epoch {}, which is after --to, epoch {}", from, to));
+  if (to - from + 1 < kMinLeakSamples) {
+    throw Error(
+        fmt::format("it takes {} states to see what keeps growing, and epochs {} to {} are only {}; "
+                    "histogram --retained shows what is large in one",
+                    kMinLeakSamples, from, to, to - from + 1));
+  }
+  return {.from = from, .to = to};
+}
 
 Leaks find_leaks(const std::shared_ptr<Timeline>& timeline, const LeakOptions& options) {
   return LeakSearch(timeline, options).run();

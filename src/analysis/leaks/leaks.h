@@ -1,81 +1,21 @@
 #pragma once
 
-#include "analysis/objects/stack_frame.h"
-#include "analysis/state/reachability.h"
+#include "analysis/leaks/heap_samples.h"
+#include "analysis/leaks/leak_suspect.h"
+#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 
-// The strongly reachable objects of one class at one state. Classes of one name in several loaders count as one.
-struct ClassUsage {
-  std::string name;
-  uint64_t count = 0;
-  uint64_t bytes = 0;
-};
-
-// One of the states that were traced.
-struct HeapSample {
-  uint64_t epoch = 0;
-  uint64_t time_ns = 0;  // Since the recording began.
-  uint64_t reachable_bytes = 0;
-  std::vector<ClassUsage> classes;  // Most bytes first.
-};
-
-struct ClassGrowth {
-  std::string name;
-  int64_t count = 0;
-  int64_t bytes = 0;
-};
-
-// Code whose logged stores hit a suspect. It is a lead: the log holds only each page's first store of an epoch.
-struct GrowthSite {
-  std::string thread;              // Of one of the stores.
-  std::vector<StackFrame> frames;  // Of that store, innermost first.
-  size_t program_frame = 0;        // The innermost frame from outside the JDK, else the innermost Java frame.
-  uint64_t stores = 0;
-  uint64_t epochs = 0;  // In how many of the epochs searched it was seen.
-  bool adds = true;     // Otherwise it was only seen to change the structure or its contents.
-};
-
-// A thread that keeps a suspect, or one of its class loaders, alive.
-struct LeakHolder {
-  enum class Way : uint8_t { kContextClassLoader, kThreadLocal, kStack, kField };
-  std::string thread;
-  Way way = Way::kField;
-  std::optional<StackFrame> frame;  // For kStack, if it is known.
-};
-
-// A structure whose retained size keeps growing.
-struct LeakSuspect {
-  std::string path;  // A PATH in the last sample's state. It starts at an address if no static field leads there.
-  std::string class_name;
-  Address address;                        // In that state.
-  std::vector<std::string> also_held_by;  // Paths of other structures that hold the same growing objects.
-  uint64_t instances = 1;                 // More if many alike grow together, as one for each thread. Sizes are sums.
-
-  std::vector<uint64_t> retained_bytes;  // One for each of Leaks::samples; 0 where it did not exist.
-  bool shared = false;                   // Those sizes include objects that something else holds too.
-  uint64_t growth_bytes = 0;             // From the sample before it began to the last.
-  double bytes_per_second = 0;           // Over that time.
-
-  // It began to grow in one of these epochs, which are equal if that is known exactly.
-  uint64_t began_earliest = 0;
-  uint64_t began_latest = 0;
-  bool began_before = false;  // It was growing from the first sample on, and may have been before.
-
-  std::vector<ClassGrowth> classes;  // What piles up, most bytes first.
-  uint64_t class_loaders = 0;        // How many of those objects are class loaders.
-  std::vector<LeakHolder> holders;
-  std::vector<GrowthSite> growth_sites;  // Most often seen first.
-};
+constexpr size_t kMinLeakSamples = 3;
 
 struct Leaks {
   std::vector<HeapSample> samples;  // Oldest first. The state at the JVM's exit is left out if there are enough others.
-  std::vector<LeakSuspect> suspects;  // Most growth first. None if there are fewer than kMinLeakSamples.
+  std::vector<LeakSuspect> suspects;  // Most growth first. None without enough samples.
   bool unexplained_growth = false;    // The heap keeps growing, and mostly outside the suspects.
   uint64_t epochs_searched = 0;       // For growth sites.
-};
 
-constexpr size_t kMinLeakSamples = 3;
+  bool has_enough_samples() const { return samples.size() >= kMinLeakSamples; }
+};
 
 struct LeakOptions {
   uint64_t from = 0;  // Epochs of the recording, with `from` <= `to`.
@@ -83,6 +23,9 @@ struct LeakOptions {
   size_t samples = 12;  // At most so many states are traced to tell what grows.
   Progress progress;
 };
+
+// Options for the span between two times, such as "mark:warm". Throws Error unless it is long enough to show growth.
+LeakOptions leak_span(const format::Recording& recording, const std::string& from_time, const std::string& to_time);
 
 // docs/reference/leaks.md gives the rules. Holds one state's dominator tree at a time.
 Leaks find_leaks(const std::shared_ptr<Timeline>& timeline, const LeakOptions& options);

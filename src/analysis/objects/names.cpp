@@ -101,7 +101,7 @@ std::string slot_name(const hotspot::Object& owner, const hotspot::Slot& slot) {
 }
 
 const std::string& owner_name(const hotspot::Object& owner, const hotspot::Slot& slot) {
-  return slot.field != nullptr && slot.field->is_static() ? slot.field->declarer->name : owner.type->name;
+  return is_static_slot(slot) ? slot.field->declarer->name : owner.type->name;
 }
 
 }  // namespace heapreel::analysis

@@ -21,6 +21,10 @@ std::string suggest_class(const hotspot::ClassTable& table, const std::vector<st
 // The class of a class's loader, or "the boot loader".
 std::string loader_name(const State& state, const hotspot::ClassTable::Entry& type);
 
+inline bool is_static_slot(const hotspot::Slot& slot) {
+  return slot.field != nullptr && slot.field->is_static();
+}
+
 // "balance", "[3]", or for a stack chunk "(stack)".
 std::string slot_name(const hotspot::Object& owner, const hotspot::Slot& slot);
 // The owner's class, or for a static field the class that declares it.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/state/reachability.h"
 #include "hotspot/objects/heap_walk.h"
 
 namespace heapreel::analysis {
@@ -26,7 +27,7 @@ std::optional<Object> ObjectFinder::covering(Address address) {
   if (!state_.objects().is_used(address)) return std::nullopt;
   const format::Space& space = *state_.objects().space_of(address);
   const auto found = search(space, address, nullptr);
-  return found ? found : search(space, address, &state_.reachable());
+  return found ? found : search(space, address, &reachable_objects(state_));
 }
 
 void ObjectFinder::inherit(const ObjectFinder& earlier) {

@@ -26,7 +26,11 @@ class Evaluator {
     result_.value = Value::of(path_.address ? *path_.address : start_at_class());
     for (; step_ < path_.steps.size(); ++step_) {
       const Object object = current_object();
-      step().field.empty() ? take_index(object) : take_field(object);
+      if (step().field.empty()) {
+        take_index(object);
+      } else {
+        take_field(object);
+      }
     }
     return std::move(result_);
   }
@@ -182,6 +186,11 @@ Object require_object(const State& state, const Path& path) {
   if (!value.address()) throw Error(path.text + " is null");
   if (const auto object = state.objects().object_at(value.address())) return *object;
   throw Error(fmt::format("no object starts at {}: 'heapreel refs' takes any address", to_string(value.address())));
+}
+
+Address require_address(const State& state, const Path& path) {
+  const hotspot::Value value = evaluate(state, path).value;
+  return value.is_reference() && value.address() ? value.address() : require_object(state, path).address;
 }
 
 std::optional<std::partial_ordering> compare_primitive(Value value, const Literal& literal) {

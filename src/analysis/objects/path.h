@@ -43,6 +43,9 @@ std::optional<Destination> try_evaluate(const State& state, const Path& path);
 // The object that a path ends at. Throws Error if it ends at anything else.
 hotspot::Object require_object(const State& state, const Path& path);
 
+// The address that a path ends at, be it an object's or not. Throws Error if it ends at null or a primitive.
+Address require_address(const State& state, const Path& path);
+
 // Orders a value against a literal, looking inside boxes, strings and enums. Nothing if they are of different kinds.
 std::optional<std::partial_ordering> compare(const hotspot::ObjectReader& reader, hotspot::Value value,
                                              const Literal& literal);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/graph/histogram.h"
+#include "analysis/objects/instances.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -157,7 +157,7 @@ std::string thread_name(const State& state, Address thread) {
   return name.empty() ? "#" + std::to_string(reader.integer_field(*object, "tid")) : name;
 }
 
-std::vector<ThreadView> threads_of(const State& state) {
+ThreadDump threads_of(const State& state) {
   const format::Bytes records = state.root_records();
   const FrameTable frames(records);
   std::vector<ThreadView> threads;
@@ -187,7 +187,7 @@ std::vector<ThreadView> threads_of(const State& state) {
     drop_repeats(thread.other_objects);
     for (auto& held : thread.frame_objects) drop_repeats(held);
   }
-  return threads;
+  return {std::move(threads), state.has_exact_roots()};
 }
 
 }  // namespace heapreel::analysis

@@ -25,7 +25,12 @@ struct ThreadView {
   std::string missing;                                 // What its stack lacks, if anything.
 };
 
-std::vector<ThreadView> threads_of(const State& state);
+struct ThreadDump {
+  std::vector<ThreadView> threads;
+  bool exact_roots = false;  // As in State::has_exact_roots().
+};
+
+ThreadDump threads_of(const State& state);
 
 // A virtual thread without a name is called by its id, as in "#31".
 std::string thread_name(const State& state, Address thread);

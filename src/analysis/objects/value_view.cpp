@@ -140,6 +140,13 @@ ValueView view_of(const State& state, Value value, const ViewOptions& options, c
   return Viewer(state, options).tree(value, slot);
 }
 
+ValueView view_at(const State& state, const Path& path, const ViewOptions& options) {
+  const Destination found = evaluate(state, path);
+  // A bad pointer in a field is an answer, but one that was typed is a mistake.
+  if (path.steps.empty()) require_object(state, path);
+  return view_of(state, found.value, options, found.holder() != nullptr ? &found.holder()->slot : nullptr);
+}
+
 ValueView brief_view(const State& state, Value value) {
   return Viewer(state, {.depth = 0}).view(value, nullptr, 1);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "analysis/state/open_state.h"
+#include "analysis/state/open_options.h"
+#include "analysis/state/state.h"
 #include "hotspot/core/dumped_vm.h"
 
 namespace heapreel::analysis {

@@ -1,14 +1,9 @@
 #pragma once
 
+#include "analysis/state/open_options.h"
 #include "analysis/state/state.h"
 
 namespace heapreel::analysis {
-
-struct OpenOptions {
-  Progress progress;
-  std::string sysroot;                           // For a core: where the files that it leaves out are.
-  std::function<void(const std::string&)> warn;  // Told what a state lacks, if it can still be read.
-};
 
 // Opens a STATE operand, such as "run.reel@mark:start" or a JVM's core. Throws Error.
 std::unique_ptr<State> open_state(const std::string& operand, const OpenOptions& options = {});

@@ -152,4 +152,9 @@ AddressBitmap trace_through(const State& state, std::span<const Address> starts,
   return seen;
 }
 
+const AddressBitmap& reachable_objects(const State& state) {
+  if (!state.reachable_) state.reachable_ = trace(state, objects_of(roots_of(state)), hotspot::Strength::kSoft);
+  return *state.reachable_;
+}
+
 }  // namespace heapreel::analysis

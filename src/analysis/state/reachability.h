@@ -35,4 +35,7 @@ hotspot::AddressBitmap trace_through(
     const State& state, std::span<const Address> starts, FunctionRef<bool(const hotspot::Reference&)> follows,
     FunctionRef<void(const hotspot::Object&)> visit, FunctionRef<Address()> next_start = [] { return Address(); });
 
+// The objects that an ordinary full collection would keep. Traced on first use.
+const hotspot::AddressBitmap& reachable_objects(const State& state);
+
 }  // namespace heapreel::analysis

@@ -1,7 +1,5 @@
 #include "analysis/state/state.h"
 
-#include "analysis/state/reachability.h"
-
 namespace heapreel::analysis {
 namespace {
 
@@ -43,11 +41,6 @@ format::Bytes State::root_records() const {
 
 bool State::has_exact_roots() const {
   return timeline_ && timeline_->recording().entry(epoch_).has(format::IndexEntry::kExactRoots);
-}
-
-const hotspot::AddressBitmap& State::reachable() const {
-  if (!reachable_) reachable_ = trace(*this, objects_of(roots_of(*this)), hotspot::Strength::kSoft);
-  return *reachable_;
 }
 
 }  // namespace heapreel::analysis

@@ -41,10 +41,10 @@ class State {
   // Whether the VM itself listed the roots. If not, stacks were scanned conservatively and JNI globals are missing.
   bool has_exact_roots() const;
 
-  // The objects that an ordinary full collection would keep. Traced on first use.
-  const hotspot::AddressBitmap& reachable() const;
-
  private:
+  // It keeps its result here, for as long as the state lives.
+  friend const hotspot::AddressBitmap& reachable_objects(const State& state);
+
   std::shared_ptr<Timeline> timeline_;
   uint64_t epoch_ = 0;
   std::shared_ptr<const memory::Memory> memory_;

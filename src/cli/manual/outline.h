@@ -69,7 +69,11 @@ struct Outline final : Usage {
   void add(const std::string& names, const std::string& value, const std::string& help) {
     Parameter parameter{{""}, value, help};
     for (const char character : names) {
-      character == ',' ? parameter.names.emplace_back() : parameter.names.back() += character;
+      if (character == ',') {
+        parameter.names.emplace_back();
+      } else {
+        parameter.names.back() += character;
+      }
     }
     options.push_back(std::move(parameter));
   }

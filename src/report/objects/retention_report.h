@@ -5,6 +5,6 @@
 
 namespace heapreel::report {
 
-void print_retention(const analysis::State& state, const analysis::Retention& retention, Style style);
+void print_retention(const analysis::Retention& retention, Style style);
 
 }  // namespace heapreel::report

@@ -1,4 +1,4 @@
-#include "report/threads_report.h"
+#include "report/objects/threads_report.h"
 
 #include <fmt/format.h>
 
@@ -49,13 +49,13 @@ void print_held(const std::vector<HeldObject>& held, const std::string& indent) 
 
 }  // namespace
 
-void print_threads(const std::vector<ThreadView>& threads, bool exact_roots, Style style) {
+void print_threads(const analysis::ThreadDump& dump, Style style) {
   if (style == Style::kJson) {
     JsonArrayPrinter json;
-    for (const ThreadView& thread : threads) json.add(thread_json(thread, exact_roots));
+    for (const ThreadView& thread : dump.threads) json.add(thread_json(thread, dump.exact_roots));
     return json.finish();
   }
-  for (const ThreadView& thread : threads) {
+  for (const ThreadView& thread : dump.threads) {
     fmt::print("\"{}\" {}{}{}\n", printable(thread.name), to_string(thread.object), thread.is_virtual ? " virtual" : "",
                thread.carrier.empty() ? "" : ", on \"" + printable(thread.carrier) + "\"");
     for (size_t depth = 0; depth < thread.frames.size(); ++depth) {
@@ -66,7 +66,7 @@ void print_threads(const std::vector<ThreadView>& threads, bool exact_roots, Sty
     print_held(thread.other_objects, "    ");
     fmt::print("\n");
   }
-  if (!exact_roots) {
+  if (!dump.exact_roots) {
     fmt::print(
         "\"maybe\" is a stack word that may be stale, and JNI locals are missing. Marks and the exit have exact "
         "roots.\n");

@@ -5,6 +5,6 @@
 
 namespace heapreel::report {
 
-void print_threads(const std::vector<analysis::ThreadView>& threads, bool exact_roots, Style style);
+void print_threads(const analysis::ThreadDump& dump, Style style);
 
 }  // namespace heapreel::report

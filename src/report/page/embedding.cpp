@@ -16,7 +16,11 @@ std::string page_text(std::string_view text, size_t limit) {
 std::string embedded(const Json& data) {
   std::string text;
   for (const char each : data.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace)) {
-    each == '<' ? text += "\\u003c" : text += each;
+    if (each == '<') {
+      text += "\\u003c";
+    } else {
+      text += each;
+    }
   }
   return text;
 }

@@ -20,13 +20,14 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t limit = kSu
   return std::span(items).first(std::min(items.size(), limit));
 }
 
-Json page_writer_json(const analysis::GrowthSite& writer) {
+Json page_site_json(const analysis::GrowthSite& site) {
   Json frames = Json::array();
-  for (const auto& frame : leading(writer.frames, kLeakFramesShown)) frames.push_back(page_text(describe(frame)));
-  return {{"site", page_text(describe(writer.frames.at(writer.program_frame)))},
-          {"thread", page_text(writer.thread)},
-          {"stores", writer.stores},
-          {"adds", writer.adds},
+  for (const auto& frame : leading(site.frames, kLeakFramesShown)) frames.push_back(page_text(describe(frame)));
+  return {{"site", page_text(describe(site.frames.at(site.program_frame)))},
+          {"thread", page_text(site.thread)},
+          {"stores", site.stores},
+          {"epochs", site.epochs},
+          {"adds", site.adds},
           {"frames", frames}};
 }
 
@@ -36,9 +37,10 @@ Json page_suspect_json(const LeakSuspect& suspect) {
   Json holders = Json::array();
   for (const auto& holder : leading(suspect.holders))
     holders.push_back(page_text(holder_text(holder), 2 * kMaxPageText));
-  for (const auto& path : leading(suspect.also_held_by)) holders.push_back(page_text(path));
-  Json writers = Json::array();
-  for (const auto& writer : leading(suspect.growth_sites)) writers.push_back(page_writer_json(writer));
+  Json other_paths = Json::array();
+  for (const auto& path : leading(suspect.also_held_by)) other_paths.push_back(page_text(path));
+  Json sites = Json::array();
+  for (const auto& site : leading(suspect.growth_sites)) sites.push_back(page_site_json(site));
   return {{"path", page_text(suspect.path, kMaxLeakPath)},
           {"word", shell_word(suspect.path.size() <= kMaxLeakPath ? suspect.path : to_string(suspect.address))},
           {"className", page_text(suspect.class_name)},
@@ -49,37 +51,18 @@ Json page_suspect_json(const LeakSuspect& suspect) {
           {"rate", suspect.bytes_per_second},
           {"began", {suspect.began_earliest, suspect.began_latest, suspect.began_before}},
           {"classes", classes},
+          {"classLoaders", suspect.class_loaders},
           {"holders", holders},
-          {"writers", writers}};
+          {"alsoHeldBy", other_paths},
+          {"writers", sites}};
 }
 
-// Those whose size varies most, as only they can lead in any span.
-Json class_series_json(const std::vector<analysis::HeapSample>& samples, size_t limit) {
-  struct Series {
-    std::vector<uint64_t> bytes;
-    std::vector<uint64_t> counts;
-  };
-  std::map<std::string, Series> by_name;
-  for (size_t index = 0; index < samples.size(); ++index) {
-    for (const analysis::ClassUsage& usage : samples[index].classes) {
-      Series& series = by_name[usage.name];
-      series.bytes.resize(samples.size());
-      series.counts.resize(samples.size());
-      series.bytes[index] = usage.bytes;
-      series.counts[index] = usage.count;
-    }
-  }
-  std::multimap<uint64_t, const decltype(by_name)::value_type*, std::greater<>> by_swing;
-  for (const auto& each : by_name) {
-    const auto [least, most] = std::minmax_element(each.second.bytes.begin(), each.second.bytes.end());
-    by_swing.emplace(*most - *least, &each);
-  }
+Json class_series_json(const std::vector<analysis::ClassSeries>& classes, size_t limit) {
   Json shown = Json::array();
-  for (const auto& [swing, each] : by_swing) {
-    if (shown.size() == limit) break;
-    shown.push_back({{"name", page_text(each->first)}, {"bytes", each->second.bytes}, {"counts", each->second.counts}});
+  for (const analysis::ClassSeries& each : leading(classes, limit)) {
+    shown.push_back({{"name", page_text(each.name)}, {"bytes", each.bytes}, {"counts", each.counts}});
   }
-  return {{"total", by_name.size()}, {"shown", shown}};
+  return {{"total", classes.size()}, {"shown", shown}};
 }
 
 }  // namespace
@@ -94,12 +77,14 @@ Json leaks_part(const PageSource& source) {
     samples.push_back(
         {{"epoch", sample.epoch}, {"time", page_seconds(sample.time_ns)}, {"bytes", sample.reachable_bytes}});
   }
+  const std::vector<analysis::ClassSeries> classes = class_series(leaks.samples);
   return fit_within(kLeaksBudget, kMaxSuspectsShown, [&](size_t limit) {
     Json suspects = Json::array();
     for (const LeakSuspect& suspect : leading(leaks.suspects, limit)) suspects.push_back(page_suspect_json(suspect));
     return Json{{"samples", samples},
-                {"enoughSamples", leaks.samples.size() >= analysis::kMinLeakSamples},
-                {"classes", class_series_json(leaks.samples, limit * kClassesPerSuspect)},
+                {"enoughSamples", leaks.has_enough_samples()},
+                {"unexplainedGrowth", leaks.unexplained_growth},
+                {"classes", class_series_json(classes, limit * kClassesPerSuspect)},
                 {"suspects", {{"total", leaks.suspects.size()}, {"shown", suspects}}}};
   });
 }

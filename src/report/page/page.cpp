@@ -1,7 +1,7 @@
 #include "report/page/page.h"
 
+#include "report/info_report.h"
 #include "report/page/parts.h"
-#include "report/recording_report.h"
 #include "report/shell_word.h"
 
 // From template.S.
@@ -14,11 +14,14 @@ constexpr std::string_view kDataPlaceholder = "@DATA@";
 constexpr size_t kMaxFactText = 1'000;
 
 Json recording_json(const format::Recording& recording) {
+  const analysis::RecordingSummary summary = analysis::summarize(recording);
   Json facts = Json::array();
-  for (const auto& [name, value] : main_facts(recording)) facts.push_back({name, page_text(value, kMaxFactText)});
+  for (const auto& [name, value] : main_facts(summary)) facts.push_back({name, page_text(value, kMaxFactText)});
   const std::string& path = recording.path();
-  return {
-      {"name", page_text(path)}, {"word", shell_word(path.starts_with('-') ? "./" + path : path)}, {"facts", facts}};
+  return {{"name", page_text(path)},
+          {"word", shell_word(path.starts_with('-') ? "./" + path : path)},
+          {"facts", facts},
+          {"lastAtSafepoint", summary.last_at_safepoint}};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "analysis/objects/path.h"
 #include "analysis/objects/threads.h"
 #include "analysis/state/open_state.h"
+#include "analysis/state/reachability.h"
 #include "support/catch.h"
 #include "support/jvm.h"
 
@@ -73,9 +74,9 @@ TEST_CASE("a corrupt heap neither crashes nor hangs the reader") {
     for (const auto& row : all.rows) bytes += row.bytes;
     CHECK(bytes + all.unreadable_bytes <= state.used_bytes());
     size_t reached = 0;
-    state.reachable().for_each([&](Address) { ++reached; });
+    reachable_objects(state).for_each([&](Address) { ++reached; });
     fewest_reached = std::min(fewest_reached, reached);
-    CHECK_FALSE(threads_of(state).empty());
+    CHECK_FALSE(threads_of(state).threads.empty());
 
     const analysis::Identity identity(*sound, state);
     for (const char* text : {"Zoo", "Zoo.CONCURRENT[SMALL]", "Zoo.LINKED[7]", "Zoo.chain.next"}) {

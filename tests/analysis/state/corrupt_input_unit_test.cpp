@@ -107,7 +107,7 @@ TEST_CASE_METHOD(Heap, "a scalar-replaced array that holds itself is opened once
   const std::vector<ScalarValue> elements(12, {ScalarValue::Kind::kScalarObject, 1});
   roots.put(Thread{.object = kStart});
   roots.put(ScalarObject{kStart, -1, 0, 1, kStart, format::as_bytes(std::span(elements))});
-  CHECK(count_values(threads_of(state()).at(0).other_objects.at(0).value) == 13);
+  CHECK(count_values(threads_of(state()).threads.at(0).other_objects.at(0).value) == 13);
 }
 
 TEST_CASE("a stack is refused if it is deeper, or a name in it longer, than the recorder writes") {

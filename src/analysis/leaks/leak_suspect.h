@@ -1,0 +1,60 @@
+#pragma once
+
+#include <optional>
+
+#include "analysis/objects/stack_frame.h"
+
+namespace heapreel::analysis {
+
+struct ClassGrowth {
+  std::string name;
+  int64_t count = 0;
+  int64_t bytes = 0;
+};
+
+// Code whose logged stores hit a suspect. It is a lead: the log holds only each page's first store of an epoch.
+struct GrowthSite {
+  std::string thread;              // Of one of the stores.
+  std::vector<StackFrame> frames;  // Of that store, innermost first.
+  size_t program_frame = 0;        // The innermost frame from outside the JDK, else the innermost Java frame.
+  uint64_t stores = 0;
+  uint64_t epochs = 0;  // In how many of the epochs searched it was seen.
+  bool adds = true;     // Otherwise it was only seen to change the structure or its contents.
+};
+
+// A thread that keeps a suspect, or one of its class loaders, alive.
+struct LeakHolder {
+  enum class Way : uint8_t { kContextClassLoader, kThreadLocal, kStack, kField };
+  std::string thread;
+  Way way = Way::kField;
+  std::optional<StackFrame> frame;  // For kStack, if it is known.
+};
+
+// A structure whose retained size keeps growing.
+struct LeakSuspect {
+  std::string path;  // A PATH in the last sample's state. It starts at an address if no static field leads there.
+  std::string class_name;
+  Address address;                        // In that state.
+  std::vector<std::string> also_held_by;  // Paths of other structures that hold the same growing objects.
+  uint64_t instances = 1;                 // More if many alike grow together, as one for each thread. Sizes are sums.
+
+  std::vector<uint64_t> retained_bytes;  // One for each of Leaks::samples; 0 where it did not exist.
+  bool shared = false;                   // Those sizes include objects that something else holds too.
+  uint64_t growth_bytes = 0;             // From the sample before it began to the last.
+  double bytes_per_second = 0;           // Over that time.
+
+  // It began to grow in one of these epochs, which are equal if that is known exactly.
+  uint64_t began_earliest = 0;
+  uint64_t began_latest = 0;
+  bool began_before = false;  // It was growing from the first sample on, and may have been before.
+
+  std::vector<ClassGrowth> classes;  // What piles up, most bytes first.
+  uint64_t class_loaders = 0;        // How many of those objects are class loaders.
+  std::vector<LeakHolder> holders;
+  std::vector<GrowthSite> growth_sites;  // Most often seen first.
+
+  // False if the code that was found was only seen to change it.
+  bool seen_adding() const { return growth_sites.empty() || growth_sites.front().adds; }
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,36 @@
+#include "analysis/objects/instances.h"
+
+#include "analysis/objects/names.h"
+
+namespace heapreel::analysis {
+
+void Instances::for_each(FunctionRef<void(const hotspot::Object&)> visit) const {
+  addresses.for_each([&](Address address) {
+    if (const auto object = state.objects().object_at(address)) visit(*object);
+  });
+}
+
+void Instances::for_each_preview(uint64_t limit, FunctionRef<void(Address, const ValueView&)> visit) const {
+  constexpr uint64_t kPreviewElements = 4;
+  uint64_t passed = 0;
+  addresses.for_each([&](Address address) {
+    if (passed++ >= limit) return;
+    const auto value = hotspot::Value::of(address);
+    const ValueView brief = brief_view(state, value);
+    visit(address, brief.kind == ValueView::Kind::kString ? brief : view_of(state, value, {.limit = kPreviewElements}));
+  });
+}
+
+Instances instances_of(const State& state, const std::string& class_name, bool with_subclasses, Population population) {
+  const std::string name = require_classes(state.classes(), class_name).front()->info->name;
+  Instances result{state, hotspot::AddressBitmap(state.heap_layout())};
+  result.unreadable_bytes = for_each_object(state, population, [&](const hotspot::Object& object) {
+    if (with_subclasses ? object.type->extends(name) : object.type->name == name) {
+      result.addresses.insert(object.address);
+      ++result.count;
+    }
+  });
+  return result;
+}
+
+}  // namespace heapreel::analysis

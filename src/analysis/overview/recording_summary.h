@@ -1,0 +1,37 @@
+#pragma once
+
+#include "analysis/history/watch_log.h"
+#include "format/ending.h"
+
+namespace heapreel::analysis {
+
+// What a recording is, and how it ended.
+struct RecordingSummary {
+  format::Run run;  // Its texts point into the recording.
+  std::vector<std::string> command;
+  bool compressed_oops = false;
+  uint32_t format_version = 0;
+  uint64_t stored_bytes = 0;
+
+  format::Ending ending;
+  bool complete = false;  // The last state is the one cut at the JVM's exit.
+  bool live = false;      // A JVM still holds it.
+  bool last_at_safepoint = true;
+  std::optional<uint64_t> out_of_memory_epoch;  // The last such.
+
+  uint64_t kept_epochs = 0;
+  uint64_t dropped_epochs = 0;  // Also the number of the first one kept.
+  uint64_t first_kept_ns = 0;
+  uint64_t duration_ns = 0;  // Of the whole run, as is `collections`.
+  uint32_t collections = 0;
+  uint64_t gaps = 0;
+
+  std::vector<WatchSummary> watches;
+  uint64_t trapped_stores = 0;
+
+  uint64_t all_epochs() const { return dropped_epochs + kept_epochs; }
+};
+
+RecordingSummary summarize(const format::Recording& recording);
+
+}  // namespace heapreel::analysis

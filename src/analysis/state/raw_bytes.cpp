@@ -1,0 +1,36 @@
+#include "analysis/state/raw_bytes.h"
+
+#include "analysis/state/core_state.h"
+#include "analysis/state/state_operand.h"
+#include "memory/epoch_memory.h"
+
+namespace heapreel::analysis {
+
+RawBytes read_raw_bytes(const std::string& operand, Address address, uint64_t length, const OpenOptions& options) {
+  const auto read_from = [&](const memory::Memory& memory, FunctionRef<std::string(Address)> why_missing) {
+    RawBytes result{address, std::string(length, '\0')};
+    for (uint64_t done = 0; done < length;) {
+      const Address next = address + done;
+      const uint64_t part = std::min(length - done, kPageSize - next.page_offset());
+      if (!memory.read(next, result.bytes.data() + done, part)) {
+        throw Error("the bytes at " + to_string(next) + " are missing from " + operand + ": " + why_missing(next));
+      }
+      done += part;
+    }
+    return result;
+  };
+  if (names_core(operand)) {
+    const auto core = open_core(operand, options);
+    return read_from(*core, [&](Address missing) {
+      const auto* extent = core->extent_at(missing);
+      return extent != nullptr ? core->describe_missing(*extent) : "the core has no mapping there";
+    });
+  }
+  const auto [path, time] = StateOperand::split(operand);
+  const format::Recording recording(path);
+  memory::PageStore pages(recording);
+  const memory::EpochMemory heap(pages, resolve_time(recording, time));
+  return read_from(heap, [](Address) { return "they were not in the used part of the heap"; });
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,73 @@
+#include "report/epochs_report.h"
+
+#include <fmt/format.h>
+
+#include "report/json.h"
+#include "report/time_units.h"
+
+namespace heapreel::report {
+namespace {
+
+using format::IndexEntry;
+
+Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) {
+  Json item;
+  item["epoch"] = entry.epoch;
+  item["time_s"] = in_seconds(entry.time_ns);
+  item["cause"] = name_of(entry.cause);
+  item["marks"] = marks;
+  item["coarsened"] = entry.has(IndexEntry::kCoarsened);
+  item["after_gap"] = entry.has(IndexEntry::kAfterGap);
+  item["at_safepoint"] = !entry.has(IndexEntry::kOutsideSafepoint);
+  for (const auto& [key, ns] : {std::pair("pause_ms", entry.pause_ns),
+                                {"fault_ms", entry.fault_ns},
+                                {"walk_ms", entry.walk_ns},
+                                {"tracking_ms", entry.tracking_ns},
+                                {"child_cpu_ms", entry.child_cpu_ns}}) {
+    item[key] = in_milliseconds(ns);
+  }
+  for (const auto& [key, count] : {std::pair<const char*, uint64_t>("used_bytes", entry.used_bytes),
+                                   {"used_pages", entry.used_pages},
+                                   {"dirty_pages", entry.dirty_pages},
+                                   {"stored_pages", entry.stored_pages},
+                                   {"stored_bytes", entry.stored_bytes()},
+                                   {"first_touches", entry.first_touches},
+                                   {"program_faults", entry.program_faults},
+                                   {"collector_faults", entry.collector_faults},
+                                   {"collections", entry.collections},
+                                   {"lost_cuts", entry.lost_cuts}}) {
+    item[key] = count;
+  }
+  return item;
+}
+
+std::string cut_text(const IndexEntry& entry, const std::vector<std::string>& marks) {
+  std::string text = name_of(entry.cause);
+  for (const std::string& mark : marks) text += " \"" + printable(mark) + "\"";
+  if (entry.has(IndexEntry::kCoarsened)) text += " (coarsened)";
+  if (entry.has(IndexEntry::kAfterGap)) text += " (after a gap)";
+  if (entry.has(IndexEntry::kOutsideSafepoint)) text += " (not at a safepoint)";
+  if (entry.lost_cuts > 0) text += fmt::format(" (after {} lost)", entry.lost_cuts);
+  return text;
+}
+
+}  // namespace
+
+void print_epochs(const std::vector<analysis::ListedEpoch>& epochs, Style style) {
+  if (style == Style::kJson) {
+    Json list = Json::array();
+    for (const auto& [entry, marks] : epochs) list.push_back(epoch_json(entry, marks));
+    return print_json(list);
+  }
+  Table table(
+      {">epoch", ">time s", ">pause ms", ">used", ">dirty pages", ">first touches", ">stored", ">gcs", "cut by"});
+  for (const auto& [entry, marks] : epochs) {
+    table.add({fmt::to_string(entry.epoch), fmt::format("{:.3f}", in_seconds(entry.time_ns)),
+               fmt::format("{:.1f}", in_milliseconds(entry.pause_ns)), byte_size(entry.used_bytes),
+               fmt::to_string(entry.dirty_pages), fmt::to_string(entry.first_touches), byte_size(entry.stored_bytes()),
+               fmt::to_string(entry.collections), cut_text(entry, marks)});
+  }
+  table.print();
+}
+
+}  // namespace heapreel::report
