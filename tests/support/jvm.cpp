@@ -95,7 +95,8 @@ Jvm default_jvm() {
 }
 
 int line_labelled(const std::string& file, const std::string& label) {
-  const std::string source = read_file(HEAPREEL_SOURCE_DIR "/tests/programs/java/" + file);
+  const fs::path programs = HEAPREEL_SOURCE_DIR "/tests/programs";
+  const std::string source = read_file(programs / (file.ends_with(".java") ? "java" : "native") / file);
   const size_t position = source.find("// " + label + "\n");
   if (position == std::string::npos) throw std::runtime_error(file + " has no line labelled " + label);
   return 1 + static_cast<int>(std::count(source.begin(), source.begin() + static_cast<int64_t>(position), '\n'));

@@ -37,7 +37,7 @@ std::vector<Jvm> each_jdk();
 // The JDK that built the tests, with G1.
 Jvm default_jvm();
 
-// The number of the line in tests/programs/java/`file` that ends with the comment "// `label`".
+// The number of the line in `file`, one of tests/programs, that ends with the comment "// `label`".
 int line_labelled(const std::string& file, const std::string& label);
 
 }  // namespace heapreel::test
