@@ -57,7 +57,7 @@ State::Parts corrupted(const State& sound, const std::vector<hotspot::Object>& o
   return parts;
 }
 
-TEST_CASE("a corrupt heap neither crashes nor hangs the reader") {
+TEST_CASE("a corrupt heap neither crashes nor hangs the reader", "[slow]") {
   const Scratch scratch;
   run_expecting(0, each_jdk().back().record(scratch / "run.reel", {"--interval", "0"}, {"-Xmx128m", "Zoo"}));
   const auto sound = analysis::open_state(scratch / "run.reel@mark:full");

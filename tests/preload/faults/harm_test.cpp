@@ -168,7 +168,7 @@ TEST_CASE_METHOD(Rig, "a program that waits for any child, or ignores them, neve
   CHECK(ask({"info", reel})["complete"] == true);
 }
 
-TEST_CASE_METHOD(Rig, "no child waits for a lock of jemalloc's or the loader's") {
+TEST_CASE_METHOD(Rig, "no child waits for a lock of jemalloc's or the loader's", "[slow]") {
   const std::string jemalloc = "/usr/lib/x86_64-linux-gnu/libjemalloc.so.2";
   if (!fs::exists(jemalloc)) return skip("jemalloc is not installed");
   const bool is_first = GENERATE(true, false);
