@@ -16,7 +16,7 @@
 #include "base/hash.h"
 #include "hotspot/vm/thread_records.h"
 #include "memory/live_memory.h"
-#include "snapshot/assistants.h"
+#include "snapshot/compression_threads.h"
 #include "snapshot/epoch_plan.h"
 #include "snapshot/loaded_libraries.h"
 

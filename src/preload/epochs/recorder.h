@@ -4,11 +4,11 @@
 #include <mutex>
 
 #include "preload/epochs/collection_tracker.h"
-#include "preload/epochs/copy_room.h"
 #include "preload/epochs/epoch_clock.h"
 #include "preload/epochs/out_of_memory.h"
-#include "preload/epochs/page_reclaimer.h"
+#include "preload/epochs/page_prefaulter.h"
 #include "preload/epochs/safepoint.h"
+#include "preload/epochs/snapshot_headroom.h"
 #include "preload/faults/fault_handler.h"
 #include "snapshot/snapshotter.h"
 

@@ -11,7 +11,7 @@
 #include "preload/faults/fault_budget.h"
 #include "preload/pages/ending_file.h"
 #include "preload/pages/gate.h"
-#include "preload/pages/page_guard.h"
+#include "preload/pages/page_protection.h"
 #include "preload/stores/write_logger.h"
 #include "preload/watch/watcher.h"
 #include "protocol/recorder_options.h"

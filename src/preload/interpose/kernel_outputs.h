@@ -10,8 +10,8 @@
 
 #include <type_traits>
 
-#include "preload/interpose/bounce.h"
 #include "preload/interpose/interpose.h"
+#include "preload/interpose/scratch_memory.h"
 
 // Interposes `name` and calls the hidden definition with the remaining arguments, some of which are outputs.
 #define HEAPREEL_BOUNCE(Result, name, parameters, ...)                  \

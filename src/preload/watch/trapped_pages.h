@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/function_ref.h"
-#include "preload/pages/page_guard.h"
+#include "preload/pages/page_protection.h"
 #include "preload/x86/pending_store.h"
 #include "snapshot/job.h"
 

@@ -1,4 +1,4 @@
-#include "preload/epochs/page_reclaimer.h"
+#include "preload/epochs/page_prefaulter.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "preload/pages/page_guard.h"
+#include "preload/pages/page_protection.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

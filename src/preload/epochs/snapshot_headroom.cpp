@@ -1,4 +1,4 @@
-#include "preload/epochs/copy_room.h"
+#include "preload/epochs/snapshot_headroom.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "preload/interpose/bounce.h"
+#include "preload/interpose/scratch_memory.h"
 
 #include <sys/mman.h>
 

@@ -1,4 +1,4 @@
-#include "snapshot/assistants.h"
+#include "snapshot/compression_threads.h"
 
 #include <sched.h>
 
