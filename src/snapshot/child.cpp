@@ -194,7 +194,7 @@ SharedState::SharedState(AddressRange heap)
       pause_end(sizeof(uint64_t), Mapping::Sharing::kWithChildren) {}
 
 size_t child_workspace_size() {
-  return assistants_workspace_size() + format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
+  return compression_threads_workspace_size() + format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
 }
 
 void run_child(const ChildSetup& setup) {
@@ -209,14 +209,14 @@ void run_child(const ChildSetup& setup) {
   const int index = open_for_appending(format::kIndexFile, 0);
   const int data = open_for_appending(format::DataFileName(entry.segment).c_str(), is_base ? O_CREAT | O_TRUNC : 0);
   format::EpochWriter writer(data, index, setup.vm.heap.reserved().begin,
-                             setup.workspace.subspan(assistants_workspace_size()));
+                             setup.workspace.subspan(compression_threads_workspace_size()));
   writer.expect_references(setup.vm.layout.oop_base, setup.vm.layout.oop_shift);
   std::optional<format::Ring> ring;
   if (setup.max_size != 0) writer.stay_within(ring.emplace(0, index, entry.segment, setup.max_size));
 
   // Otherwise the other cores are the program's.
   if (setup.job.program_waits && setup.candidates.count() >= kFewestPagesToShare)
-    start_assistants(writer.chunks(), setup.workspace);
+    start_compression_threads(writer.chunks(), setup.workspace);
   save_pages(setup, deadline, writer);
   if (!is_base && EpochPlan::has_directory(entry.epoch)) save_directory(setup, writer);
   save_layout(setup.job, writer);

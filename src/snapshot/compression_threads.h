@@ -6,9 +6,9 @@
 
 namespace heapreel::snapshot {
 
-size_t assistants_workspace_size();
+size_t compression_threads_workspace_size();
 
 // Starts threads that compress pages on the other cores, if there are any and the kernel allows it.
-void start_assistants(format::ChunkQueue& queue, std::span<char> workspace);
+void start_compression_threads(format::ChunkQueue& queue, std::span<char> workspace);
 
 }  // namespace heapreel::snapshot

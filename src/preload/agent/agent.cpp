@@ -161,9 +161,9 @@ jobject system_thread_group(JNIEnv* env) {
 
 // Turns the recorder on and off, on its own thread. JVMTI slows a VM a little, so it is left alone until the first
 // start.
-class Switchboard {
+class RecorderSwitch {
  public:
-  Switchboard(JavaVM* java, JNIEnv* env, const hotspot::Vm& vm) : java_(java), env_(env), vm_(vm) {}
+  RecorderSwitch(JavaVM* java, JNIEnv* env, const hotspot::Vm& vm) : java_(java), env_(env), vm_(vm) {}
 
   std::optional<uint64_t> start(Wait wait) {
     const bool is_first = jvmti_ == nullptr;
@@ -234,14 +234,14 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
   std::thread([&, group = system_thread_group(creator_env), started = std::move(started)]() mutable {
     JNIEnv* env = nullptr;
     std::optional<ControlServer> control;
-    std::optional<Switchboard> switchboard;
+    std::optional<RecorderSwitch> recorder_switch;
     try {
       env = attach(java, group);
       env->DeleteGlobalRef(group);
       control.emplace(options.paused);
       recorder = new Recorder(*vm, options, java_version(env), control->wake());
-      switchboard.emplace(java, env, *vm);
-      if (!options.paused) switchboard->start(Wait::kNo);
+      recorder_switch.emplace(java, env, *vm);
+      if (!options.paused) recorder_switch->start(Wait::kNo);
     } catch (const std::exception&) {
       if (env != nullptr) java->DetachCurrentThread();
       return started.set_exception(std::current_exception());
@@ -250,7 +250,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
     // Detaching would block for good once the VM is exiting, and a thread must not end while attached.
     for (;;) {
       recorder->keep_time(env);
-      control->serve([&](ControlVerb verb, const std::string& mark) { return switchboard->obey(verb, mark); });
+      control->serve([&](ControlVerb verb, const std::string& mark) { return recorder_switch->obey(verb, mark); });
     }
   }).detach();
   has_started.get();

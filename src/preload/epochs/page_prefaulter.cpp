@@ -15,17 +15,17 @@ constexpr uint64_t kBatchSize = 8 << 20;
 
 }  // namespace
 
-void PageReclaimer::note_forked(const PageBitmap& forked) {
+void PagePrefaulter::note_forked(const PageBitmap& forked) {
   lent_.assign([&](size_t index) { return lent_(index) | forked(index); });
 }
 
-void PageReclaimer::note_used(const PageBitmap& used) {
+void PagePrefaulter::note_used(const PageBitmap& used) {
   freed_.assign([&](size_t index) { return (freed_(index) | lent_(index)) & ~used(index); });
   lent_.assign([&](size_t index) { return lent_(index) & used(index); });
   has_work_ = true;
 }
 
-bool PageReclaimer::reclaim_some() {
+bool PagePrefaulter::prefault_some() {
   if (!has_work_.exchange(false)) return false;
   uint64_t left = kBatchSize;
   freed_.for_each_run([&](AddressRange run) {

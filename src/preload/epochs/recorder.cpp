@@ -98,7 +98,7 @@ void Recorder::survey() {
   vm_.heap.spaces(spaces_);
   vm_.heap.gaps(spaces_, gaps_);
   guard_.set_used(spaces_, gaps_);
-  reclaimer_.note_used(guard_.used());
+  prefaulter_.note_used(guard_.used());
 }
 
 void Recorder::hash_used_pages() {
@@ -124,7 +124,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   survey();
   // A program that is held writes nothing, so nothing is copied. One that is dying must not run on.
   const uint64_t pages = snapshotter_.choose_pages(guard_.used(), guard_.unchanged());
-  const bool hold = request.outside_safepoint || !copy_room_.suffices(pages * kPageSize);
+  const bool hold = request.outside_safepoint || !headroom_.suffices(pages * kPageSize);
   if (hold && wait == Wait::kNo) {
     clock_.note_other_cut(now);
     return false;
@@ -172,7 +172,7 @@ bool Recorder::cut(const Cut& request, Wait wait) {
   if (is_requested(request.cause)) requested_epoch_.reset();
   if (!forked && !lost_mark_notice_.empty()) complain({lost_mark_notice_, ": cannot fork"});
   guard_.begin_epoch();
-  reclaimer_.note_forked(snapshotter_.forked());
+  prefaulter_.note_forked(snapshotter_.forked());
   snapshotter_.note_pause_end();
   if (hold) collect_child(Wait::kUntilDone);
   follow_cut(request, now);
@@ -258,7 +258,7 @@ void Recorder::keep_time(JNIEnv* env) {
     if (faults_.wants_reprotection() || watches_need_arming())
       reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
-    if (idle && reclaimer_.reclaim_some()) return;
+    if (idle && prefaulter_.prefault_some()) return;
     sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
   });
 }

@@ -106,7 +106,7 @@ class Recorder {
   RecordLog moves_;
   RecordLog watches_;
   PageGuard guard_{vm_.heap.reserved()};
-  PageReclaimer reclaimer_{vm_.heap.reserved()};
+  PagePrefaulter prefaulter_{vm_.heap.reserved()};
   WriteLogger logger_{vm_, objects_, writes_};
   std::unique_ptr<Watcher> watcher_;  // Null if nothing is watched.
   FaultHandler faults_{options_, vm_.heap, guard_, logger_, watcher_.get(), start_ns_, wake_, ending_};
@@ -121,7 +121,7 @@ class Recorder {
   snapshot::Snapshotter snapshotter_;
   format::IndexEntry uncommitted_;  // The counts since the last committed epoch.
   std::string lost_mark_notice_;
-  CopyRoom copy_room_;
+  SnapshotHeadroom headroom_;
 
   format::Cause last_cause_{};               // Of the last cut, or kClock if that was lost. Zero before the first.
   std::optional<uint64_t> requested_epoch_;  // Of the last start, stop or mark, once it is on disk.

@@ -17,7 +17,7 @@ std::string mebibytes(uint64_t bytes) {
 
 }  // namespace
 
-bool CopyRoom::suffices(uint64_t bytes) {
+bool SnapshotHeadroom::suffices(uint64_t bytes) {
   const uint64_t needed = bytes + bytes / kMarginDivisor + kFixedMargin;
   const std::optional<Headroom> headroom = headroom_.read(needed);
   if (!headroom || headroom->bytes >= needed) return true;

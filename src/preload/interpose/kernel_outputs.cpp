@@ -26,8 +26,8 @@ std::optional<Value> peek(const Value* pointer) {
 
 // Null if the array is unreadable, or memory has run out.
 template <class Value>
-Value* copy_of(Bounce& bounce, const Value* values, size_t count) {
-  void* const copy = bounce.allocate(count * sizeof(Value));
+Value* copy_of(ScratchMemory& scratch, const Value* values, size_t count) {
+  void* const copy = scratch.allocate(count * sizeof(Value));
   const bool copied = copy != nullptr && memory::LiveMemory().read(Address::of(values), copy, count * sizeof(Value));
   return copied ? static_cast<Value*>(copy) : nullptr;
 }
@@ -45,13 +45,13 @@ bool is_unencoded_query(uint32_t request) {
 
 bool points_into_heap(const msghdr& header) {
   return is_in_heap(header.msg_name) || is_in_heap(header.msg_control) ||
-         Scattered{header.msg_iov, header.msg_iovlen}.needs_bounce();
+         Scattered{header.msg_iov, header.msg_iovlen}.reaches_heap();
 }
 
-void redirect_parts(Bounce& bounce, msghdr& copy, int flags) {
-  copy.msg_name = bounce.mirror(copy.msg_name, copy.msg_namelen);
-  copy.msg_control = bounce.mirror(copy.msg_control, copy.msg_controllen);
-  copy.msg_iov = static_cast<iovec*>(Scattered{copy.msg_iov, copy.msg_iovlen, flags}.redirect(bounce));
+void redirect_parts(ScratchMemory& scratch, msghdr& copy, int flags) {
+  copy.msg_name = scratch.mirror(copy.msg_name, copy.msg_namelen);
+  copy.msg_control = scratch.mirror(copy.msg_control, copy.msg_controllen);
+  copy.msg_iov = static_cast<iovec*>(Scattered{copy.msg_iov, copy.msg_iovlen, flags}.redirect(scratch));
 }
 
 void finish_message(msghdr& header, const msghdr& copy, int flags, ssize_t size) {
@@ -63,30 +63,30 @@ void finish_message(msghdr& header, const msghdr& copy, int flags, ssize_t size)
 
 }  // namespace
 
-void* Filled::redirect(Bounce& bounce) {
+void* Filled::redirect(ScratchMemory& scratch) {
   return stand_in =
-             (receive_flags & MSG_TRUNC) != 0 ? bounce.mirror(destination, size) : bounce.stand_in(destination, size);
+             (receive_flags & MSG_TRUNC) != 0 ? scratch.mirror(destination, size) : scratch.stand_in(destination, size);
 }
 
 void Filled::finish(ssize_t result) const {
   if (result > 0 && (receive_flags & MSG_TRUNC) == 0) deliver(destination, stand_in, std::min<size_t>(result, size));
 }
 
-void* Measured::redirect(Bounce& bounce) const {
+void* Measured::redirect(ScratchMemory& scratch) const {
   const std::optional<socklen_t> bytes = peek(size);
-  return bytes && *bytes <= INT_MAX ? bounce.mirror(destination, *bytes) : destination;
+  return bytes && *bytes <= INT_MAX ? scratch.mirror(destination, *bytes) : destination;
 }
 
-void* Controlled::redirect(Bounce& bounce) const {
+void* Controlled::redirect(ScratchMemory& scratch) const {
   const bool is_encoded_query = (_IOC_DIR(request) & _IOC_READ) != 0;
   // Any other argument may be a number that only looks like an address in the heap.
   if (!is_encoded_query && !is_unencoded_query(request)) return argument;
   const Address start = Address::of(argument);
   const size_t size = is_encoded_query ? _IOC_SIZE(request) + kControlSlack : kLargestUnencodedSize;
-  return bounce.mirror(argument, (start + size).page_ceiling() - start);
+  return scratch.mirror(argument, (start + size).page_ceiling() - start);
 }
 
-bool Scattered::needs_bounce() const {
+bool Scattered::reaches_heap() const {
   if (FaultHandler::installed() == nullptr || count > IOV_MAX) return false;
   for (size_t index = 0; index < count; ++index) {
     const std::optional<iovec> part = peek(parts + index);
@@ -96,11 +96,11 @@ bool Scattered::needs_bounce() const {
   return false;
 }
 
-void* Scattered::redirect(Bounce& bounce) {
-  stand_ins = needs_bounce() ? copy_of(bounce, parts, count) : nullptr;
+void* Scattered::redirect(ScratchMemory& scratch) {
+  stand_ins = reaches_heap() ? copy_of(scratch, parts, count) : nullptr;
   if (stand_ins == nullptr) return pointer();
   for (iovec& part : std::span(stand_ins, count)) {
-    part.iov_base = Filled{part.iov_base, part.iov_len, receive_flags}.redirect(bounce);
+    part.iov_base = Filled{part.iov_base, part.iov_len, receive_flags}.redirect(scratch);
   }
   return stand_ins;
 }
@@ -113,16 +113,16 @@ void Scattered::finish(ssize_t result) const {
   }
 }
 
-bool Message::needs_bounce() const {
+bool Message::reaches_heap() const {
   if (FaultHandler::installed() == nullptr) return false;
   const std::optional<msghdr> seen = peek(header);
   return seen && (is_in_heap(header) || points_into_heap(*seen));
 }
 
-void* Message::redirect(Bounce& bounce) {
-  stand_in = copy_of(bounce, header, 1);
+void* Message::redirect(ScratchMemory& scratch) {
+  stand_in = copy_of(scratch, header, 1);
   if (stand_in == nullptr) return header;
-  redirect_parts(bounce, *stand_in, flags);
+  redirect_parts(scratch, *stand_in, flags);
   return stand_in;
 }
 
@@ -130,18 +130,18 @@ void Message::finish(ssize_t result) const {
   if (stand_in != nullptr && result >= 0) finish_message(*header, *stand_in, flags, result);
 }
 
-bool Messages::needs_bounce() const {
+bool Messages::reaches_heap() const {
   for (size_t index = 0; index < count; ++index) {
     if (FaultHandler::installed() == nullptr || !peek(headers + index)) return false;
-    if (Message{&headers[index].msg_hdr, flags}.needs_bounce()) return true;
+    if (Message{&headers[index].msg_hdr, flags}.reaches_heap()) return true;
   }
   return false;
 }
 
-void* Messages::redirect(Bounce& bounce) {
-  stand_ins = copy_of(bounce, headers, count);
+void* Messages::redirect(ScratchMemory& scratch) {
+  stand_ins = copy_of(scratch, headers, count);
   if (stand_ins == nullptr) return headers;
-  for (mmsghdr& copy : std::span(stand_ins, count)) redirect_parts(bounce, copy.msg_hdr, flags);
+  for (mmsghdr& copy : std::span(stand_ins, count)) redirect_parts(scratch, copy.msg_hdr, flags);
   return stand_ins;
 }
 

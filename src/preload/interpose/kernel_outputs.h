@@ -1,10 +1,10 @@
 #pragma once
 
-// Describes the arguments through which a libc call lets the kernel write, and makes the call. The rules of bounce.h
-// hold here too.
+// Describes the arguments through which a libc call lets the kernel write, and makes the call. The rules of
+// scratch_memory.h hold here too.
 //
-// An output has pointer(), the argument as it was given; needs_bounce(); redirect(bounce), the argument to pass
-// instead; and, unless the bounce copies for it, finish(result).
+// An output has pointer(), the argument as it was given; reaches_heap(); redirect(scratch), the argument to pass
+// instead; and, unless the scratch memory copies for it, finish(result).
 
 #include <sys/socket.h>
 
@@ -29,8 +29,8 @@ struct Filled {
   void* stand_in = nullptr;
 
   void* pointer() const { return destination; }
-  bool needs_bounce() const { return is_in_heap(destination); }
-  void* redirect(Bounce& bounce);
+  bool reaches_heap() const { return is_in_heap(destination); }
+  void* redirect(ScratchMemory& scratch);
   void finish(ssize_t result) const;
 };
 
@@ -44,8 +44,8 @@ struct Changed {
   size_t size;
 
   void* pointer() const { return destination; }
-  bool needs_bounce() const { return is_in_heap(destination); }
-  void* redirect(Bounce& bounce) const { return bounce.mirror(destination, size); }
+  bool reaches_heap() const { return is_in_heap(destination); }
+  void* redirect(ScratchMemory& scratch) const { return scratch.mirror(destination, size); }
 };
 
 // Like Changed, with the size behind a pointer: a socket's address or option.
@@ -54,8 +54,8 @@ struct Measured {
   const socklen_t* size;
 
   void* pointer() const { return destination; }
-  bool needs_bounce() const { return is_in_heap(destination); }
-  void* redirect(Bounce& bounce) const;
+  bool reaches_heap() const { return is_in_heap(destination); }
+  void* redirect(ScratchMemory& scratch) const;
 };
 
 // The argument of ioctl, which is a pointer only for some requests.
@@ -64,8 +64,8 @@ struct Controlled {
   unsigned long request;
 
   void* pointer() const { return argument; }
-  bool needs_bounce() const { return is_in_heap(argument); }
-  void* redirect(Bounce& bounce) const;
+  bool reaches_heap() const { return is_in_heap(argument); }
+  void* redirect(ScratchMemory& scratch) const;
 };
 
 // Buffers that are filled in turn.
@@ -76,8 +76,8 @@ struct Scattered {
   iovec* stand_ins = nullptr;
 
   void* pointer() const { return const_cast<iovec*>(parts); }
-  bool needs_bounce() const;
-  void* redirect(Bounce& bounce);
+  bool reaches_heap() const;
+  void* redirect(ScratchMemory& scratch);
   void finish(ssize_t result) const;
 };
 
@@ -88,8 +88,8 @@ struct Message {
   msghdr* stand_in = nullptr;
 
   void* pointer() const { return header; }
-  bool needs_bounce() const;
-  void* redirect(Bounce& bounce);
+  bool reaches_heap() const;
+  void* redirect(ScratchMemory& scratch);
   void finish(ssize_t result) const;
 };
 
@@ -101,8 +101,8 @@ struct Messages {
   mmsghdr* stand_ins = nullptr;
 
   void* pointer() const { return headers; }
-  bool needs_bounce() const;
-  void* redirect(Bounce& bounce);
+  bool reaches_heap() const;
+  void* redirect(ScratchMemory& scratch);
   void finish(ssize_t result) const;
 };
 
@@ -110,30 +110,30 @@ template <class Argument>
 concept Output = std::is_class_v<Argument>;
 
 template <class Result, class... Parameters, class... Arguments>
-[[gnu::noinline]] Result call_through_bounce(Result (*next)(Parameters...), Arguments... arguments) {
-  Bounce bounce;
+[[gnu::noinline]] Result call_with_scratch(Result (*next)(Parameters...), Arguments... arguments) {
+  ScratchMemory scratch;
   const auto redirect = [&]<class Argument>(Argument& argument) {
     if constexpr (Output<Argument>) {
-      return argument.redirect(bounce);
+      return argument.redirect(scratch);
     } else {
       return argument;
     }
   };
-  bounce.begin();
+  scratch.begin();
   const Result result = next(static_cast<Parameters>(redirect(arguments))...);
   const auto finish = [&](const auto& argument) {
     if constexpr (requires { argument.finish(result); }) argument.finish(result);
   };
   (finish(arguments), ...);
-  bounce.end();
+  scratch.end();
   return result;
 }
 
 // Unless an output lies in the heap, this compiles to a few comparisons and a jump.
 template <class Result, class... Parameters, class... Arguments>
 [[gnu::always_inline]] inline Result call(Result (*next)(Parameters...), Arguments... arguments) {
-  const auto needs_bounce = []<class Argument>(const Argument& argument) {
-    if constexpr (Output<Argument>) return argument.needs_bounce();
+  const auto reaches_heap = []<class Argument>(const Argument& argument) {
+    if constexpr (Output<Argument>) return argument.reaches_heap();
     return false;
   };
   const auto as_given = []<class Argument>(const Argument& argument) {
@@ -143,8 +143,8 @@ template <class Result, class... Parameters, class... Arguments>
       return argument;
     }
   };
-  if ((needs_bounce(arguments) || ...)) [[unlikely]] {
-    return call_through_bounce(next, arguments...);
+  if ((reaches_heap(arguments) || ...)) [[unlikely]] {
+    return call_with_scratch(next, arguments...);
   }
   return next(static_cast<Parameters>(as_given(arguments))...);
 }

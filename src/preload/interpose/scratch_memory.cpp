@@ -59,7 +59,7 @@ size_t copy_readable(char* out, Address from, size_t size) {
 }  // namespace
 
 // Lies at the start of its memory, which is handed out from the end.
-struct Bounce::Block {
+struct ScratchMemory::Block {
   Block* next;
   size_t size;
   Address lowest_used;
@@ -71,7 +71,7 @@ struct Bounce::Block {
   }
 };
 
-struct Bounce::Mirror {
+struct ScratchMemory::Mirror {
   Mirror* next;
   char* destination;
   const char* before;
@@ -90,23 +90,23 @@ struct Bounce::Mirror {
   }
 };
 
-void Bounce::begin() {
+void ScratchMemory::begin() {
   _pthread_cleanup_push(&cleanup_, release, this);
 }
 
-void Bounce::end() {
+void ScratchMemory::end() {
   for (const Mirror* mirror = mirrors_; mirror != nullptr; mirror = mirror->next) mirror->copy_changes();
   _pthread_cleanup_pop(&cleanup_, 1);
 }
 
-void Bounce::release(void* bounce) {
-  for (Block*& blocks = static_cast<Bounce*>(bounce)->blocks_; blocks != nullptr;) {
+void ScratchMemory::release(void* scratch) {
+  for (Block*& blocks = static_cast<ScratchMemory*>(scratch)->blocks_; blocks != nullptr;) {
     Block* const block = std::exchange(blocks, blocks->next);
     give_back(block, block->size);
   }
 }
 
-void* Bounce::allocate(size_t size, size_t page_offset) {
+void* ScratchMemory::allocate(size_t size, size_t page_offset) {
   if (size > kLargestSize) return nullptr;
   if (void* const carved = blocks_ != nullptr ? blocks_->carve(size, page_offset) : nullptr) return carved;
   const size_t block_size = std::max(kUsualBlockSize, Address(size).page_ceiling().value + 2 * kPageSize);
@@ -116,12 +116,12 @@ void* Bounce::allocate(size_t size, size_t page_offset) {
   return blocks_->carve(size, page_offset);
 }
 
-void* Bounce::stand_in(void* destination, size_t size) {
-  void* const scratch = is_in_heap(destination) ? allocate(size, Address::of(destination).page_offset()) : nullptr;
-  return scratch != nullptr ? scratch : destination;
+void* ScratchMemory::stand_in(void* destination, size_t size) {
+  void* const place = is_in_heap(destination) ? allocate(size, Address::of(destination).page_offset()) : nullptr;
+  return place != nullptr ? place : destination;
 }
 
-void* Bounce::mirror(void* destination, size_t size) {
+void* ScratchMemory::mirror(void* destination, size_t size) {
   auto* const after = static_cast<char*>(stand_in(destination, size));
   void* const place = after != destination ? allocate(sizeof(Mirror) + size) : nullptr;
   if (place == nullptr) return destination;

@@ -22,7 +22,7 @@ inline bool is_in_heap(const void* pointer) {
 
 // The scratch memory of one call. A stand-in has its destination's offset in the page, which O_DIRECT needs. Where a
 // destination is outside the heap, or memory has run out, it stands in for itself.
-class Bounce {
+class ScratchMemory {
  public:
   // Between these two, cancellation and longjmp also give the memory back.
   void begin();
@@ -42,7 +42,7 @@ class Bounce {
   struct Block;
   struct Mirror;
 
-  static void release(void* bounce);
+  static void release(void* scratch);
 
   _pthread_cleanup_buffer cleanup_{};
   Block* blocks_ = nullptr;

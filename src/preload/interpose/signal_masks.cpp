@@ -1,4 +1,4 @@
-// The interposers here run in signal handlers, and cancelled threads unwind through them: see bounce.h.
+// The interposers here run in signal handlers, and cancelled threads unwind through them: see scratch_memory.h.
 
 #include "preload/interpose/signal_masks.h"
 
