@@ -18,7 +18,7 @@ namespace heapreel::preload {
 namespace {
 
 using protocol::ControlVerb;
-using Wait = Recorder::Wait;
+using Wait = CutRequests::Wait;
 
 // Never destroyed: threads keep faulting while the process exits.
 Recorder* recorder = nullptr;
@@ -72,7 +72,7 @@ void JNICALL on_exhaustion(jvmtiEnv* jvmti, JNIEnv* env, jint flags, const void*
   // A thread that fails to allocate its own Thread object cannot ask for a safepoint.
   jthread self = nullptr;
   if ((flags & JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP) == 0 || jvmti->GetCurrentThread(&self) != JVMTI_ERROR_NONE) return;
-  if (self != nullptr) recorder->note_out_of_memory(env);
+  if (self != nullptr) recorder->requests().note_out_of_memory(env);
 }
 
 void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::initializer_list<jvmtiEvent> events) {
@@ -88,13 +88,13 @@ void listen(jvmtiEnv* jvmti) {
   callbacks.ClassPrepare = [](jvmtiEnv* own, JNIEnv* env, jthread, jclass prepared) {
     with_signature(own, prepared, [&](std::string_view signature) {
       bind_if_reel(env, prepared, signature);
-      recorder->note_class_prepared(signature);
+      recorder->watches().note_class_prepared(signature);
     });
   };
-  callbacks.GarbageCollectionStart = [](jvmtiEnv*) { recorder->begin_pause(); };
-  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { recorder->end_pause(); };
+  callbacks.GarbageCollectionStart = [](jvmtiEnv*) { recorder->scheduler().begin_pause(); };
+  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { recorder->scheduler().end_pause(); };
   callbacks.ResourceExhausted = on_exhaustion;
-  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { recorder->finish(); };
+  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { recorder->requests().finish(); };
   check_jvmti(jvmti->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
   set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_RESOURCE_EXHAUSTED, JVMTI_EVENT_VM_DEATH});
 }
@@ -113,7 +113,7 @@ void watch_main_thread(JavaVM* java) {
     JNIEnv* env = nullptr;
     if (pthread_self() == main_thread && vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_6) == JNI_OK &&
         env->ExceptionCheck() == JNI_TRUE) {
-      recorder->note_main_failed();
+      recorder->requests().note_main_failed();
     }
     return original->DetachCurrentThread(vm);
   };
@@ -178,7 +178,7 @@ class RecorderSwitch {
       jvmti_ = jvmti;
     }
     follow_collections(jvmti_, JVMTI_ENABLE);
-    const std::optional<uint64_t> epoch = recorder->start(env_, wait);
+    const std::optional<uint64_t> epoch = recorder->requests().start(env_, wait);
     // Only now, so that a call that failed just before the binding has had time to say so.
     if (is_first) revive_loaded_reels(jvmti_, env_);
     return epoch;
@@ -189,28 +189,28 @@ class RecorderSwitch {
     require_recorder();
     std::optional<uint64_t> epoch;
     if (verb == ControlVerb::kStart) {
-      if (recorder->is_recording()) return std::nullopt;
+      if (recorder->state().is_recording()) return std::nullopt;
       epoch = start(Wait::kUntilDone);
     } else if (verb == ControlVerb::kStop) {
-      if (!recorder->is_recording()) return std::nullopt;
-      epoch = recorder->stop(Wait::kUntilDone);
-      if (!recorder->is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
+      if (!recorder->state().is_recording()) return std::nullopt;
+      epoch = recorder->requests().stop(Wait::kUntilDone);
+      if (!recorder->state().is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
     } else if (verb == ControlVerb::kMark) {
-      if (!recorder->is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
-      epoch = recorder->mark(mark, Wait::kUntilDone);
+      if (!recorder->state().is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
+      epoch = recorder->requests().mark(mark, Wait::kUntilDone);
     } else {
       throw Error("its recorder does not know this command");
     }
     if (epoch) return epoch;
     require_recorder();
     throw Error(std::string("the state was lost, as its snapshot failed; the recorder is now ") +
-                (recorder->is_recording() ? "running" : "paused"));
+                (recorder->state().is_recording() ? "running" : "paused"));
   }
 
  private:
   static void require_recorder() {
-    if (!recorder->has_ended()) return;
-    const std::string failure = recorder->failure();
+    if (!recorder->state().has_ended()) return;
+    const std::string failure = recorder->state().ending().failure();
     throw Error(failure.empty() ? "it is exiting" : "its recording stopped for good: " + failure);
   }
 
@@ -249,7 +249,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
     started.set_value();
     // Detaching would block for good once the VM is exiting, and a thread must not end while attached.
     for (;;) {
-      recorder->keep_time(env);
+      recorder->scheduler().keep_time(env);
       control->serve([&](ControlVerb verb, const std::string& mark) { return recorder_switch->obey(verb, mark); });
     }
   }).detach();

@@ -6,9 +6,9 @@
 #include <cstring>
 
 #include "preload/agent/agent.h"
-#include "preload/faults/fault_handler.h"
 #include "preload/interpose/interpose.h"
 #include "preload/interpose/signal_masks.h"
+#include "preload/pages/recording_state.h"
 
 namespace heapreel::preload {
 namespace {
@@ -24,7 +24,7 @@ jint create_and_record(void* create, JavaVM** vm, void** env, void* arguments) {
   const jint result = reinterpret_cast<Create>(create)(vm, env, arguments);
   if (result != JNI_OK) return result;
   start_agent(*vm, static_cast<JNIEnv*>(*env));
-  if (FaultHandler::installed() != nullptr) warn_of_deaf_threads();
+  if (RecordingState::installed() != nullptr) warn_of_deaf_threads();
   return result;
 }
 

@@ -14,7 +14,7 @@ void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
   std::string text(units.size() * 3 + 4, '\0');
   text.resize(hotspot::to_utf8(
       units.size(), [&](uint32_t index) { return units[index]; }, text));
-  marked_recorder->mark(text, Recorder::Wait::kNo);
+  marked_recorder->requests().mark(text, CutRequests::Wait::kNo);
 }
 
 // Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
@@ -26,7 +26,11 @@ void bind(JNIEnv* env, jclass reel) {
 
 void revive(JNIEnv* env, jclass reel) {
   jfieldID absent = env->GetStaticFieldID(reel, "recorderAbsent", "Z");
-  absent != nullptr ? env->SetStaticBooleanField(reel, absent, JNI_FALSE) : env->ExceptionClear();
+  if (absent != nullptr) {
+    env->SetStaticBooleanField(reel, absent, JNI_FALSE);
+  } else {
+    env->ExceptionClear();
+  }
 }
 
 void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, jclass)) {

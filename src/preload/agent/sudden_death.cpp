@@ -48,12 +48,13 @@ void save_last_state(Kind ending) {
   DeathWatch* const watch = own_watch();
   if (watch == nullptr) return;
   Kind running = Kind::kRunning;
-  if (watch->recorder.is_recording() && watch->ending.compare_exchange_strong(running, ending)) sem_post(&watch->dying);
+  if (watch->recorder.state().is_recording() && watch->ending.compare_exchange_strong(running, ending))
+    sem_post(&watch->dying);
   if (watch->ending == Kind::kRunning) return;
 
   const uint64_t start = now_ns();
   for (uint64_t now = start, progress = start; !watch->settled; now = now_ns()) {
-    if (watch->recorder.is_waiting_for_child()) progress = now;
+    if (watch->recorder.requests().is_waiting_for_child()) progress = now;
     if (now - progress > kPatienceWithLocksNs || now - start > kPatienceWithDiskNs) {
       if (!watch->settled.exchange(true)) complain({"gave up waiting for the last state"});
     }
@@ -66,7 +67,8 @@ void before_exit(int status, const void* caller) {
   const DeathWatch* const watch = own_watch();
   if (watch == nullptr) return;
   if (!watch->vm_code.contains(Address::of(caller))) {
-    return save_last_state(watch->recorder.out_of_memory().is_dying(now_ns()) ? Kind::kOutOfMemory : Kind::kExit);
+    return save_last_state(watch->recorder.requests().out_of_memory().is_dying(now_ns()) ? Kind::kOutOfMemory
+                                                                                         : Kind::kExit);
   }
   save_last_state(status == kOutOfMemoryStatus && watch->exits_on_out_of_memory ? Kind::kOutOfMemory : Kind::kCrash);
 }
@@ -114,7 +116,7 @@ void wait_for_death(DeathWatch* watch) {
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
 
   while (watch->ending == Kind::kRunning) sem_wait(&watch->dying);
-  watch->recorder.finish_outside_safepoint(watch->ending);
+  watch->recorder.requests().finish_outside_safepoint(watch->ending);
   watch->settled = true;
 }
 

@@ -1,70 +1,55 @@
-// What the recorder does around the collector's pauses.
+#include "preload/epochs/pause_follower.h"
 
 #include "base/clock.h"
-#include "preload/epochs/recorder.h"
 
 namespace heapreel::preload {
 
-using format::Cause;
-
-// Readers take this for a full collection, across which they match objects and trust no address.
-void Recorder::note_untracked_moves(uint64_t now) {
-  if (!faults_.in_pause()) tracker_.begin_pause(spaces_, now - start_ns_);
-  faults_.end_pause();
-  collections_.put(
-      format::Collection{faults_.collections(), format::CollectionKind::kFull, now - start_ns_, now - start_ns_});
+void PauseFollower::count_collection(const Gate::Closed& closed) {
+  state_.collections().end_pause(closed);
+  if (Watcher* const watcher = watches_.watcher()) watcher->set_collections(closed, state_.collections().counted());
+  logger_.forget_frames();
 }
 
-// Inside a safepoint, with the gate closed.
-void Recorder::note_unannounced_collections(uint64_t now) {
-  for (uint32_t count = faults_.take_unannounced_collections(); count > 0 && started_; --count)
-    note_untracked_moves(now);
+void PauseFollower::note_untracked_moves(const Gate::Closed& closed, uint64_t now) {
+  const uint64_t time = now - state_.start_ns();
+  if (!state_.collections().in_pause()) tracker_.begin_pause(used_.spaces(closed), time);
+  count_collection(closed);
+  logs_.collections.put(format::Collection{state_.collections().counted(), format::CollectionKind::kFull, time, time});
 }
 
-void Recorder::begin_pause() {
-  if (!started_) return;
-  attempt([&] {
-    if (options_.at_gc) cut({Cause::kBeforeGc, now_ns()}, Wait::kUntilDone);
-    const uint64_t now = now_ns();
-    const Gate::Closed closed(faults_.gate());
-    note_unannounced_collections(now);
-    vm_.heap.spaces(spaces_before_pause_);
-    tracker_.begin_pause(spaces_before_pause_, now - start_ns_);
-    faults_.begin_pause(spaces_before_pause_);
-    tell_watcher([](Watcher& watcher) { watcher.begin_pause(); });
-    tracking_ns_ += now_ns() - now;
-  });
+void PauseFollower::note_unannounced_collections(const Gate::Closed& closed, uint64_t now) {
+  for (uint32_t count = state_.collections().take_unannounced(closed); count > 0 && state_.is_started(); --count)
+    note_untracked_moves(closed, now);
 }
 
-format::CollectionKind Recorder::track_collection(uint64_t now) {
-  const Gate::Closed closed(faults_.gate());
-  faults_.end_pause();
-  vm_.heap.spaces(spaces_);
-  const auto kind = tracker_.end_pause(spaces_before_pause_, spaces_, writes_.take_recent(), now - start_ns_);
-  tell_watcher([&](Watcher& watcher) { watcher.end_pause(kind != format::CollectionKind::kYoung); });
+void PauseFollower::begin_pause() {
+  const uint64_t now = now_ns();
+  const Gate::Closed closed(state_.gate());
+  note_unannounced_collections(closed, now);
+  vm_.heap.spaces(spaces_before_pause_);
+  tracker_.begin_pause(spaces_before_pause_, now - state_.start_ns());
+  state_.collections().begin_pause(closed, spaces_before_pause_);
+  watches_.tell(closed, [&](Watcher& watcher) { watcher.begin_pause(closed); });
+  tracking_ns_ += now_ns() - now;
+}
+
+format::CollectionKind PauseFollower::end_pause(uint64_t now) {
+  const Gate::Closed closed(state_.gate());
+  count_collection(closed);
+  used_.survey_spaces(closed);
+  const auto kind = tracker_.end_pause(spaces_before_pause_, used_.spaces(closed), logs_.writes.take_recent(),
+                                       now - state_.start_ns());
+  watches_.tell(closed, [&](Watcher& watcher) { watcher.end_pause(closed, kind != format::CollectionKind::kYoung); });
   return kind;
 }
 
-void Recorder::end_pause() {
-  attempt([&] {
-    if (!faults_.in_pause()) return;
-    const uint64_t now = now_ns();
-    const bool emptied_eden = track_collection(now) != format::CollectionKind::kOther;
-    if (emptied_eden) clock_.note_collection(now);
-    const uint64_t tracked = now_ns();
-    tracking_ns_ += tracked - now;
-
-    if (options_.at_gc && cut({Cause::kAfterGc, tracked}, Wait::kUntilDone)) return;
-    const bool is_due = emptied_eden && !request_is_waiting_ && clock_.is_due_after_collection(now);
-    if (is_due && cut({Cause::kClock, tracked}, Wait::kNo)) return;
-
-    const Gate::Closed closed(faults_.gate());
-    if (faults_.stopped()) return;
-    survey();
-    if (!guard_.protect_untouched()) fail_to_protect();
-    tracking_ns_ += now_ns() - tracked;
-    sem_post(&wake_);
-  });
+void PauseFollower::protect_after_pause(uint64_t since) {
+  const Gate::Closed closed(state_.gate());
+  if (state_.has_ended()) return;
+  used_.survey(closed);
+  used_.protect_untouched(closed);
+  tracking_ns_ += now_ns() - since;
+  state_.wake_scheduler();
 }
 
 }  // namespace heapreel::preload

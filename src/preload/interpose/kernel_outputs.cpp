@@ -87,7 +87,7 @@ void* Controlled::redirect(ScratchMemory& scratch) const {
 }
 
 bool Scattered::reaches_heap() const {
-  if (FaultHandler::installed() == nullptr || count > IOV_MAX) return false;
+  if (RecordingState::installed() == nullptr || count > IOV_MAX) return false;
   for (size_t index = 0; index < count; ++index) {
     const std::optional<iovec> part = peek(parts + index);
     if (!part) return false;
@@ -114,7 +114,7 @@ void Scattered::finish(ssize_t result) const {
 }
 
 bool Message::reaches_heap() const {
-  if (FaultHandler::installed() == nullptr) return false;
+  if (RecordingState::installed() == nullptr) return false;
   const std::optional<msghdr> seen = peek(header);
   return seen && (is_in_heap(header) || points_into_heap(*seen));
 }
@@ -132,7 +132,7 @@ void Message::finish(ssize_t result) const {
 
 bool Messages::reaches_heap() const {
   for (size_t index = 0; index < count; ++index) {
-    if (FaultHandler::installed() == nullptr || !peek(headers + index)) return false;
+    if (RecordingState::installed() == nullptr || !peek(headers + index)) return false;
     if (Message{&headers[index].msg_hdr, flags}.reaches_heap()) return true;
   }
   return false;

@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "preload/faults/fault_handler.h"
 #include "preload/interpose/interpose.h"
+#include "preload/pages/recording_state.h"
 
 namespace heapreel::preload {
 namespace {
@@ -25,14 +25,15 @@ void* map(void* start, size_t size, int protection, int flags, int file, off_t o
     return next != nullptr ? next(start, size, protection, flags, file, offset)
                            : reinterpret_cast<void*>(syscall(SYS_mmap, start, size, protection, flags, file, offset));
   };
-  FaultHandler* const handler = FaultHandler::installed();
+  RecordingState* const state = RecordingState::installed();
   const AddressRange range{Address::of(start), (Address::of(start) + size).page_ceiling()};
-  if (handler == nullptr || (flags & MAP_FIXED) == 0 || !handler->guard().heap().overlaps(range)) return call_next();
+  if (state == nullptr || (flags & MAP_FIXED) == 0 || !state->heap().overlaps(range)) return call_next();
 
-  const Gate::Closed closed(handler->gate());
-  handler->note_remapping(range);
-  void* const mapped = call_next();
-  if (mapped != MAP_FAILED) handler->guard().forget(range);
+  void* mapped = MAP_FAILED;
+  state->remap(range, [&] {
+    mapped = call_next();
+    return mapped != MAP_FAILED;
+  });
   return mapped;
 }
 

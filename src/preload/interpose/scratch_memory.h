@@ -11,13 +11,13 @@
 #include <pthread.h>
 #include <sys/uio.h>
 
-#include "preload/faults/fault_handler.h"
+#include "preload/pages/recording_state.h"
 
 namespace heapreel::preload {
 
 inline bool is_in_heap(const void* pointer) {
-  FaultHandler* const handler = FaultHandler::installed();
-  return handler != nullptr && handler->guard().heap().contains(Address::of(pointer));
+  const RecordingState* const state = RecordingState::installed();
+  return state != nullptr && state->heap().contains(Address::of(pointer));
 }
 
 // The scratch memory of one call. A stand-in has its destination's offset in the page, which O_DIRECT needs. Where a

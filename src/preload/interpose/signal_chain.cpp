@@ -7,7 +7,6 @@
 #include <csignal>
 
 #include "memory/live_memory.h"
-#include "preload/faults/fault_handler.h"
 #include "preload/interpose/interpose.h"
 #include "preload/interpose/signal_masks.h"
 
@@ -25,6 +24,7 @@ std::atomic<unsigned> actions_set = 0;
 std::atomic<const Action*> program_action = nullptr;
 // libjsig keeps HotSpot's handler in place and chains later ones itself, without touching the kernel.
 bool libjsig_follows = false;
+std::atomic<FaultHandler*> fault_handler = nullptr;
 
 void set_program_action(const Action& action);
 
@@ -40,13 +40,17 @@ void pass_to_program(int signal, siginfo_t* info, void* context) {
     return;
   }
   if ((action.sa_flags & SA_RESETHAND) != 0) set_program_action(Action{});
-  (action.sa_flags & SA_SIGINFO) != 0 ? action.sa_sigaction(signal, info, context) : action.sa_handler(signal);
+  if ((action.sa_flags & SA_SIGINFO) != 0) {
+    action.sa_sigaction(signal, info, context);
+  } else {
+    action.sa_handler(signal);
+  }
 }
 
 void on_signal(int signal, siginfo_t* info, void* raw_context) {
   ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
   if (info->si_code > 0 && memory::LiveMemory::recover(context)) return;
-  if (FaultHandler* const handler = FaultHandler::installed(); handler != nullptr && info->si_code == SEGV_ACCERR) {
+  if (FaultHandler* const handler = fault_handler; handler != nullptr && info->si_code == SEGV_ACCERR) {
     const int saved_errno = errno;
     const bool handled = handler->handle(Address::of(info->si_addr), context);
     errno = saved_errno;
@@ -90,6 +94,10 @@ void take_first_place_for_faults() {
   Action hotspot{};
   __sigaction(SIGSEGV, nullptr, &hotspot);
   set_program_action(hotspot);
+}
+
+void send_faults_to(FaultHandler& handler) {
+  fault_handler = &handler;
 }
 
 HEAPREEL_INTERPOSE(int, sigaction, (int signal, const Action* action, Action* old)) {

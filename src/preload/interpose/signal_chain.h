@@ -1,9 +1,14 @@
 #pragma once
 
+#include "preload/faults/fault_handler.h"
+
 namespace heapreel::preload {
 
 // Puts the recorder first in line for SIGSEGV, for good. Whoever asks or sets a handler from then on sees the one that
 // the program has, and that one gets every fault that is not the recorder's.
 void take_first_place_for_faults();
+
+// Must come before any page is protected. `handler` must live as long as the process.
+void send_faults_to(FaultHandler& handler);
 
 }  // namespace heapreel::preload

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <atomic>
 #include <climits>
 #include <cstdint>
+
+#include "preload/pages/futex.h"
 
 namespace heapreel::preload {
 
@@ -26,6 +24,7 @@ class Gate {
     Gate& gate_;
   };
 
+  // A function that needs the gate closed takes one of these, as proof.
   class Closed {
    public:
     explicit Closed(Gate& gate) : gate_(gate) {
@@ -58,8 +57,8 @@ class Gate {
     }
   }
 
-  void wait(uint32_t state) { syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, state, nullptr); }
-  void wake() { syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, INT_MAX); }
+  void wait(uint32_t state) { futex_wait(state_, state); }
+  void wake() { futex_wake(state_, INT_MAX); }
 
   std::atomic<uint32_t> state_ = 0;  // kClosed, plus the number of handlers that are passing.
 };

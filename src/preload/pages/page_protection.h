@@ -1,32 +1,25 @@
 #pragma once
 
-#include "base/page_bitmap.h"
-#include "format/records.h"
+#include "preload/pages/dirty_pages.h"
 
 namespace heapreel::preload {
 
-// Write-protects heap pages, and knows which are. The invariant: a used page counts as changed unless it has stayed
-// protected since the last cut. After construction it is safe in the handler. Methods that fail return false.
-class PageGuard {
+// Write-protects heap pages, and knows which are. It tells DirtyPages of each page before it opens it. After
+// construction it is safe in the handler. Methods that fail return false.
+class PageProtection {
  public:
-  explicit PageGuard(AddressRange heap);
+  PageProtection(AddressRange heap, DirtyPages& dirty);
 
   AddressRange heap() const { return heap_; }
-  const PageBitmap& used() const { return used_; }
-  const PageBitmap& unchanged() const { return unchanged_; }
   // Pages that a watch holds, and that are never opened.
   const PageBitmap& trapped() const { return trapped_; }
   bool is_trapped(Address address) const { return trapped_.test(address); }
 
-  // ---- While passing the gate
+  // ---- While passing the gate, or with it closed
 
   // Whether a write here could have faulted only because of us.
   bool guards(Address address) const { return committed_.test(address); }
   bool is_protected(Address address) const { return protected_.test(address); }
-
-  // True once for each page in each epoch.
-  bool claim_first_touch(Address address) { return !touched_.test_and_set(address); }
-  void give_up_first_touches(AddressRange window) { touched_.set(window); }
 
   // The aligned stretch of `pages` pages that holds `address`.
   AddressRange window(Address address, uint64_t pages) const;
@@ -39,33 +32,27 @@ class PageGuard {
   // With windows this wide, the mappings cannot run out.
   uint64_t safe_window_pages() const { return safe_window_pages_; }
 
-  // ---- With the gate closed
+  // ---- Protecting
 
-  // Takes note of what is in use now, and opens what no longer is.
-  void set_used(std::span<const format::Space> spaces, std::span<const format::Gap> gaps);
+  // Call after DirtyPages::set_used(). Opens what is no longer in use.
+  void follow_used(const Gate::Closed& closed);
   // Protects the used pages that the program has not touched in this epoch.
-  bool protect_untouched();
-  bool protect_all_used();
-  // Call after protect_all_used(), once the previous epoch's changes have been taken.
-  void begin_epoch();
+  bool protect_untouched(const Gate::Closed& closed);
+  bool protect_all_used(const Gate::Closed& closed);
   // For any page that holds a live object, even one that was made since the last survey.
-  bool protect_page(Address page);
-  void set_trapped(Address page, bool trapped);
-  // For a store that reached a trapped page by another way.
-  void note_written(Address address) { unchanged_.clear(window(address, 1)); }
-  // The range was mapped afresh.
-  void forget(AddressRange range);
-  void open_all();
+  bool protect_page(const Gate::Closed& closed, Address page);
+  void set_trapped(const Gate::Closed& closed, Address page, bool trapped);
+  // The range was mapped afresh, which drops both protection and contents.
+  void forget(const Gate::Closed& closed, AddressRange range);
+  void open_all(const Gate::Closed& closed);
 
  private:
-  bool protect(const auto& wanted);
+  bool protect(const Gate::Closed& closed, const auto& wanted);
 
   AddressRange heap_;
+  DirtyPages& dirty_;
   PageBitmap committed_{heap_};  // Has been in use since it was last mapped.
-  PageBitmap used_{heap_};
   PageBitmap protected_{heap_};
-  PageBitmap unchanged_{heap_};
-  PageBitmap touched_{heap_};
   PageBitmap trapped_{heap_};
   std::atomic<int64_t> protected_runs_ = 0;  // Approximate between two calls of protect().
   int64_t max_protected_runs_;

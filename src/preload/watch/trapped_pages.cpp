@@ -26,8 +26,9 @@ void* set_aside(void* page) {
 
 }  // namespace
 
-TrappedPages::TrappedPages(PageGuard& guard)
-    : guard_(guard),
+TrappedPages::TrappedPages(PageProtection& protection, DirtyPages& dirty)
+    : protection_(protection),
+      dirty_(dirty),
       read_only_aliases_(
           static_cast<char*>(mremap(aliases_.as<char>().data(), 0, kCapacity * kPageSize, MREMAP_MAYMOVE))) {
   if (read_only_aliases_ == MAP_FAILED || mprotect(read_only_aliases_, kCapacity * kPageSize, PROT_READ) != 0) {
@@ -35,10 +36,10 @@ TrappedPages::TrappedPages(PageGuard& guard)
   }
 }
 
-bool TrappedPages::trap(Address page) {
-  if (guard_.is_trapped(page)) return true;
+bool TrappedPages::trap(const Gate::Closed& closed, Address page) {
+  if (protection_.is_trapped(page)) return true;
   auto* const entry = std::ranges::find(entries_, Address(), &Entry::page);
-  if (broken_ || entry == entries_.end() || !guard_.protect_page(page)) return false;
+  if (broken_ || entry == entries_.end() || !protection_.protect_page(closed, page)) return false;
   void* const place = memory::as_pointer(page);
   std::memcpy(alias_of(*entry), place, kPageSize);
 
@@ -57,7 +58,7 @@ bool TrappedPages::trap(Address page) {
     return false;
   }
   end_ = std::max<size_t>(end_, entry - entries_.begin() + 1);
-  guard_.set_trapped(page, true);
+  protection_.set_trapped(closed, page, true);
   return true;
 }
 
@@ -68,10 +69,10 @@ bool TrappedPages::put_back(Entry& entry) {
   return protect_page(entry.original, PROT_READ) && map_over(entry.original, kPageSize, memory::as_pointer(page));
 }
 
-void TrappedPages::release_unless(FunctionRef<bool(Address)> needed) {
+void TrappedPages::release_unless(const Gate::Closed& closed, FunctionRef<bool(Address)> needed) {
   for (Entry& entry : std::span(entries_).first(end_)) {
     if (!entry.page || needed(entry.page)) continue;
-    guard_.set_trapped(entry.page, false);
+    protection_.set_trapped(closed, entry.page, false);
     broken_ |= !put_back(entry);
   }
   while (end_ > 0 && !entries_[end_ - 1].page) --end_;
@@ -84,19 +85,19 @@ void* TrappedPages::writable(Address address) const {
   return memory::as_pointer(address);
 }
 
-bool TrappedPages::prepare(const PendingStore& store) {
+bool TrappedPages::prepare(const Gate::Closed& /*closed*/, const PendingStore& store) {
   for (Address page = store.begin.page_floor(); page < store.range().end; page += kPageSize) {
     const AddressRange whole{page, page + kPageSize};
-    if (guard_.is_trapped(page) || !store.writes(whole)) continue;
-    if (store.is_atomic || !guard_.heap().contains(page)) return false;
-    guard_.give_up_first_touches(whole);
-    if (guard_.is_protected(page) && !guard_.open(whole)) return false;
+    if (protection_.is_trapped(page) || !store.writes(whole)) continue;
+    if (store.is_atomic || !protection_.heap().contains(page)) return false;
+    dirty_.give_up_first_touches(whole);
+    if (protection_.is_protected(page) && !protection_.open(whole)) return false;
   }
   return true;
 }
 
 // Word by word, so that readers see no torn field, and so that writers to an untrapped neighbour lose nothing.
-void TrappedPages::commit(const PendingStore& store) {
+void TrappedPages::commit(const Gate::Closed& /*closed*/, const PendingStore& store) {
   for (uint64_t offset = 0; offset < PendingStore::kSize; offset += sizeof(uint64_t)) {
     uint64_t mask = 0;
     for (uint64_t byte = 0; byte < sizeof mask; ++byte)
@@ -104,7 +105,7 @@ void TrappedPages::commit(const PendingStore& store) {
     if (mask == 0) continue;
     const uint64_t value =
         format::item_at<uint64_t>(format::as_bytes(std::span(store.after)), offset / sizeof mask) & mask;
-    guard_.note_written(store.begin + offset);
+    dirty_.note_changed(protection_.window(store.begin + offset, 1));
     const std::atomic_ref word(*static_cast<uint64_t*>(writable(store.begin + offset)));
     for (uint64_t old = word; !word.compare_exchange_weak(old, (old & ~mask) | value);) {
     }

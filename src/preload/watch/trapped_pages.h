@@ -8,24 +8,24 @@
 namespace heapreel::preload {
 
 // Heap pages that stay read-only, so that no thread's store can slip through. Each is replaced by shared memory, of
-// which we hold a second, writable mapping. After construction it is safe in the handler. The gate must be closed.
+// which we hold a second, writable mapping. After construction it is safe in the handler.
 class TrappedPages {
  public:
   static constexpr size_t kCapacity = snapshot::kMaxSharedPages;
 
   // Throws Error.
-  explicit TrappedPages(PageGuard& guard);
+  TrappedPages(PageProtection& protection, DirtyPages& dirty);
 
   // Does nothing to a page that is trapped. False if there is no room or the kernel refuses.
-  bool trap(Address page);
+  bool trap(const Gate::Closed& closed, Address page);
   // Turns those that are not `needed` back into ordinary protected pages.
-  void release_unless(FunctionRef<bool(Address page)> needed);
+  void release_unless(const Gate::Closed& closed, FunctionRef<bool(Address page)> needed);
   // Whether a page could not be released. It stays shared with our children, so their snapshots would be wrong.
   bool is_broken() const { return broken_; }
 
   // Opens the untrapped page that a store reaches into, if any. False if commit() could not do as the CPU does.
-  bool prepare(const PendingStore& store);
-  void commit(const PendingStore& store);
+  bool prepare(const Gate::Closed& closed, const PendingStore& store);
+  void commit(const Gate::Closed& closed, const PendingStore& store);
 
  private:
   struct Entry {
@@ -39,7 +39,8 @@ class TrappedPages {
   void* writable(Address address) const;
   bool put_back(Entry& entry);
 
-  PageGuard& guard_;
+  PageProtection& protection_;
+  DirtyPages& dirty_;
   Mapping aliases_{kCapacity * kPageSize, Mapping::Sharing::kWithChildren};
   char* read_only_aliases_;
   std::array<Entry, kCapacity> entries_{};

@@ -28,8 +28,12 @@ constexpr auto kEveryWatch = [](const Watch& /*watch*/) { return true; };
 }  // namespace
 
 Watcher::Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const std::vector<std::string>& paths,
-                 PageGuard& guard, RecordLog& log, uint64_t start_ns)
-    : vm_(vm), start_ns_(start_ns), fields_(vm, objects), logger_(vm, objects, fields_, log), pages_(guard) {
+                 PageProtection& protection, DirtyPages& dirty, RecordLog& log, uint64_t start_ns)
+    : vm_(vm),
+      start_ns_(start_ns),
+      fields_(vm, objects),
+      logger_(vm, objects, fields_, log),
+      pages_(protection, dirty) {
   if (mprotect(code_.as<char>().data(), kPageSize, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
     throw Error(std::string("cannot watch, as executable memory is refused: ") + std::strerror(errno));
   }
@@ -49,9 +53,9 @@ bool Watcher::may_start_at(std::string_view signature) const {
   return std::ranges::any_of(watches_, [&](const Watch& watch) { return watch.path.may_start_at(name); });
 }
 
-void Watcher::note_class_prepared() {
+void Watcher::note_class_prepared(const Gate::Closed& closed) {
   classes_changed_ = true;
-  rearm();
+  rearm(closed);
 }
 
 // A watch stays with its class for as long as that is among the best matches.
@@ -100,7 +104,7 @@ void Watcher::set_status(Watch& watch, Arming arming, DeadEnd reason, uint64_t t
 }
 
 // Each link is trapped before it is read, so no other thread can change it unseen.
-void Watcher::bind(Watch& watch, const PendingStore* store) {
+void Watcher::bind(const Gate::Closed& closed, Watch& watch, const PendingStore* store) {
   const std::optional<Slots> old_target = std::exchange(watch.route, {}).target;
   if (watch.is_ambiguous) {
     return set_status(watch, Arming::kGap, {{}, "several loaded classes match; give the package"}, time_ns());
@@ -113,7 +117,7 @@ void Watcher::bind(Watch& watch, const PendingStore* store) {
     for (Address page = slots.begin.page_floor(); page < slots.end && trouble.empty(); page += kPageSize) {
       if (!vm_.heap.reserved().contains(page)) {
         trouble = "a reference on the way points outside the heap";
-      } else if (!pages_.trap(page)) {
+      } else if (!pages_.trap(closed, page)) {
         trouble = "its pages could not be trapped; all watches together may have 1,024";
       }
     }
@@ -130,57 +134,58 @@ void Watcher::bind(Watch& watch, const PendingStore* store) {
   set_status(watch, end.slots ? Arming::kArmed : Arming::kWaiting, end.dead_end, time_ns());
 }
 
-void Watcher::arm_all() {
+void Watcher::arm_all(const Gate::Closed& closed) {
   need_ = Need::kNothing;
-  if (logger_.is_full()) return suspend(kEveryWatch, kLogIsFull, time_ns());
+  if (logger_.is_full()) return suspend(closed, kEveryWatch, kLogIsFull, time_ns());
   if (std::exchange(classes_changed_, false)) choose_classes();
   for (Watch& watch : watches_) {
     const bool was_armed = watch.arming == Arming::kArmed;
-    bind(watch, nullptr);
+    bind(closed, watch, nullptr);
     const std::optional<Slots>& target = watch.route.target;
     for (uint32_t element = 0; !was_armed && target && element < target->count; ++element) {
       log_change(watch, ChangeKind::kArming, element, 0, std::nullopt, value_at(target, element, nullptr));
     }
   }
-  release_unneeded_pages();
+  release_unneeded_pages(closed);
 }
 
-void Watcher::release_unneeded_pages() {
-  pages_.release_unless([&](Address page) {
+void Watcher::release_unneeded_pages(const Gate::Closed& closed) {
+  pages_.release_unless(closed, [&](Address page) {
     return std::ranges::any_of(watches_, [&](const Watch& watch) { return watch.route.touches(page); });
   });
 }
 
-void Watcher::suspend(FunctionRef<bool(const Watch&)> affected, std::string_view why, uint64_t time) {
+void Watcher::suspend(const Gate::Closed& closed, FunctionRef<bool(const Watch&)> affected, std::string_view why,
+                      uint64_t time) {
   for (Watch& watch : watches_) {
     if (affected(watch)) set_status(watch, Arming::kGap, {{}, why}, time);
   }
-  release_unneeded_pages();
+  release_unneeded_pages(closed);
 }
 
-bool Watcher::objects_are_in_place() {
+bool Watcher::objects_are_in_place(const Gate::Closed& closed) {
   if (vm_.heap.moving_collections() == bound_after_) {
     in_place_at_ = time_ns();
     return true;
   }
-  suspend(kEveryWatch, "the VM collected without announcing it", in_place_at_);
+  suspend(closed, kEveryWatch, "the VM collected without announcing it", in_place_at_);
   classes_changed_ = true;
   need_ = Need::kCatchingUp;
   return false;
 }
 
-void Watcher::catch_up() {
+void Watcher::catch_up(const Gate::Closed& closed) {
   if (!active_) return;
-  objects_are_in_place();
+  objects_are_in_place(closed);
   bound_after_ = vm_.heap.moving_collections();
-  rearm();
+  rearm(closed);
 }
 
-void Watcher::rearm() {
-  if (active_ && objects_are_in_place()) arm_all();
+void Watcher::rearm(const Gate::Closed& closed) {
+  if (active_ && objects_are_in_place(closed)) arm_all(closed);
 }
 
-void Watcher::begin_epoch(bool is_recording, uint64_t time) {
+void Watcher::begin_epoch(const Gate::Closed& closed, bool is_recording, uint64_t time) {
   logger_.sites().forget_frames();
   for (Watch& watch : watches_) watch.is_stated = false;
   in_place_at_ = time;
@@ -189,41 +194,45 @@ void Watcher::begin_epoch(bool is_recording, uint64_t time) {
     bound_after_ = vm_.heap.moving_collections();
   }
   active_ = is_recording;
-  is_recording ? catch_up() : suspend(kEveryWatch, "the recorder was stopped", time);
+  if (is_recording) {
+    catch_up(closed);
+  } else {
+    suspend(closed, kEveryWatch, "the recorder was stopped", time);
+  }
 }
 
-void Watcher::end_epoch() {
-  if (active_) objects_are_in_place();
+void Watcher::end_epoch(const Gate::Closed& closed) {
+  if (active_) objects_are_in_place(closed);
 }
 
-void Watcher::begin_pause() {
-  if (active_) objects_are_in_place();
-  release_all();
+void Watcher::begin_pause(const Gate::Closed& closed) {
+  if (active_) objects_are_in_place(closed);
+  release_all(closed);
 }
 
-void Watcher::end_pause(bool may_have_unloaded_classes) {
+void Watcher::end_pause(const Gate::Closed& closed, bool may_have_unloaded_classes) {
   logger_.sites().forget_frames();
   classes_changed_ |= may_have_unloaded_classes;
   bound_after_ = vm_.heap.moving_collections();
   active_ = true;
-  rearm();
+  rearm(closed);
 }
 
-void Watcher::note_remapping(AddressRange range) {
+void Watcher::note_remapping(const Gate::Closed& closed, AddressRange range) {
   const auto is_inside = [&](const Watch& watch) {
     return watch.route.any_slots([&](AddressRange slots) { return slots.overlaps(range); });
   };
-  if (active_ && objects_are_in_place()) suspend(is_inside, "the VM mapped over its page", time_ns());
+  if (active_ && objects_are_in_place(closed)) suspend(closed, is_inside, "the VM mapped over its page", time_ns());
 }
 
-void Watcher::release_all() {
+void Watcher::release_all(const Gate::Closed& closed) {
   active_ = false;
   need_ = Need::kNothing;
   for (Watch& watch : watches_) watch.route = {};
-  release_unneeded_pages();
+  release_unneeded_pages(closed);
 }
 
-void Watcher::complain_of_unresolved() const {
+void Watcher::complain_of_unresolved(const Gate::Closed& /*closed*/) const {
   const auto watch = std::ranges::find(watches_, false, &Watch::was_ever_armed);
   if (watch == watches_.end() || !watch->is_stated) return;
   const bool is_alone = std::ranges::count(watches_, false, &Watch::was_ever_armed) == 1;
@@ -275,41 +284,46 @@ void Watcher::log_redirect(const Watch& watch, const std::optional<Slots>& old_t
 }
 
 // A watch moves before the store that moves it is visible, so nothing can be written to the new place unseen.
-void Watcher::apply(const PendingStore& store, Site site) {
+void Watcher::apply(const Gate::Closed& closed, const PendingStore& store, Site site) {
   bool rebound = false;
   for (Watch& watch : watches_) {
     const std::optional<Slots> old_target = watch.route.target;
     if (watch.route.is_redirected_by(store)) {
-      bind(watch, &store);
+      bind(closed, watch, &store);
       rebound = true;
     }
     if (watch.arming == Arming::kGap) continue;
-    watch.route.target == old_target ? log_stores(watch, store, site) : log_redirect(watch, old_target, store, site);
+    if (watch.route.target == old_target) {
+      log_stores(watch, store, site);
+    } else {
+      log_redirect(watch, old_target, store, site);
+    }
   }
   // Binding may have protected a page that the store reaches into, and then failed to trap it.
-  if (rebound) pages_.prepare(store);
-  pages_.commit(store);
-  if (rebound) release_unneeded_pages();
+  if (rebound) pages_.prepare(closed, store);
+  pages_.commit(closed, store);
+  if (rebound) release_unneeded_pages(closed);
 }
 
-format::CompareAndSet Watcher::run_store(Address fault, ucontext_t& context) {
-  if (!objects_are_in_place()) return {};
+format::CompareAndSet Watcher::run_store(const Gate::Closed& closed, Address fault, ucontext_t& context) {
+  if (!objects_are_in_place(closed)) return {};
   StoreReplay replay(context, fault, code_.as<uint8_t>().first<StoreReplay::kCodeSize>());
   uint64_t site = 0;
   do {
     const std::optional<PendingStore> store = replay.next();
-    if (!store || !pages_.prepare(*store)) {
-      suspend([&](const Watch& watch) { return watch.route.touches(fault.page_floor()); },
-              "an instruction that a watch cannot handle wrote to its page", time_ns());
+    if (!store || !pages_.prepare(closed, *store)) {
+      suspend(
+          closed, [&](const Watch& watch) { return watch.route.touches(fault.page_floor()); },
+          "an instruction that a watch cannot handle wrote to its page", time_ns());
       need_ = Need::kRearming;
       return {};
     }
-    apply(*store, [&] {
+    apply(closed, *store, [&] {
       const format::Write write{.time_ns = in_place_at_, .address = fault, .collections = collections_};
       return site != 0 ? site : site = logger_.sites().log_site(write, context);
     });
   } while (replay.advance());
-  if (logger_.is_full()) suspend(kEveryWatch, kLogIsFull, in_place_at_);
+  if (logger_.is_full()) suspend(closed, kEveryWatch, kLogIsFull, in_place_at_);
   return replay.compare_and_set();
 }
 

@@ -7,47 +7,47 @@
 namespace heapreel::preload {
 
 // Logs every store to the watched paths, and to the links on the way to them. After construction it is safe in the
-// handler. The gate must be closed, which is also what puts the stores of all threads in one order.
+// handler. The closed gate is also what puts the stores of all threads in one order.
 class Watcher {
  public:
   // Must be constructed on a Java thread. Borrows `paths`. Throws Error.
   Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const std::vector<std::string>& paths,
-          PageGuard& guard, RecordLog& log, uint64_t start_ns);
+          PageProtection& protection, DirtyPages& dirty, RecordLog& log, uint64_t start_ns);
 
-  // Needs no gate. `signature` is as in "Lcom/acme/Config;".
+  // `signature` is as in "Lcom/acme/Config;".
   bool may_start_at(std::string_view signature) const;
-  void note_class_prepared();
+  void note_class_prepared(const Gate::Closed& closed);
 
   // ---- Inside a safepoint
 
-  void end_epoch();
+  void end_epoch(const Gate::Closed& closed);
   // Arms every watch, or states that recording has stopped.
-  void begin_epoch(bool is_recording, uint64_t time);
+  void begin_epoch(const Gate::Closed& closed, bool is_recording, uint64_t time);
   // The collector is left alone: no page is trapped between these two.
-  void begin_pause();
-  void end_pause(bool may_have_unloaded_classes);
+  void begin_pause(const Gate::Closed& closed);
+  void end_pause(const Gate::Closed& closed, bool may_have_unloaded_classes);
   // As the recording counts them.
-  void set_collections(uint32_t collections) { collections_ = collections; }
+  void set_collections(const Gate::Closed& /*closed*/, uint32_t collections) { collections_ = collections; }
   // Ends the gap that an unannounced collection began.
-  void catch_up();
+  void catch_up(const Gate::Closed& closed);
 
   // ---- At any time
 
   // Does the store that faulted on a trapped page and steps over it, or else releases the page and begins a gap.
-  format::CompareAndSet run_store(Address fault, ucontext_t& context);
+  format::CompareAndSet run_store(const Gate::Closed& closed, Address fault, ucontext_t& context);
 
   enum class Need { kNothing, kRearming, kCatchingUp };
-  Need need() const { return need_; }  // Needs no gate.
-  void rearm();
+  Need need() const { return need_; }
+  void rearm(const Gate::Closed& closed);
 
   // The VM is about to map over the range.
-  void note_remapping(AddressRange range);
+  void note_remapping(const Gate::Closed& closed, AddressRange range);
   // For good, and with no record. Also for the child of the program's own fork(), which would share the pages.
-  void release_all();
+  void release_all(const Gate::Closed& closed);
   bool is_broken() const { return pages_.is_broken(); }
 
   // Says on stderr if a path never led anywhere.
-  void complain_of_unresolved() const;
+  void complain_of_unresolved(const Gate::Closed& closed) const;
 
  private:
   using Slots = hotspot::LivePath::Slots;
@@ -57,14 +57,15 @@ class Watcher {
 
   uint64_t time_ns() const;
 
-  bool objects_are_in_place();
+  bool objects_are_in_place(const Gate::Closed& closed);
   void choose_classes();
-  void arm_all();
-  void bind(Watch& watch, const PendingStore* store);
+  void arm_all(const Gate::Closed& closed);
+  void bind(const Gate::Closed& closed, Watch& watch, const PendingStore* store);
   void set_status(Watch& watch, format::Arming arming, DeadEnd reason, uint64_t time);
-  void suspend(FunctionRef<bool(const Watch&)> affected, std::string_view why, uint64_t time);
-  void release_unneeded_pages();
-  void apply(const PendingStore& store, Site site);
+  void suspend(const Gate::Closed& closed, FunctionRef<bool(const Watch&)> affected, std::string_view why,
+               uint64_t time);
+  void release_unneeded_pages(const Gate::Closed& closed);
+  void apply(const Gate::Closed& closed, const PendingStore& store, Site site);
   void log_stores(const Watch& watch, const PendingStore& store, Site site);
   void log_redirect(const Watch& watch, const std::optional<Slots>& old_target, const PendingStore& store, Site site);
   void log_change(const Watch& watch, format::ChangeKind kind, uint32_t element, uint64_t site,

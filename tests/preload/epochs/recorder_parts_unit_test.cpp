@@ -23,7 +23,11 @@ TEST_CASE("a page bitmap's runs are those of a plain array") {
     };
     const AddressRange changed = pick();
     const bool value = random() % 2 == 0;
-    value ? bitmap.set(changed) : bitmap.clear(changed);
+    if (value) {
+      bitmap.set(changed);
+    } else {
+      bitmap.clear(changed);
+    }
     for (Address page = changed.begin; page < changed.end; page += kPageSize) model[(page - start) / kPageSize] = value;
 
     const AddressRange within = pick();

@@ -1,0 +1,29 @@
+#include "preload/epochs/epoch_logs.h"
+
+namespace heapreel::preload {
+namespace {
+
+// Logs take address space up front, and memory only as they fill.
+constexpr uint64_t kUsualLogSize = 64 << 20;
+constexpr uint64_t kWatchLogSize = 256 << 20;
+
+}  // namespace
+
+EpochLogs::EpochLogs(const protocol::RecorderOptions& options, uint64_t heap_size)
+    : writes(options.exact ? 4 * kUsualLogSize + heap_size / 2 : kUsualLogSize),
+      collections(kUsualLogSize),
+      moves(kUsualLogSize + heap_size / 16),
+      watches(options.watches.empty() ? kPageSize : kWatchLogSize) {}
+
+void EpochLogs::hand_over(const Gate::Closed& /*closed*/, snapshot::Job& job) {
+  job.writes = writes.hand_over();
+  job.collections = collections.hand_over();
+  job.moves = moves.hand_over();
+  job.watches = watches.hand_over();
+}
+
+void EpochLogs::drop_committed() {
+  for (RecordLog* log : {&writes, &collections, &moves, &watches}) log->drop_committed();
+}
+
+}  // namespace heapreel::preload

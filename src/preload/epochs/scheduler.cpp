@@ -1,0 +1,96 @@
+#include "preload/epochs/scheduler.h"
+
+#include "base/clock.h"
+
+namespace heapreel::preload {
+namespace {
+
+using format::Cause;
+
+constexpr uint64_t kChildPollNs = 5'000'000;
+// Lets a burst of the collector's writes finish, rather than protect pages under it.
+constexpr uint64_t kReprotectionDelayNs = 5'000'000;
+
+}  // namespace
+
+void Scheduler::rearm_watches(JNIEnv* env) {
+  if (watches_.need() == Watcher::Need::kRearming) {
+    const Gate::Closed closed(state_.gate());
+    return watches_.tell(closed, [&](Watcher& watcher) { watcher.rearm(closed); });
+  }
+  const std::lock_guard request(queue_.turn);
+  queue_.safepoint->run(env, [&] {
+    const Gate::Closed closed(state_.gate());
+    pauses_.note_unannounced_collections(closed, now_ns());
+    watches_.tell(closed, [&](Watcher& watcher) { watcher.catch_up(closed); });
+  });
+}
+
+void Scheduler::protect_untouched() {
+  const Gate::Closed closed(state_.gate());
+  if (state_.collections().in_pause()) return;
+  faults_.clear_reprotection_request(closed);
+  used_.protect_untouched(closed);
+}
+
+void Scheduler::cut_on_clock(JNIEnv* env) {
+  const std::lock_guard request(queue_.turn);
+  const uint64_t asked = now_ns();
+  if (!state_.is_recording() || asked < clock_.deadline() || clock_.awaits_collection(asked, heap_.eden_fill())) return;
+  queue_.safepoint->run(env, [&] {
+    // A collection may have come first, and brought its own cut.
+    if (clock_.is_due_after_collection(now_ns()))
+      state_.attempt([&] { cutter_.cut({Cause::kClock, asked}, Wait::kNo); });
+  });
+}
+
+void Scheduler::sleep_until(uint64_t time_ns) {
+  const timespec time = to_timespec(time_ns);
+  sem_clockwait(&wake_, CLOCK_MONOTONIC, &time);
+}
+
+void Scheduler::keep_time(JNIEnv* env) {
+  if (!state_.is_recording()) return sleep_until(EpochClock::kNever);
+  state_.attempt([&] {
+    const bool idle = saver_.collect_child(saver_.lock(), Wait::kNo);
+
+    const uint64_t now = now_ns();
+    const auto watches_need_arming = [&] { return watches_.need() != Watcher::Need::kNothing; };
+    if (now >= reprotect_at_) {
+      reprotect_at_ = EpochClock::kNever;
+      if (watches_need_arming()) rearm_watches(env);
+      protect_untouched();
+    }
+    if (faults_.wants_reprotection() || watches_need_arming())
+      reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
+    if (idle && now >= clock_.deadline()) return cut_on_clock(env);
+    if (idle && used_.prefault_some()) return;
+    sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
+  });
+}
+
+void Scheduler::begin_pause() {
+  if (!state_.is_started()) return;
+  state_.attempt([&] {
+    if (at_gc_) cutter_.cut({Cause::kBeforeGc, now_ns()}, Wait::kUntilDone);
+    pauses_.begin_pause();
+  });
+}
+
+void Scheduler::end_pause() {
+  state_.attempt([&] {
+    if (!state_.collections().in_pause()) return;
+    const uint64_t now = now_ns();
+    const bool emptied_eden = pauses_.end_pause(now) != format::CollectionKind::kOther;
+    if (emptied_eden) clock_.note_collection(now);
+    const uint64_t tracked = now_ns();
+    pauses_.add_tracking_ns(tracked - now);
+
+    if (at_gc_ && cutter_.cut({Cause::kAfterGc, tracked}, Wait::kUntilDone)) return;
+    const bool is_due = emptied_eden && !queue_.request_is_waiting && clock_.is_due_after_collection(now);
+    if (is_due && cutter_.cut({Cause::kClock, tracked}, Wait::kNo)) return;
+    pauses_.protect_after_pause(tracked);
+  });
+}
+
+}  // namespace heapreel::preload

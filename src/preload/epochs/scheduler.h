@@ -1,0 +1,60 @@
+#pragma once
+
+#include "preload/epochs/cutter.h"
+#include "preload/epochs/safepoint_queue.h"
+
+namespace heapreel::preload {
+
+// Decides on the cuts that nobody asks for, by the clock and around collections, and does the chores between cuts.
+// Nothing here throws: a failure ends the recording.
+class Scheduler {
+ public:
+  Scheduler(const hotspot::HeapSurvey& heap, bool at_gc, sem_t& wake, RecordingState& state, UsedHeap& used,
+            Watches& watches, FaultHandler& faults, PauseFollower& pauses, EpochSaver& saver, EpochClock& clock,
+            Cutter& cutter, SafepointQueue& queue)
+      : heap_(heap),
+        at_gc_(at_gc),
+        wake_(wake),
+        state_(state),
+        used_(used),
+        watches_(watches),
+        faults_(faults),
+        pauses_(pauses),
+        saver_(saver),
+        clock_(clock),
+        cutter_(cutter),
+        queue_(queue) {}
+
+  // The work of the recorder's own thread, to be called again and again. Returns at the latest when `wake` is posted.
+  void keep_time(JNIEnv* env);
+
+  // On the VM thread, around each pause of the collector.
+  void begin_pause();
+  void end_pause();
+
+  // On any thread, inside RecordingState::attempt(). Protects again what only the VM's own threads have opened.
+  void protect_untouched();
+
+ private:
+  using Wait = EpochSaver::Wait;
+
+  void cut_on_clock(JNIEnv* env);
+  void rearm_watches(JNIEnv* env);
+  void sleep_until(uint64_t time_ns);
+
+  const hotspot::HeapSurvey& heap_;
+  const bool at_gc_;
+  sem_t& wake_;
+  RecordingState& state_;
+  UsedHeap& used_;
+  Watches& watches_;
+  FaultHandler& faults_;
+  PauseFollower& pauses_;
+  EpochSaver& saver_;
+  EpochClock& clock_;
+  Cutter& cutter_;
+  SafepointQueue& queue_;
+  uint64_t reprotect_at_ = EpochClock::kNever;  // The recorder's thread alone uses this.
+};
+
+}  // namespace heapreel::preload

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <semaphore.h>
+
+#include "base/function_ref.h"
+#include "preload/pages/collection_count.h"
+#include "preload/pages/ending_file.h"
+#include "preload/pages/page_protection.h"
+
+namespace heapreel::preload {
+
+// Whoever keeps heap pages trapped, and must let go of them before they are opened or replaced.
+class PageHolder {
+ public:
+  // The VM is about to map over the range.
+  virtual void release(const Gate::Closed& closed, AddressRange range) = 0;
+  // For good.
+  virtual void release_all(const Gate::Closed& closed) = 0;
+
+ protected:
+  ~PageHolder() = default;
+};
+
+// What every part of the recorder shares, on every thread: the gate, the count of collections, the ending file, and
+// whether the recording is paused or over. All but attempt() and install() is safe in the handler.
+class RecordingState {
+ public:
+  // `wake` is what the recorder's thread sleeps on.
+  RecordingState(const hotspot::HeapSurvey& heap, PageProtection& protection, sem_t& wake);
+
+  // Shows this object to the interposers. From then on it and `holder` must live as long as the process.
+  void install(PageHolder& holder);
+  // Null in a process that is not recorded.
+  static RecordingState* installed() { return installed_; }
+
+  AddressRange heap() const { return protection_.heap(); }
+  // On the monotonic clock. A recording's times count from here.
+  uint64_t start_ns() const { return start_ns_; }
+  Gate& gate() { return gate_; }
+  CollectionCount& collections() { return collections_; }
+  EndingFile& ending() { return ending_; }
+  void wake_scheduler() { sem_post(&wake_); }
+
+  // Between a start and a stop command.
+  bool is_started() const { return started_; }
+  void set_started(const Gate::Closed& /*closed*/, bool started) { started_ = started; }
+  bool has_ended() const { return ended_; }
+  bool is_recording() const { return started_ && !ended_; }
+
+  // Opens the heap for good. Only the first call speaks, and none does if `why` is empty.
+  void end(const Gate::Closed& closed, std::string_view why);
+  // Does nothing once the recording has ended, and ends it if `work` throws. The caller must not have closed the gate.
+  void attempt(FunctionRef<void()> work);
+
+  // Calls `map`, which maps over a range of the heap and says whether it did.
+  void remap(AddressRange range, FunctionRef<bool()> map);
+
+ private:
+  void leave_in_forked_program();
+
+  static inline std::atomic<RecordingState*> installed_ = nullptr;
+
+  PageProtection& protection_;
+  PageHolder* holder_ = nullptr;
+  sem_t& wake_;
+  const uint64_t start_ns_;
+  Gate gate_;
+  CollectionCount collections_;
+  EndingFile ending_;
+  std::atomic<bool> started_ = false;
+  std::atomic<bool> ended_ = false;
+};
+
+}  // namespace heapreel::preload
