@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spawn.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
 #include <sstream>
 
 #include "base/small_file.h"
+#include "base/trouble.h"
 #include "format/read/recording.h"
 #include "protocol/recorder_options.h"
 
@@ -23,6 +26,8 @@ constexpr int kPatienceSeconds = 60;
 constexpr size_t kMaxTextSize = 1 << 20;
 // An argument file may name an options file, and no more.
 constexpr int kMaxFileDepth = 2;
+// Of `record`, when it gives up before it becomes the command.
+constexpr int kRefusalStatus = 2;
 
 std::string variable(const char* name) {
   const char* const value = getenv(name);
@@ -120,7 +125,8 @@ class TrialFolder {
   std::string path_;
 };
 
-// Runs this executable in `folder`, with its output in the file "log" there. Returns the status of waitpid.
+// Runs this executable in `folder`, where it leaves its output in "log" and any trouble in "trouble". Returns the
+// status of waitpid.
 int run_heapreel(Words words, const std::string& folder) {
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
@@ -131,6 +137,7 @@ int run_heapreel(Words words, const std::string& folder) {
     for (const char* name : {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", protocol::kOptionsVariable}) {
       unsetenv(name);
     }
+    setenv(kTroubleFileVariable, "trouble", 1);
     const int log = chdir(folder.c_str()) == 0 ? creat("log", 0600) : -1;
     if (dup2(log, STDOUT_FILENO) >= 0 && dup2(log, STDERR_FILENO) >= 0) execv("/proc/self/exe", arguments.data());
     _exit(127);
@@ -143,32 +150,55 @@ int run_heapreel(Words words, const std::string& folder) {
   return status;
 }
 
-// The recorder's complaints read "heapreel: [not recording: ]CAUSE[; REMEDY]".
-std::optional<Finding> complaint_in(const std::string& log, const std::string& java) {
-  std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
-    if (!line.starts_with("heapreel: ")) continue;
-    for (const std::string_view prefix : {"heapreel: ", "not recording: "}) {
-      if (line.starts_with(prefix)) line.erase(0, prefix.size());
-    }
-    if (line.starts_with("cannot run")) return Finding{"jvm", Status::kProblem, line, "Name a java after '--'."};
-    const size_t end = line.find("; ");
-    std::string remedy = end == std::string::npos ? "remove that cause" : line.substr(end + 2);
-    remedy[0] = static_cast<char>(std::toupper(remedy[0]));
-    return Finding{"jvm", Status::kProblem, java + ": " + line.substr(0, end), remedy};
+Finding problem_with(const std::string& java, Trouble trouble, const std::string& cause) {
+  std::string remedy(advice_for(trouble));
+  if (remedy.empty()) remedy = "remove that cause";
+  remedy[0] = static_cast<char>(std::toupper(remedy[0]));
+  return {"jvm", Status::kProblem, java + ": " + cause, remedy};
+}
+
+// The errno value with which the system refuses to run the program, or 0.
+int error_in_starting(std::string program) {
+  std::string flag = "-version";
+  const std::array<char*, 3> arguments = {program.data(), flag.data(), nullptr};
+  const std::array<char*, 1> no_variables = {nullptr};
+  posix_spawn_file_actions_t silence;
+  posix_spawn_file_actions_init(&silence);
+  for (const int output : {STDOUT_FILENO, STDERR_FILENO}) {
+    posix_spawn_file_actions_addopen(&silence, output, "/dev/null", O_WRONLY, 0);
   }
-  return std::nullopt;
+  pid_t child = 0;
+  const int error = posix_spawnp(&child, program.c_str(), &silence, nullptr, arguments.data(), no_variables.data());
+  posix_spawn_file_actions_destroy(&silence);
+  if (error == 0 && kill(child, SIGKILL) == 0) waitpid(child, nullptr, 0);
+  return error;
+}
+
+// Why `record` started no JVM, if that is what its exit status means.
+std::optional<Finding> refusal_to_start(const std::string& java, const std::string& program, const std::string& log) {
+  constexpr std::string_view kOwnLine = "heapreel: ";
+  if (!log.starts_with(kOwnLine)) return std::nullopt;
+  if (const int error = error_in_starting(program)) {
+    return Finding{"jvm", Status::kProblem, fmt::format("cannot run {}: {}", program, std::strerror(error)),
+                   "Name a java after '--'."};
+  }
+  return problem_with(java, Trouble::kOther, log.substr(kOwnLine.size(), log.find('\n') - kOwnLine.size()));
 }
 
 Finding record_version(const std::string& java, const Words& flags, const std::string& folder,
                        std::optional<Jvm>& jvm) {
-  Words words = {"heapreel", "record", "-o", "trial.reel", "--interval", "0", "--"};
-  words.push_back(java.find('/') == std::string::npos ? java : fs::absolute(java).string());
+  const std::string program = java.find('/') == std::string::npos ? java : fs::absolute(java).string();
+  Words words = {"heapreel", "record", "-o", "trial.reel", "--interval", "0", "--", program};
   words.insert(words.end(), flags.begin(), flags.end());
   words.emplace_back("-version");
   const int status = run_heapreel(words, folder);
   const std::string log = read_small_file(folder + "/log", kMaxTextSize);
-  if (auto complaint = complaint_in(log, java)) return *complaint;
+  if (const std::string trouble = read_small_file(folder + "/trouble", kMaxTextSize); !trouble.empty()) {
+    return problem_with(java, static_cast<Trouble>(trouble[0]), trouble.substr(1));
+  }
+  if (WIFEXITED(status) && WEXITSTATUS(status) == kRefusalStatus) {
+    if (auto refusal = refusal_to_start(java, program, log)) return *refusal;
+  }
   if (status != 0) {
     return {"jvm", Status::kProblem,
             fmt::format("{} does not start: {:.300}", java,

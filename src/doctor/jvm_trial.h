@@ -1,6 +1,8 @@
 #pragma once
 
-#include "doctor/doctor.h"
+#include <vector>
+
+#include "doctor/finding.h"
 
 namespace heapreel::doctor {
 

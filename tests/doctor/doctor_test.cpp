@@ -58,6 +58,16 @@ TEST_CASE("doctor gives the remedy for a JVM that cannot be recorded") {
   check_finding(diagnose({}, {"--", java, "-Xmx900g", "-XX:+UseSerialGC"}), "memory", "warning", "MiB free", "-Xmx");
 }
 
+TEST_CASE("doctor gives the recorder's cause apart from its remedy, whatever else the JVM prints") {
+  const Scratch scratch;
+  write_file(scratch / "java", "#!/bin/sh\necho 'heapreel: a; b'\nexec " + default_jvm().tool("java") + " \"$@\"\n");
+  fs::permissions(scratch / "java", fs::perms::owner_all);
+  CHECK(finding(diagnose({}, {"--", scratch / "java"}), "jvm")["status"] == "ok");
+  const Json found = finding(diagnose({}, {"--", scratch / "java", "-XX:+UseZGC"}), "jvm");
+  CHECK(found["detail"] == scratch / "java" + ": ZGC is not supported");
+  CHECK(found["remedy"] == "Run with -XX:+UseG1GC, -XX:+UseParallelGC or -XX:+UseSerialGC");
+}
+
 TEST_CASE("doctor judges the output and the options, and exits with 2 only for bad usage") {
   const Scratch scratch;
   write_file(scratch / "file", "");

@@ -29,20 +29,17 @@ hotspot::SymbolLookup symbols_of(JavaVM* java) {
                            ? dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
                            : nullptr;
   if (handle == nullptr || real_dlsym()(handle, "gHotSpotVMStructs") == nullptr) {
-    throw Error(
-        "this JVM is not HotSpot; use an OpenJDK build, with -XX:+UseG1GC, -XX:+UseParallelGC or -XX:+UseSerialGC");
+    throw TroubleError(Trouble::kNotHotSpot, "this JVM is not HotSpot");
   }
   return [handle](const char* name) { return Address::of(real_dlsym()(handle, name)); };
 }
 
 void check_heap_can_be_forked(const hotspot::VmStructs& vm) {
   if (vm.flag("UseLargePages") && !vm.flag("UseTransparentHugePages")) {
-    throw Error(
-        "explicit large pages cannot be protected page by page; run with -XX:-UseLargePages, or with "
-        "-XX:+UseTransparentHugePages");
+    throw TroubleError(Trouble::kLargePages, "explicit large pages cannot be protected page by page");
   }
   if (vm.memory().pointer(vm.flag_address("AllocateHeapAt"))) {
-    throw Error("a heap in a shared file cannot be snapshotted; run without -XX:AllocateHeapAt");
+    throw TroubleError(Trouble::kHeapInFile, "a heap in a shared file cannot be snapshotted");
   }
 }
 
@@ -123,7 +120,7 @@ void watch_main_thread(JavaVM* java) {
 jvmtiEnv* connect(JavaVM* java) {
   jvmtiEnv* jvmti = nullptr;
   if (java->GetEnv(reinterpret_cast<void**>(&jvmti), JVMTI_VERSION_1_2) != JNI_OK) {
-    throw Error("this JVM was built without JVMTI; use the server VM");
+    throw TroubleError(Trouble::kNoJvmti, "this JVM was built without JVMTI");
   }
   jvmtiCapabilities capabilities{};
   capabilities.can_tag_objects = 1;
@@ -263,10 +260,11 @@ void start_agent(JavaVM* java, JNIEnv* env) {
   // A launcher's JNI_CreateJavaVM may forward to the real one, and both may be wrapped.
   static std::atomic<bool> started = false;
   if (started.exchange(true)) return;
+  use_trouble_file();
   try {
     start_recording(java, env);
   } catch (const std::exception& error) {
-    complain({"not recording: ", error.what()});
+    complain_of_not_recording(error);
   }
 }
 

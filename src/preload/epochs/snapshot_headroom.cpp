@@ -24,8 +24,8 @@ bool SnapshotHeadroom::suffices(uint64_t bytes) {
   if (!std::exchange(explained_, true)) {
     complain({"a snapshot may need ", mebibytes(needed), ", and ",
               headroom->cgroup.empty() ? "the machine" : "the cgroup's memory limit", " leaves ",
-              mebibytes(headroom->bytes),
-              "; while that is so, cuts on the clock are put off and others hold the program until they are saved"});
+              mebibytes(headroom->bytes)},
+             Trouble::kShortOfMemory);
   }
   return false;
 }

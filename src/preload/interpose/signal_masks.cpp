@@ -140,8 +140,7 @@ void warn_of_deaf_threads() {
   while (const dirent* const thread = readdir(threads)) {
     if (thread->d_name[0] == '.') continue;
     if ((mask_of_thread(thread->d_name) & (bit_of(SIGSEGV) | kInsideGlibc)) != bit_of(SIGSEGV)) continue;
-    complain({"thread ", thread->d_name,
-              " blocked SIGSEGV before the JVM was loaded; if it writes to a critical array, the process will die"});
+    complain({"thread ", thread->d_name, " blocked SIGSEGV before the JVM was loaded"}, Trouble::kDeafThread);
     break;
   }
   closedir(threads);
