@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <new>
+#include <optional>
 #include <utility>
 
 #include "format/page_filter.h"
@@ -16,6 +17,18 @@ using Chunks = std::array<ChunkQueue::Chunk, ChunkQueue::kLength>;
 // Blocks end once they pass these sizes. Small buffers stay in the cache and cost the child few page faults.
 constexpr size_t kUsualBlockSize = 128 << 10;
 constexpr size_t kUsualWriteSize = 256 << 10;
+
+// A Decoder would throw, which the child may not.
+std::optional<uint64_t> take_varint(Bytes& bytes) {
+  uint64_t value = 0;
+  for (unsigned shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -102,12 +115,17 @@ char* EpochWriter::reserve(size_t size) {
 }
 
 void EpochWriter::append(Bytes records) {
-  const char* start = records.data();
-  for_each_record(records, [&](const AnyRecord& record) {
-    const char* end = record.body.data() + record.body.size();
-    if (char* out = reserve(end - start)) std::memcpy(out, start, end - start);
-    start = end;
-  });
+  while (!records.empty()) {
+    const char* const start = records.data();
+    const std::optional<uint64_t> body_size = take_varint(records) ? take_varint(records) : std::nullopt;
+    if (!body_size || *body_size > records.size()) {
+      error_ = EBADMSG;
+      return;
+    }
+    records.remove_prefix(*body_size);
+    const size_t size = records.data() - start;
+    if (char* out = reserve(size)) std::memcpy(out, start, size);
+  }
 }
 
 void EpochWriter::add_mark(Bytes name) {

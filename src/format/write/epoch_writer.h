@@ -32,7 +32,7 @@ class EpochWriter final : public RecordSink {
   // Records go to the stream that was selected last.
   void select(Stream stream);
   char* reserve(size_t size) override;
-  // Adds whole records that are already encoded.
+  // Adds whole records that are already encoded. One that is cut short fails the epoch.
   void append(Bytes records);
 
   void add_mark(Bytes name);

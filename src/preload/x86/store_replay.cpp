@@ -47,7 +47,7 @@ std::optional<PendingStore> StoreReplay::next_elements() {
     if (!value) return std::nullopt;
     for (uint64_t byte = 0, offset = Address(target) - store.begin; byte < size; ++byte, ++offset) {
       store.after[offset] = *value >> 8 * byte;
-      store.written.set(offset);
+      store.written[offset] = true;
     }
     if (copies) registers_[Register::kRsi] += stride;
   }
