@@ -1,7 +1,6 @@
 #pragma once
 
-// What the forked child does. It has one thread and inherited every other thread's locks, so: no allocation, no stdio,
-// no exceptions, and it never returns into VM code.
+// What the forked child does, under the rules of src/preload/README.md.
 
 #include "format/write/epoch_writer.h"
 #include "hotspot/vm/vm.h"
