@@ -1,5 +1,6 @@
 #include "base/utf16.h"
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -37,6 +38,15 @@ std::u16string utf16_from_modified_utf8(std::string_view bytes) {
     units += static_cast<char16_t>(code);
   }
   return units;
+}
+
+std::string modified_utf8_from_utf8(std::string_view text) {
+  std::string bytes;
+  for (const char16_t unit : utf16_from_modified_utf8(text)) {
+    std::array<char, 4> encoded = {'\xc0', '\x80'};
+    bytes.append(encoded.data(), unit == 0 ? 2 : encode(unit, encoded.data()));
+  }
+  return bytes;
 }
 
 std::string_view to_utf8(std::u16string_view units, std::span<char> buffer) {

@@ -26,6 +26,8 @@ class CompressedStream {
     return ok_ ? word_[index] : 0;
   }
 
+  uint8_t peek() const { return CompressedStream(*this).byte(); }
+
   uint32_t number() {
     constexpr uint8_t kFirstContinuationByte = 192;
     uint32_t sum = 0;

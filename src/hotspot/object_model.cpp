@@ -33,8 +33,10 @@ ObjectModel::ObjectModel(const format::ObjectLayout& layout)
                                                    : 2 * kWordSize) {}
 
 bool ObjectModel::is_possible() const {
+  // A VM that does not compress class pointers may leave anything as their shift.
+  const uint32_t klass_shift = header_size_ > kNarrowHeader ? 0 : layout_.klass_shift;
   const uint32_t widest_shift =
-      std::max({layout_.oop_shift, layout_.klass_shift, layout_.compact_klass_shift, layout_.hash_shift});
+      std::max({layout_.oop_shift, klass_shift, layout_.compact_klass_shift, layout_.hash_shift});
   return layout_.alignment >= kWordSize && std::has_single_bit(layout_.alignment) && widest_shift < 64;
 }
 

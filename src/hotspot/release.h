@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 namespace heapreel::hotspot {
@@ -9,13 +10,18 @@ namespace heapreel::hotspot {
 struct Release {
   // A release that is not in the table is taken for the nearest one before it.
   static Release of(uint32_t major);
+  // As in "8, 11, 17 or 21 to 27".
+  static const char* tested_majors();
   // From the number that the VM exports, which was HotSpot's own until it got a security number beside it.
   static uint32_t major_of(uint32_t vm_major, bool has_security_number);
 
   uint32_t major = 8;
+  // Whether the tests run on it. For any other, what the check at start-up cannot prove is not relied on.
+  bool is_tested = false;
 
   struct Objects {
     uint32_t hash_shift = 8;
+    bool always_compresses_classes = false;
     bool has_stack_chunks = false;
     uint32_t chunk_has_bitmap = 1 << 4;  // Among a stack chunk's flags.
     // Else the VM's structure points straight at the object.
@@ -43,9 +49,7 @@ struct Release {
   } frames;
 
   struct DebugInformation {
-    uint32_t number_bias = 0;       // Added to each byte of a compressed number.
-    uint32_t narrow_reference = 8;  // Among the types of a location.
-    bool marks_root_objects = false;
+    uint32_t number_bias = 0;  // Added to each byte of a compressed number.
     // Whether the VM puts scalar-replaced objects in the heap before it lists roots.
     bool has_escape_barrier = false;
   } debug;
@@ -53,13 +57,17 @@ struct Release {
   struct Heap {
     bool serial_may_lack_flag = true;  // Where the VM picks it for a small machine.
     uint32_t full_collections = 4;     // Bytes after the count of all collections.
-    // Bytes after a G1 region's base class: past a pointer, an index and a context byte.
-    uint32_t region_type = 16;
+    // Bytes after a G1 region's base class: past a pointer, an index and a context, which Dragonwell widens to a word.
+    std::array<uint32_t, 2> region_type = {16, 24};
     uint32_t eden_tag = 2;
     uint32_t survivor_tag = 3;
     uint32_t starts_humongous_tag = 4;
+    uint32_t old_tag = 8;
     uint32_t mapper_bounds = 16;  // Bytes into the mapper of one of G1's tables.
     bool announces_cleanup = false;
+    // Words from an allocation buffer's end, which sampling may lower, to where it really ends.
+    uint32_t true_buffer_end = 0;
+    bool buffer_has_prefetch_room = true;
   } heap;
 
   // An OopStorage. One of its first words points to an array of a capacity, a count, a reference count and the blocks.

@@ -13,13 +13,14 @@ ThreadList::ThreadList(const VmStructs& vm) : vm_(vm), memory_(vm.memory()) {
   // Past its end a buffer keeps room for a filler array's header, or for prefetches if that is more.
   const uint64_t alignment =
       std::max<uint64_t>(8, memory_.load_or_zero<uint32_t>(vm.flag_address("ObjectAlignmentInBytes")));
-  const uint64_t header = vm.flag("UseCompressedClassPointers") ? 16 : 24;
+  const uint64_t header = vm.compresses_classes() ? 16 : 24;
   const Address exported_words(vm.get_or_zero("CollectedHeap::_lab_alignment_reserve"));
   const uint64_t filler = exported_words ? memory_.load_or_zero<uint64_t>(exported_words) * kWordSize
                                          : (header + alignment - 1) / alignment * alignment;
+  constexpr const char* kPrefetchRoom =
+      "ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|Abstract_VM_Version::_reserve_for_allocation_prefetch";
   const uint64_t prefetch_words =
-      memory_.load_or_zero<uint32_t>(vm.address("ThreadLocalAllocBuffer::_reserve_for_allocation_prefetch|"
-                                                "Abstract_VM_Version::_reserve_for_allocation_prefetch"));
+      vm.release().heap.buffer_has_prefetch_room ? memory_.load_or_zero<uint32_t>(vm.address(kPrefetchRoom)) : 0;
   buffer_reserve_ = (std::max(filler, prefetch_words * kWordSize) + alignment - 1) / alignment * alignment;
 }
 
@@ -37,6 +38,33 @@ void ThreadList::for_each(FunctionRef<void(Address)> visit) const {
   for (uint32_t index = 0; index < count; ++index) {
     if (const Address thread = memory_.pointer(threads + index * kWordSize)) visit(thread);
   }
+}
+
+bool ThreadList::is_listed(Address thread) const {
+  // Other threads may be changing the list, which can make one pass miss an entry but never invent one.
+  constexpr int kPasses = 4;
+  bool found = false;
+  for (int pass = 0; pass < kPasses && !found; ++pass) for_each([&](Address each) { found |= each == thread; });
+  return found;
+}
+
+void ThreadList::remember_type_of(Address thread) const {
+  const uint64_t type = memory_.pointer(thread).value;
+  for (std::atomic<uint64_t>& slot : java_types_) {
+    uint64_t held = 0;
+    if (slot.compare_exchange_strong(held, type) || held == type) return;
+  }
+}
+
+bool ThreadList::is_java_thread(Address thread) const {
+  const uint64_t type = memory_.pointer(thread).value;
+  if (type == 0) return false;
+  if (std::ranges::any_of(java_types_, [&](const auto& known) { return known.load() == type; })) return true;
+  // Another kind of thread has anything there, so this spares most of them the search.
+  const auto state = memory_.load_or_zero<uint32_t>(thread + state_);
+  if (state == 0 || state > last_state_ || !is_listed(thread)) return false;
+  remember_type_of(thread);
+  return true;
 }
 
 Address ThreadList::object(Address thread) const {

@@ -16,9 +16,9 @@ constexpr uint64_t kMaxNameLength = 1024;
 
 VmStructs::VmStructs(const memory::Memory& memory, const SymbolLookup& lookup) : memory_(memory) {
   read_tables(lookup);
-  read_flags();
   const auto major = memory.load_or_zero<uint32_t>(address("Abstract_VM_Version::_vm_major_version"));
   release_ = Release::of(Release::major_of(major, find("Abstract_VM_Version::_vm_security_version").has_value()));
+  read_flags();
 }
 
 void VmStructs::read_tables(const SymbolLookup& lookup) {
@@ -40,11 +40,13 @@ void VmStructs::read_tables(const SymbolLookup& lookup) {
 
   for_each_entry("Struct", "TypeName",
                  [&, field = exported("StructEntryFieldNameOffset"), is_static = exported("StructEntryIsStaticOffset"),
-                  offset = exported("StructEntryOffsetOffset"),
-                  address = exported("StructEntryAddressOffset")](const std::string& type, Address entry) {
-                   const uint64_t column = memory_.load_or_zero<int32_t>(entry + is_static) != 0 ? address : offset;
-                   values_[type + "::" + string_at(memory_.pointer(entry + field))] =
-                       memory_.load_or_zero<uint64_t>(entry + column);
+                  offset = exported("StructEntryOffsetOffset"), address = exported("StructEntryAddressOffset"),
+                  type_name = exported("StructEntryTypeStringOffset")](const std::string& type, Address entry) {
+                   const std::string name = type + "::" + string_at(memory_.pointer(entry + field));
+                   const bool has_address = memory_.load_or_zero<int32_t>(entry + is_static) != 0;
+                   values_[name] = memory_.load_or_zero<uint64_t>(entry + (has_address ? address : offset));
+                   type_names_[name] = memory_.pointer(entry + type_name);
+                   if (has_address) statics_.insert(name);
                  });
   for_each_entry("Type", "TypeName",
                  [&, size = exported("TypeEntrySizeOffset")](const std::string& name, Address entry) {
@@ -84,8 +86,20 @@ std::optional<uint64_t> VmStructs::find(std::string_view names) const {
 
 uint64_t VmStructs::get(std::string_view names) const {
   if (const auto value = find(names)) return *value;
-  throw Error("this HotSpot release is not supported: it does not export " +
-              std::string(names.substr(0, names.find('|'))) + " (JDK 8, 11, 17, 21 and 25 are)");
+  refuse("it does not export " + std::string(names.substr(0, names.find('|'))));
+}
+
+uint64_t VmStructs::size_of_field(const std::string& name) const {
+  const auto type = type_names_.find(name);
+  return type == type_names_.end() ? 0 : get_or_zero(string_at(type->second));
+}
+
+void VmStructs::refuse(const std::string& what) const {
+  const auto version = find("Abstract_VM_Version::_s_vm_release");
+  const std::string build = version ? string_at(memory_.pointer(Address(*version))) : "";
+  const std::string jdk = release_.major > 0 ? "JDK " + std::to_string(release_.major) + ", " : "";
+  throw Error("this JVM (" + jdk + "HotSpot " + build + ") is not supported: " + what + "; use an OpenJDK build of " +
+              Release::tested_majors());
 }
 
 Address VmStructs::flag_address(const std::string& name) const {

@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "hotspot/release.h"
 #include "memory/memory.h"
@@ -29,12 +30,26 @@ class VmStructs {
   uint64_t get(std::string_view names) const;
   Address address(std::string_view names) const { return Address(get(names)); }
 
+  // The address of a field that is static in some releases, and belongs to `owner` in others.
+  Address field_of(Address owner, const std::string& name) const {
+    return (statics_.contains(name) ? Address() : owner) + get(name);
+  }
+  // The size of a field's type. 0 if the VM does not tell it.
+  uint64_t size_of_field(const std::string& name) const;
+
   // For what only some releases have.
   uint64_t get_or_zero(std::string_view names) const { return find(names).value_or(0); }
 
   // Where a -XX flag's value lives, or null.
   Address flag_address(const std::string& name) const;
   bool flag(const std::string& name) const { return memory_.load_or_zero<uint8_t>(flag_address(name)) != 0; }
+
+  bool compresses_classes() const {
+    return release_.objects.always_compresses_classes || flag("UseCompressedClassPointers");
+  }
+
+  // Throws the Error that names this JVM and says that it is not supported, since `what` is not as expected.
+  [[noreturn]] void refuse(const std::string& what) const;
 
   std::string string_at(Address address) const;
 
@@ -43,8 +58,10 @@ class VmStructs {
   void read_flags();
 
   const memory::Memory& memory_;
-  Release release_;
+  Release release_{.major = 0};
   std::unordered_map<std::string, uint64_t> values_;
+  std::unordered_set<std::string> statics_;
+  std::unordered_map<std::string, Address> type_names_;  // Of fields.
   std::unordered_map<std::string, Address> flags_;
 };
 

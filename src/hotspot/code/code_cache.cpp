@@ -10,7 +10,8 @@ namespace {
 constexpr uint32_t kMaxCodeHeaps = 8;
 constexpr uint8_t kFreeSegment = 0xff;
 constexpr int kMaxSegmentHops = 1 << 16;
-constexpr uint8_t kC2Level = 4;
+constexpr uint8_t kTopLevel = 4;
+constexpr uint64_t kCallSize = 5;
 
 }  // namespace
 
@@ -66,12 +67,39 @@ std::optional<Blob> CodeCache::find(Address pc) const {
                           : name == "native n"        ? Blob::Kind::kNativeWrapper
                           : name == "Safepoin"        ? Blob::Kind::kSafepointHandler
                                                       : Blob::Kind::kStub;
-  return Blob{blob, kind, std::max(0, memory_.load_or_zero<int32_t>(blob + frame_size_)) * kWordSize};
+  Blob found{blob, kind, std::max(0, memory_.load_or_zero<int32_t>(blob + frame_size_)) * kWordSize};
+  if (kind == Blob::Kind::kMethod) found.compiler = compiler_of(found);
+  return found;
+}
+
+void CodeCache::for_each_blob(FunctionRef<bool(const Blob&)> visit) const {
+  for (const CodeHeap& heap : heaps_) {
+    for (uint64_t segment = 0; memory_.load<uint8_t>(heap.segment_map + segment) == 0;) {
+      const Address block = heap.range.begin + (segment << heap.segment_shift);
+      const auto length = memory_.load_or_zero<uint32_t>(block + block_length_);
+      if (length == 0 || !heap.range.contains(block)) break;
+      if (const auto blob = find(block); blob && !visit(*blob)) return;
+      segment += length;
+    }
+  }
+}
+
+Address CodeCache::handler(const Blob& blob, std::optional<uint64_t> field) const {
+  if (!field) return {};
+  return handlers_are_pointers_ ? memory_.pointer(blob.address + *field) : section(blob, blob.address, *field);
+}
+
+// The VM does not export a method's compiler. C2 puts the deoptimisation handler among the stubs, and JVMCI before
+// them.
+Blob::Compiler CodeCache::compiler_of(const Blob& blob) const {
+  if (memory_.load_or_zero<uint8_t>(blob.address + level_) != kTopLevel) return Blob::Compiler::kC1;
+  return handler(blob, deopt_handler_) >= section(blob, blob.address, stubs_) ? Blob::Compiler::kC2
+                                                                              : Blob::Compiler::kOther;
 }
 
 format::Tier CodeCache::tier(const Blob& blob) const {
   if (blob.kind == Blob::Kind::kNativeWrapper) return format::Tier::kNative;
-  return memory_.load_or_zero<uint8_t>(blob.address + level_) == kC2Level ? format::Tier::kC2 : format::Tier::kC1;
+  return blob.compiler == Blob::Compiler::kC1 ? format::Tier::kC1 : format::Tier::kC2;
 }
 
 Address CodeCache::code_begin(const Blob& blob) const {
@@ -79,13 +107,22 @@ Address CodeCache::code_begin(const Blob& blob) const {
 }
 
 Address CodeCache::original_pc(const Blob& blob, Address pc, Address sp) const {
-  // The deoptimisation handlers lie among the stubs, where no call returns otherwise.
-  return pc > section(blob, blob.address, stubs_) ? memory_.pointer(section(blob, sp, original_pc_)) : pc;
+  // C1's and C2's handlers lie among the stubs, where no call returns otherwise. JVMCI's is a call within the code.
+  const auto is_in = [&](Address start) { return pc == start || pc == start + kCallSize; };
+  const bool is_redirected = blob.compiler == Blob::Compiler::kOther
+                                 ? is_in(handler(blob, deopt_handler_)) || is_in(handler(blob, handle_deopt_handler_))
+                                 : pc > section(blob, blob.address, stubs_);
+  return is_redirected ? memory_.pointer(section(blob, sp, original_pc_)) : pc;
 }
 
 AddressRange CodeCache::points(const Blob& blob) const {
   const Address base = immutable_data_ ? memory_.pointer(blob.address + *immutable_data_) : blob.address;
   return {section(blob, base, points_), section(blob, base, points_end_)};
+}
+
+bool CodeCache::has_point_table(const Blob& blob) const {
+  const AddressRange all = points(blob);
+  return !all.empty() && all.size() % sizeof(DebugPoint) == 0 && memory_.load<int32_t>(all.begin) == -1;
 }
 
 void CodeCache::for_each_point(const Blob& blob, FunctionRef<void(const DebugPoint&)> visit) const {
@@ -135,10 +172,16 @@ Address CodeCache::scope_data(const Blob& blob) const {
                  scope_offset_);
 }
 
+Address CodeCache::metadata_table(const Blob& blob) const {
+  // A short offset counts from the table of objects, which the metadata follows.
+  if (metadata_is_short_)
+    return section(blob, blob.address, objects_) + memory_.load_or_zero<uint16_t>(blob.address + metadata_);
+  return section(blob, mutable_data_ ? memory_.pointer(blob.address + *mutable_data_) : blob.address, metadata_);
+}
+
 std::optional<Scope> CodeCache::scope(const Blob& blob, uint32_t offset) const {
   CompressedStream stream(vm_, scope_data(blob) + offset);
-  const Address metadata =
-      section(blob, mutable_data_ ? memory_.pointer(blob.address + *mutable_data_) : blob.address, metadata_);
+  const Address metadata = metadata_table(blob);
   const Scope scope{.caller = stream.number(),
                     .method = memory_.pointer(metadata + stream.number() * kWordSize - kWordSize),
                     .bci = static_cast<int32_t>(stream.number() - 1),
@@ -146,6 +189,12 @@ std::optional<Scope> CodeCache::scope(const Blob& blob, uint32_t offset) const {
                     .expressions = stream.number()};
   // A caller's scope is always written before its callee's.
   return stream.ok() && scope.method && scope.caller < offset ? std::optional(scope) : std::nullopt;
+}
+
+bool CodeCache::is_sound(const Blob& blob, const DebugPoint& point) const {
+  std::optional<Scope> outermost = scope(blob, point.scope);
+  while (outermost && outermost->caller != 0) outermost = scope(blob, outermost->caller);
+  return outermost && outermost->method == method(blob);
 }
 
 Address CodeCache::constant_object(const Blob& blob, uint32_t index) const {

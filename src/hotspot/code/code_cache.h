@@ -11,9 +11,12 @@ namespace heapreel::hotspot {
 // One piece of generated code.
 struct Blob {
   enum class Kind { kMethod, kNativeWrapper, kSafepointHandler, kStub };
+  // kOther is one that installs its code through JVMCI, such as Graal. What is known of C1 or C2 does not hold for it.
+  enum class Compiler { kNone, kC1, kC2, kOther };
   Address address;
   Kind kind{};
   uint64_t frame_size = 0;  // In bytes, with the return address. 0 for code that describes no frame.
+  Compiler compiler{};      // kNone for all but methods.
 };
 
 // Where a compiled method's debug information describes one pc. Offsets are into its scope data; 0 means none.
@@ -41,12 +44,17 @@ class CodeCache {
   bool contains(Address pc) const;
   bool in_interpreter(Address pc) const { return interpreter_.contains(pc); }
   std::optional<Blob> find(Address pc) const;
+  // In order of address, until `visit` returns false. A blob that is being made or freed just then may be among them.
+  void for_each_blob(FunctionRef<bool(const Blob&)> visit) const;
 
   // The rest is for blobs that are methods or native wrappers.
   Address method(const Blob& blob) const { return memory_.pointer(blob.address + method_); }
+  // kC2 stands for the top tier, whichever compiler fills it.
   format::Tier tier(const Blob& blob) const;
   // Never used twice, unlike an address.
   uint32_t compile_id(const Blob& blob) const { return memory_.load_or_zero<uint32_t>(blob.address + compile_id_); }
+
+  Address code_begin(const Blob& blob) const;
 
   // `pc` itself, unless deoptimisation has redirected the return to this frame.
   Address original_pc(const Blob& blob, Address pc, Address sp) const;
@@ -54,6 +62,8 @@ class CodeCache {
   // The first point at or after `pc`. A point describes the code that leads up to it.
   std::optional<DebugPoint> point_from(const Blob& blob, Address pc) const;
   std::optional<DebugPoint> point_before(const Blob& blob, const DebugPoint& point) const;
+  // Whether the table of points begins with its sentinel and holds only whole ones.
+  bool has_point_table(const Blob& blob) const;
   void for_each_point(const Blob& blob, FunctionRef<void(const DebugPoint&)> visit) const;
   // Whether the point is where a call of a Java method returns.
   bool is_after_call(const Blob& blob, const DebugPoint& point) const;
@@ -62,6 +72,10 @@ class CodeCache {
   }
 
   std::optional<Scope> scope(const Blob& blob, uint32_t offset) const;
+  // Whether the point's scopes can be read, and lead out to the blob's own method.
+  bool is_sound(const Blob& blob, const DebugPoint& point) const;
+  // The type of location that holds a compressed reference.
+  uint64_t narrow_reference_type() const { return narrow_reference_; }
   Address scope_data(const Blob& blob) const;
   Address constant_object(const Blob& blob, uint32_t index) const;
 
@@ -73,7 +87,9 @@ class CodeCache {
   };
 
   void add_heap(Address heap);
-  Address code_begin(const Blob& blob) const;
+  Blob::Compiler compiler_of(const Blob& blob) const;
+  Address handler(const Blob& blob, std::optional<uint64_t> field) const;
+  Address metadata_table(const Blob& blob) const;
   AddressRange points(const Blob& blob) const;
   // The point that lies `steps_back` before the first one at or after `pc_offset`.
   std::optional<DebugPoint> find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const;
@@ -86,6 +102,7 @@ class CodeCache {
   std::vector<CodeHeap> heaps_;
   AddressRange interpreter_;
   uint64_t block_size_ = vm_.get("HeapBlock");
+  uint64_t block_length_ = vm_.get("HeapBlock::Header::_length");
   uint64_t block_used_ = vm_.get("HeapBlock::Header::_used");
   uint64_t name_ = vm_.get("CodeBlob::_name");
   uint64_t frame_size_ = vm_.get("CodeBlob::_frame_size");
@@ -96,6 +113,14 @@ class CodeCache {
   uint64_t compile_id_ = vm_.get("nmethod::_compile_id");
   uint64_t stubs_ = vm_.get("nmethod::_stub_offset");
   uint64_t original_pc_ = vm_.get("nmethod::_orig_pc_offset");
+  // Where a deoptimised frame returns to. The second is for calls of method handles.
+  bool handlers_are_pointers_ = vm_.find("CompiledMethod::_deopt_handler_begin").has_value();
+  uint64_t deopt_handler_ = vm_.get(
+      "nmethod::_deopt_handler_entry_offset|nmethod::_deopt_handler_offset|CompiledMethod::_deopt_handler_begin|"
+      "nmethod::_deoptimize_offset");
+  std::optional<uint64_t> handle_deopt_handler_ = vm_.find(
+      "nmethod::_deopt_mh_handler_offset|CompiledMethod::_deopt_mh_handler_begin|nmethod::_deoptimize_mh_offset");
+  uint64_t narrow_reference_ = vm_.get("Location::narrowoop");
   uint64_t points_ = vm_.get("nmethod::_scopes_pcs_offset");
   std::optional<uint64_t> scope_pointer_ = vm_.find("CompiledMethod::_scopes_data_begin");
   uint64_t scope_offset_ = vm_.get_or_zero("nmethod::_scopes_data_offset");
@@ -105,6 +130,7 @@ class CodeCache {
   std::optional<uint64_t> immutable_data_ = vm_.find("nmethod::_immutable_data");
   std::optional<uint64_t> mutable_data_ = vm_.find("CodeBlob::_mutable_data");
   uint64_t metadata_ = vm_.get(mutable_data_ ? "CodeBlob::_relocation_size" : "nmethod::_metadata_offset");
+  bool metadata_is_short_ = vm_.size_of_field("nmethod::_metadata_offset") == 2;
 };
 
 }  // namespace heapreel::hotspot

@@ -12,6 +12,17 @@ format::Bytes Metadata::symbol(Address symbol, NameBuffer& names) const {
   return memory_.read(symbol + symbol_text_, text.data(), text.size()) ? format::as_bytes(text) : format::Bytes();
 }
 
+bool Metadata::symbol_equals(Address symbol, format::Bytes text) const {
+  if (memory_.load<uint16_t>(symbol + symbol_length_) != text.size()) return false;
+  std::array<char, 128> piece;
+  for (Address at = symbol + symbol_text_; !text.empty(); at += piece.size()) {
+    const size_t size = std::min(text.size(), piece.size());
+    if (!memory_.read(at, piece.data(), size) || !text.starts_with({piece.data(), size})) return false;
+    text.remove_prefix(size);
+  }
+  return true;
+}
+
 Address Metadata::pool_symbol(Address pool, uint32_t index) const {
   if (index == 0) return {};
   return memory_.pointer(pool + pool_size_ + index * kWordSize);

@@ -30,6 +30,7 @@ class Metadata {
 
   // Empty if unreadable.
   format::Bytes symbol(Address symbol, NameBuffer& names) const;
+  bool symbol_equals(Address symbol, format::Bytes text) const;
   Address pool_symbol(Address pool, uint32_t index) const;
   Address class_name(Address klass) const { return memory_.pointer(klass + klass_name_); }
   Address class_pool(Address klass) const { return memory_.pointer(klass + klass_pool_); }

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "hotspot/core/jni_handles.h"
+#include "hotspot/vm/layout_check.h"
 #include "hotspot/vm/thread_records.h"
 
 namespace heapreel::hotspot {
@@ -73,6 +74,12 @@ const memory::LoadedImage* find_libjvm(const CoreMemory& core) {
     if (!lost.empty()) throw Error("cannot find a JVM in " + core.file().path() + ": " + describe(core, lost));
   }
   return nullptr;
+}
+
+// A core allows fewer checks than a running JVM. They are kept for these releases, as damage can fail them too.
+void check_untested_release(const Vm& vm) {
+  if (!mirrors_are_sound(vm)) vm.structs.refuse("its classes and objects are not laid out as expected");
+  if (!compiled_code_is_sound(vm)) vm.structs.refuse("its compiled methods are not laid out as expected");
 }
 
 std::string read_classes(const Vm& vm) {
@@ -165,6 +172,7 @@ std::optional<DumpedVm> read_dumped_vm(const CoreMemory& core) {
   std::optional<Vm> vm;
   try {
     vm.emplace(core, [&](const char* name) { return libjvm->exported_symbol(core, name); });
+    if (!vm->structs.release().is_tested) check_untested_release(*vm);
   } catch (const Error&) {
     require_no_misses(core, "the JVM");
     throw;

@@ -4,13 +4,30 @@
 
 namespace heapreel::hotspot {
 
-G1Regions::G1Regions(const VmStructs& vm, Address heap) : vm_(vm), heap_(heap) {
+G1Regions::G1Regions(const VmStructs& vm, Address heap, AddressRange reserved) : vm_(vm), heap_(heap) {
   constexpr uint64_t kMaxRegions = 1 << 20;
   const Address table = manager_ + vm.get("G1HeapRegionManager::_regions|HeapRegionManager::_regions");
   table_ = memory_.pointer(table + vm.get("G1HeapRegionTable::_base"));
   length_ = std::min(kMaxRegions, memory_.load_or_zero<uint64_t>(table + vm.get("G1HeapRegionTable::_length")));
   const auto type = vm.find("G1HeapRegion::_type|HeapRegion::_type");
-  type_ = type ? *type : vm.get("G1OffsetTableContigSpace") + private_.region_type;
+  type_ = type ? *type : find_unexported_type(reserved);
+}
+
+// The first of the possible places at which most regions in use have a tag. Some may be changing just now.
+uint64_t G1Regions::find_unexported_type(AddressRange reserved) const {
+  const std::array<uint64_t, 5> tags = {private_.eden_tag, private_.survivor_tag, starts_humongous_,
+                                        starts_humongous_ + 1, private_.old_tag};
+  for (const uint32_t past_base : private_.region_type) {
+    const uint64_t offset = vm_.get("G1OffsetTableContigSpace") + past_base;
+    int64_t votes = 0;
+    for (uint64_t index = 0; index < length_; ++index) {
+      const Address region = memory_.pointer(table_ + index * kWordSize);
+      if (!region || fields_.used_range(memory_, region, reserved).empty()) continue;
+      votes += std::ranges::count(tags, memory_.load_or_zero<uint32_t>(region + offset)) > 0 ? 1 : -1;
+    }
+    if (votes > 0) return offset;
+  }
+  vm_.refuse("the type of G1's regions cannot be found");
 }
 
 void G1Regions::add_spaces(AddressRange reserved, std::vector<format::Space>& spaces) const {

@@ -10,7 +10,7 @@ namespace heapreel::hotspot {
 // G1's heap of regions.
 class G1Regions {
  public:
-  G1Regions(const VmStructs& vm, Address heap);
+  G1Regions(const VmStructs& vm, Address heap, AddressRange reserved);
 
   void add_spaces(AddressRange reserved, std::vector<format::Space>& spaces) const;
   uint64_t eden_capacity() const;
@@ -18,6 +18,8 @@ class G1Regions {
   std::vector<AddressRange> side_tables(AddressRange reserved) const;
 
  private:
+  uint64_t find_unexported_type(AddressRange reserved) const;
+
   const VmStructs& vm_;
   const memory::Memory& memory_ = vm_.memory();
   const Release::Heap& private_ = vm_.release().heap;

@@ -10,7 +10,7 @@ namespace heapreel::hotspot {
 // A heap of eden, two survivor spaces and an old space.
 struct Generations {
   static Generations of_serial(const VmStructs& vm, Address heap);
-  static Generations of_parallel(const VmStructs& vm);
+  static Generations of_parallel(const VmStructs& vm, Address heap);
 
   void add_spaces(AddressRange reserved, std::vector<format::Space>& spaces) const;
   uint64_t eden_capacity() const;

@@ -42,8 +42,8 @@ AddressRange HeapSurvey::find_reserved() const {
 }
 
 HeapSurvey::Spaces HeapSurvey::find_spaces() const {
-  if (collector_ == Collector::kG1) return G1Regions(vm_, heap_);
-  return collector_ == Collector::kSerial ? Generations::of_serial(vm_, heap_) : Generations::of_parallel(vm_);
+  if (collector_ == Collector::kG1) return G1Regions(vm_, heap_, reserved_);
+  return collector_ == Collector::kSerial ? Generations::of_serial(vm_, heap_) : Generations::of_parallel(vm_, heap_);
 }
 
 AddressRange HeapSurvey::card_table() const {

@@ -28,8 +28,9 @@ class HeapSurvey {
 
   // A count that grows with each collection that JVMTI may not announce, as for a heap dump, and never without objects
   // moving. G1 announces its young collections, and on JDK 8 counts a cleanup among them.
+  // On an untested release every collection counts, as the place of the other count is a guess.
   uint32_t moving_collections() const {
-    return collector_ == format::Collector::kG1 ? full_collections() : collections();
+    return collector_ == format::Collector::kG1 && vm_.release().is_tested ? full_collections() : collections();
   }
 
   // Whether regions can be freed in a pause that JVMTI does not announce.

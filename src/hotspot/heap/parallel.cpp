@@ -2,9 +2,9 @@
 
 namespace heapreel::hotspot {
 
-Generations Generations::of_parallel(const VmStructs& vm) {
-  const Address young = vm.memory().pointer(vm.address("ParallelScavengeHeap::_young_gen"));
-  const Address tenured = vm.memory().pointer(vm.address("ParallelScavengeHeap::_old_gen"));
+Generations Generations::of_parallel(const VmStructs& vm, Address heap) {
+  const Address young = vm.memory().pointer(vm.field_of(heap, "ParallelScavengeHeap::_young_gen"));
+  const Address tenured = vm.memory().pointer(vm.field_of(heap, "ParallelScavengeHeap::_old_gen"));
   return {.memory = vm.memory(),
           .eden = young + vm.get("PSYoungGen::_eden_space"),
           .from = young + vm.get("PSYoungGen::_from_space"),

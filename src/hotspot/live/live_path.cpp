@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/utf16.h"
+
 namespace heapreel::hotspot {
 namespace {
 
@@ -24,7 +26,11 @@ LivePath::Slots part_of(LivePath::Slots all, uint32_t first, uint32_t count) {
 }  // namespace
 
 LivePath::LivePath(const LiveFields& fields, protocol::WatchPath watch) : fields_(fields), watch_(std::move(watch)) {
-  for (const protocol::PathStep& step : watch_.path.steps) hash_codes_.push_back(step.index.hash_codes());
+  for (protocol::PathStep& step : watch_.path.steps) {
+    step.field = modified_utf8_from_utf8(step.field);
+    class_names_.push_back(modified_utf8_from_utf8(text_before(class_names_.size())));
+    hash_codes_.push_back(step.index.hash_codes());
+  }
 }
 
 std::string_view LivePath::text_before(size_t step) const {
@@ -34,7 +40,7 @@ std::string_view LivePath::text_before(size_t step) const {
 
 bool LivePath::may_start_at(std::string_view class_name) const {
   for (size_t step = 1; step < watch_.path.steps.size(); ++step) {
-    if (protocol::names_class(text_before(step), class_name)) return true;
+    if (protocol::names_class(class_names_[step], class_name)) return true;
   }
   return false;
 }
@@ -42,8 +48,8 @@ bool LivePath::may_start_at(std::string_view class_name) const {
 std::optional<LivePath::Start> LivePath::start_at(Address klass, std::string_view class_name) const {
   const auto& steps = watch_.path.steps;
   for (uint32_t step = 1; step < steps.size() && !steps[step].field.empty(); ++step) {
-    if (protocol::names_class(text_before(step), class_name) && fields_.static_field(klass, steps[step].field)) {
-      return Start{step, text_before(step) != class_name};
+    if (protocol::names_class(class_names_[step], class_name) && fields_.static_field(klass, steps[step].field)) {
+      return Start{step, class_names_[step] != class_name};
     }
   }
   return std::nullopt;

@@ -34,7 +34,7 @@ class LivePath {
 
   LivePath(const LiveFields& fields, protocol::WatchPath watch);
 
-  // `class_name` is dotted.
+  // `class_name` is dotted, and otherwise as the VM has it.
   bool may_start_at(std::string_view class_name) const;
   std::optional<Start> start_at(Address klass, std::string_view class_name) const;
 
@@ -49,7 +49,8 @@ class LivePath {
   bool is_key(Address object, const protocol::Literal& key) const;
 
   const LiveFields& fields_;
-  protocol::WatchPath watch_;
+  protocol::WatchPath watch_;                     // Its steps' fields are as the VM spells them, and its text as typed.
+  std::vector<std::string> class_names_;          // For each step, the text before it as the VM would spell it.
   std::vector<std::vector<int32_t>> hash_codes_;  // For each step.
 };
 

@@ -51,13 +51,15 @@ FrameValues::Value FrameValues::read_location(uint32_t location) const {
   if (type == kNormal || type == kIntInLong) return {{ValueKind::kBits, low_half}};
   // A null that was decompressed without a check holds the heap's base.
   if (type == kReference) return {{ValueKind::kReference, *word == model_.layout().oop_base.value ? 0 : *word}};
-  if (type != vm_.release().debug.narrow_reference) return {};
+  if (type != code_.narrow_reference_type()) return {};
   return {{ValueKind::kReference, model_.decompress(low_half).value}};
 }
 
 uint32_t FrameValues::read_object(CompressedStream& stream, const Visitors& visitors, int nesting) const {
   const uint32_t id = stream.number();
-  if (vm_.release().debug.marks_root_objects) stream.byte();  // Whether it is a root of the frame's state.
+  // From JDK 22, and in Microsoft's builds of older ones, a boolean says whether it is a root of the frame's state.
+  // Otherwise the class comes at once, as a constant, whose code is no boolean.
+  if (stream.peek() < kConstant) stream.byte();
   const Address mirror(read_value(stream, visitors, nesting).scalar.value);
   std::array<ScalarValue, kMaxScalarFields> fields;
   size_t count = 0;

@@ -108,7 +108,8 @@ bool StackWalker::visit_scopes(const Cursor& cursor, const Blob& blob, Visitor v
   const Address pc = cursor.position == Position::kAfterCall     ? code_.original_pc(blob, cursor.pc, cursor.sp)
                      : cursor.position == Position::kInstruction ? cursor.pc + 1
                                                                  : cursor.pc;
-  const auto point = code_.point_from(blob, pc);
+  auto point = code_.point_from(blob, pc);
+  if (point && !code_.is_sound(blob, *point)) point.reset();
   frame.at_safepoint = cursor.position == Position::kAfterCall;
   // Every real call has an exact description, so a miss means that the walk has gone astray.
   if (frame.at_safepoint && !(point && code_.is_at(blob, *point, pc))) return false;

@@ -102,8 +102,10 @@ format::Class ClassReader::describe(Address klass, std::span<char> scratch) cons
                             .name = metadata_.symbol(metadata_.class_name(klass), class_name),
                             .super = memory_.pointer(klass + super_),
                             .layout_helper = layout_helper(klass),
-                            .access_flags = memory_.load_or_zero<uint16_t>(klass + access_flags_),
                             .loader_data = memory_.pointer(klass + loader_data_)};
+  if (arrays_have_flags_ || !shape(klass).is_array()) {
+    description.access_flags = memory_.load_or_zero<uint16_t>(klass + access_flags_);
+  }
   if (shape(klass).is_reference_array()) description.element = memory_.pointer(klass + element_);
   if (shape(klass).is_array()) return description;
 
@@ -144,12 +146,6 @@ uint64_t ClassReader::fingerprint(Address klass) const {
                         heapreel::hash(format::as_bytes(std::span(parts))));
 }
 
-bool ClassReader::symbol_equals(Address symbol, format::Bytes text) const {
-  std::array<char, 1024> buffer;
-  NameBuffer names(std::span<char>{buffer}.first(std::min(text.size() + 1, buffer.size())));
-  return metadata_.symbol(symbol, names) == text;
-}
-
 Address ClassReader::find(format::Bytes name) const {
   Address found;
   for_each([&](Address klass) {
@@ -172,7 +168,7 @@ std::optional<ClassReader::FieldPlace> ClassReader::find_field(Address klass, fo
     for_each_field(klass, [&](const FieldInfo& field) {
       const bool is_static = format::Field{.access_flags = field.access_flags}.is_static();
       if (found || is_static != (scope == Scope::kStatic)) return;
-      if (!symbol_equals(field_symbol(klass, field, field.name), name) || hidden-- > 0) return;
+      if (!metadata_.symbol_equals(field_symbol(klass, field, field.name), name) || hidden-- > 0) return;
       std::array<char, 1> letter;
       NameBuffer names(letter);
       const auto type = type_of_signature(metadata_.symbol(field_symbol(klass, field, field.signature), names));
@@ -186,7 +182,7 @@ std::optional<ClassReader::FieldPlace> ClassReader::find_field(Address klass, fo
 uint32_t ClassReader::field_offset(Address klass, format::Bytes name) const {
   uint32_t offset = 0;
   for_each_field(klass, [&](const FieldInfo& field) {
-    if (symbol_equals(field_symbol(klass, field, field.name), name)) offset = field.offset;
+    if (metadata_.symbol_equals(field_symbol(klass, field, field.name), name)) offset = field.offset;
   });
   return offset;
 }

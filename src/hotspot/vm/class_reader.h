@@ -29,7 +29,9 @@ class ClassReader {
   Address find(format::Bytes name) const;
   uint32_t field_offset(Address klass, format::Bytes name) const;
 
-  bool is_named(Address klass, format::Bytes name) const { return symbol_equals(metadata_.class_name(klass), name); }
+  bool is_named(Address klass, format::Bytes name) const {
+    return metadata_.symbol_equals(metadata_.class_name(klass), name);
+  }
   // The class itself or its superclass of that name; null if there is none.
   Address find_ancestor(Address klass, format::Bytes name) const;
 
@@ -56,7 +58,6 @@ class ClassReader {
   void read_field_array(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
   void read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
   Address field_symbol(Address klass, const FieldInfo& field, uint32_t index) const;
-  bool symbol_equals(Address symbol, format::Bytes text) const;
 
   const VmStructs& vm_;
   const memory::Memory& memory_;
@@ -71,7 +72,8 @@ class ClassReader {
   uint64_t subclass_ = vm_.get("Klass::_subklass");
   uint64_t sibling_ = vm_.get("Klass::_next_sibling");
   uint64_t mirror_ = vm_.get("Klass::_java_mirror");
-  uint64_t access_flags_ = vm_.get("Klass::_access_flags");
+  uint64_t access_flags_ = vm_.get("Klass::_access_flags|InstanceKlass::_access_flags");
+  bool arrays_have_flags_ = vm_.find("Klass::_access_flags").has_value();
   uint64_t loader_data_ = vm_.get("Klass::_class_loader_data|InstanceKlass::_class_loader_data");
   uint64_t array_classes_ = vm_.get("InstanceKlass::_array_klasses");
   uint64_t higher_dimension_ = vm_.get("ArrayKlass::_higher_dimension");

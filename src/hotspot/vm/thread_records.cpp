@@ -25,7 +25,12 @@ void ThreadRecords::add_word(Address word, int32_t frame_depth, int32_t slot) {
 void ThreadRecords::scan(AddressRange words, int32_t frame_depth) {
   if (roots_ != Roots::kFromStacks || !words.begin || words.size() > kMaxStackScan) return;
   for (Address slot = words.begin; slot < words.end; slot += kWordSize) {
-    add_word(vm_.structs.memory().pointer(slot), frame_depth, -1);
+    const Address word = vm_.structs.memory().pointer(slot);
+    add_word(word, frame_depth, -1);
+    // Without the frames' own account of their values, compressed references must be guessed at too.
+    if (trusts_values() || !vm_.layout.compressed_oops) continue;
+    for (const uint64_t half : {word.value & 0xffffffff, word.value >> 32})
+      add_word(vm_.model.decompress(half), frame_depth, -1);
   }
   scanned_ = std::max(scanned_, words.end);
 }
@@ -83,7 +88,7 @@ bool ThreadRecords::add_frame(const JavaFrame& frame) {
   if (!frame.blob.address) {
     add_interpreted_locals(frame);
   } else {
-    if (frame.at_safepoint) add_compiled_values(frame);
+    if (frame.at_safepoint && trusts_values()) add_compiled_values(frame);
     // Spill slots belong to no one method of those that were inlined together.
     if (frame.sp != last_sp_) scan({scanned_, frame.sp + frame.blob.frame_size}, -1);
   }

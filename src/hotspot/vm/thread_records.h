@@ -30,6 +30,7 @@ class ThreadRecords {
   void add_word(Address word, int32_t depth, int32_t slot);
   bool enters_virtual_thread(const JavaFrame& frame) const;
   void end_thread(format::StackStatus status);
+  bool trusts_values() const { return vm_.structs.release().is_tested; }
   int32_t depth() const { return static_cast<int32_t>(frame_count_) - 1; }
 
   const Vm& vm_;

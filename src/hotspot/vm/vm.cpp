@@ -1,7 +1,5 @@
 #include "hotspot/vm/vm.h"
 
-#include "base/error.h"
-
 namespace heapreel::hotspot {
 namespace {
 
@@ -9,17 +7,20 @@ format::ObjectLayout read_object_layout(const VmStructs& vm, const ClassReader& 
   const auto number = [&](const char* names) { return vm.memory().load_or_zero<uint32_t>(vm.address(names)); };
   const auto pointer = [&](const char* names) { return vm.memory().pointer(vm.address(names)); };
   const Address chunk = vm.release().objects.has_stack_chunks ? classes.find("jdk/internal/vm/StackChunk") : Address();
+  const bool compressed_klass = vm.compresses_classes();
   return {
       .jdk_major = vm.release().major,
       .alignment = std::max(8U, vm.memory().load_or_zero<uint32_t>(vm.flag_address("ObjectAlignmentInBytes"))),
       .compressed_oops = vm.flag("UseCompressedOops"),
       .oop_base = pointer("CompressedOops::_base|CompressedOops::_narrow_oop._base|Universe::_narrow_oop._base"),
       .oop_shift = number("CompressedOops::_shift|CompressedOops::_narrow_oop._shift|Universe::_narrow_oop._shift"),
-      .compressed_klass = vm.flag("UseCompressedClassPointers"),
+      .compressed_klass = compressed_klass,
       .klass_base = pointer("CompressedKlassPointers::_base|CompressedKlassPointers::_narrow_klass._base|"
                             "Universe::_narrow_klass._base"),
-      .klass_shift = number("CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|"
-                            "Universe::_narrow_klass._shift"),
+      .klass_shift = !compressed_klass
+                         ? 0
+                         : number("CompressedKlassPointers::_shift|CompressedKlassPointers::_narrow_klass._shift|"
+                                  "Universe::_narrow_klass._shift"),
       .compact_klass_shift =
           static_cast<uint32_t>(vm.flag("UseCompactObjectHeaders") ? vm.get("markWord::klass_shift") : 0),
       .hash_shift = static_cast<uint32_t>(vm.find("markWord::hash_shift").value_or(vm.release().objects.hash_shift)),
@@ -33,7 +34,7 @@ format::ObjectLayout read_object_layout(const VmStructs& vm, const ClassReader& 
 
 Vm::Vm(const memory::Memory& memory, const SymbolLookup& lookup)
     : structs(memory, lookup), layout(read_object_layout(structs, classes)) {
-  if (!model.is_possible()) throw Error("the VM's object layout has an impossible alignment or shift");
+  if (!model.is_possible()) structs.refuse("its object layout has an impossible alignment or shift");
 }
 
 }  // namespace heapreel::hotspot
