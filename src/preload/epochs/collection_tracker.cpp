@@ -14,6 +14,9 @@ using format::SpaceKind;
 using format::Tracking;
 using hotspot::ObjectModel;
 
+// For the regions that may yet be freed unannounced, before the next pause.
+constexpr size_t kRoomForFrees = 1 << 20;
+
 uint64_t total_size(std::span<const Space> spaces) {
   uint64_t size = 0;
   for (const Space& space : spaces) size += space.range.size();
@@ -158,6 +161,8 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
 
 void CollectionTracker::track(const Space& space, Spaces after, CollectionKind kind) {
   const bool evacuating = kind == CollectionKind::kYoung;
+  // No check at start-up can show how a collection is counted, or what it leaves behind.
+  if (!vm_.structs.release().is_tested) return vacate(space.range, Tracking::kLost);
   if (!(evacuating && space.young()) && survives_in_place(space, after)) return;
   if (!evacuating || space.kind == SpaceKind::kHumongous) return vacate(space.range, Tracking::kExact);
 
@@ -186,13 +191,14 @@ CollectionKind CollectionTracker::end_pause(Spaces before, Spaces after, format:
   collection_.kind = classify(before, after);
   collection_.end_ns = time_ns;
   collection_.used_after = total_size(after);
-  collections_.put(collection_);
 
   shapes_.fill({});
   newborn_.clear();
   if (collection_.kind != CollectionKind::kFull) {
     for (const Space& space : before) track(space, after, collection_.kind);
   }
+  // Readers take a missing collection for a full one, so it must be missing whenever one of its ranges is.
+  if (collections_.room() > kRoomForFrees) collections_.put(collection_);
   if (!newborn_.empty()) follow_stored_newborns(writes, after);
   if (collection_.kind != CollectionKind::kOther) known_.assign(after.begin(), after.end());
   last_seen_.assign(after.begin(), after.end());
