@@ -40,10 +40,12 @@ std::vector<Vacated> disjoint(std::vector<Vacated> ranges) {
 }  // namespace
 
 Relocations::Relocations(const format::Recording& recording, uint64_t epoch) {
+  std::vector<uint32_t> logged;
   format::for_each_record(recording.stream(epoch, format::Stream::kCollections), [&](const format::AnyRecord& record) {
     if (record.is<format::Collection>()) {
       const auto collection = record.as<format::Collection>();
       steps_[collection.number].full = collection.kind == format::CollectionKind::kFull;
+      logged.push_back(collection.number);
     } else if (record.is<Vacated>()) {
       const auto vacated = record.as<Vacated>();
       // A range freed before the first pause must still come after kEpochStart.
@@ -60,10 +62,31 @@ Relocations::Relocations(const format::Recording& recording, uint64_t epoch) {
     step.vacated = disjoint(std::move(step.vacated));
     sort_by_source(step.moves);
   }
+  // No state comes before the first epoch, so there only the log tells where the count began.
+  const uint32_t last = recording.entry(epoch).collections;
+  const uint32_t before = epoch > recording.epochs().front().epoch ? recording.entry(epoch - 1).collections
+                          : logged.empty()                         ? last
+                                                                   : logged.front() - 1;
+  find_missing(std::move(logged), before, last);
+}
+
+void Relocations::find_missing(std::vector<uint32_t> logged, uint32_t before, uint32_t last) {
+  std::sort(logged.begin(), logged.end());
+  uint32_t reached = before;
+  for (const uint32_t number : logged) {
+    // It found no room in its own epoch, and its moves must not be made again in this one.
+    if (number <= before) steps_[number].full = true;
+    if (number == reached + 1) reached = number;
+  }
+  if (reached >= last) return;
+  // The last one before the log filled up may have lost some of its ranges.
+  known_until_ = reached > before ? reached - 1 : before;
+  missing_until_ = last;
 }
 
 bool Relocations::has_full_collection() const {
-  return std::any_of(steps_.begin(), steps_.end(), [](const auto& step) { return step.second.full; });
+  return crosses_missing(kEpochStart, kEpochEnd) ||
+         std::any_of(steps_.begin(), steps_.end(), [](const auto& step) { return step.second.full; });
 }
 
 bool Relocations::loses_objects() const {
@@ -71,6 +94,7 @@ bool Relocations::loses_objects() const {
 }
 
 Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) const {
+  if (crosses_missing(from, to)) return {Whereabouts::Kind::kUnknown};
   for (auto next = steps_.upper_bound(from); next != steps_.end() && next->first <= to; ++next) {
     const Step& step = next->second;
     if (step.full) return {Whereabouts::Kind::kUnknown};
@@ -84,6 +108,7 @@ Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) co
 }
 
 Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) const {
+  if (crosses_missing(to, from)) return {Whereabouts::Kind::kUnknown};
   for (auto next = std::reverse_iterator(steps_.upper_bound(from)); next != steps_.rend() && next->first > to; ++next) {
     const Step& step = next->second;
     if (step.full) return {Whereabouts::Kind::kUnknown};

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "format/moves.h"
 #include "format/read/recording.h"
 
@@ -19,6 +21,7 @@ struct Whereabouts {
 };
 
 // What one epoch's collections did to addresses. Times are counts of collections, as in format::Write.
+// A collection that is missing from the log counts as a full one.
 class Relocations {
  public:
   static constexpr uint32_t kEpochStart = 0;
@@ -43,7 +46,15 @@ class Relocations {
     mutable std::vector<format::Move> reversed_moves;  // Made on first use.
   };
 
+  void find_missing(std::vector<uint32_t> logged, uint32_t before, uint32_t last);
+  bool crosses_missing(uint32_t earlier, uint32_t later) const {
+    return std::max(earlier, known_until_) < std::min(later, missing_until_);
+  }
+
   std::map<uint32_t, Step> steps_;
+  // Nothing is known of the collections between these two counts.
+  uint32_t known_until_ = 0;
+  uint32_t missing_until_ = 0;
 };
 
 }  // namespace heapreel::analysis
