@@ -20,7 +20,7 @@ std::string variable(const char* name, const std::string& fallback = "") {
 std::vector<Jvm> installed_jdks() {
   const fs::path cache = variable("XDG_CACHE_HOME", variable("HOME") + "/.cache");
   std::vector<Jvm> jdks;
-  for (const int major : {8, 11, 17, 21, 25}) {
+  for (const int major : {8, 11, 17, 21, 22, 23, 24, 25, 26, 27}) {
     const fs::path java = cache / "heapreel/jdks" / std::to_string(major) / "bin/java";
     if (major == default_jvm().major) {
       jdks.push_back(default_jvm());
@@ -31,12 +31,18 @@ std::vector<Jvm> installed_jdks() {
   return jdks;
 }
 
+// The others are left to scripts/soak, for time's sake. JDK 24 stands for the two whose compiled code differs.
+bool is_usual(const Jvm& jvm) {
+  const bool has_long_support = std::ranges::count(std::array{8, 11, 17, 21, 25}, jvm.major) > 0;
+  return has_long_support || jvm.major == default_jvm().major || (jvm.major == 24 && jvm.collector == "Parallel");
+}
+
 bool is_selected(const Jvm& jvm) {
   const std::string selection = "," + variable("HEAPREEL_TEST_JVMS") + ",";
-  if (selection == ",default,") return jvm.major == default_jvm().major && jvm.collector == default_jvm().collector;
-  return selection == ",," || contains(selection, fmt::format(",{},", jvm.major)) ||
-         contains(selection, fmt::format(",{},", jvm.collector)) ||
-         contains(selection, fmt::format(",{}/{},", jvm.major, jvm.collector));
+  const auto names = [&](const std::string& word) { return contains(selection, "," + word + ","); };
+  if (names("default") && jvm.major == default_jvm().major && jvm.collector == default_jvm().collector) return true;
+  return names(std::to_string(jvm.major)) || names(fmt::format("{}/{}", jvm.major, jvm.collector)) ||
+         (is_usual(jvm) && (selection == ",," || names(jvm.collector)));
 }
 
 }  // namespace
@@ -80,9 +86,11 @@ std::vector<Jvm> all_jvms() {
 std::vector<Jvm> each_jdk() {
   const std::vector<Jvm> pairs = all_jvms();
   std::vector<Jvm> chosen;
+  int turn = 2;
   for (auto first = pairs.begin(); first != pairs.end();) {
     const auto last = std::find_if(first, pairs.end(), [&](const Jvm& jvm) { return jvm.major != first->major; });
-    chosen.push_back(first[static_cast<int>(chosen.size() + 2) % (last - first)]);
+    chosen.push_back(first[turn % (last - first)]);
+    if (last - first > 1) ++turn;
     first = last;
   }
   return chosen;

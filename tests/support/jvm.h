@@ -29,8 +29,9 @@ std::ostream& operator<<(std::ostream& out, const Jvm& jvm);
 
 inline const std::string kLibrary = HEAPREEL_BUILD_DIR "/lib/heapreel/libheapreel.so";
 
-// Every pair on this machine, for GENERATE(from_range(all_jvms())). scripts/test names the JDKs that are missing.
-// HEAPREEL_TEST_JVMS narrows the list, as in "8/G1,17,Serial", or to default_jvm() with "default".
+// The usual pairs on this machine, for GENERATE(from_range(all_jvms())): JDK 8, 11, 17, 21 and 25 with each collector,
+// and 24 with one. scripts/test names the JDKs that are missing. HEAPREEL_TEST_JVMS chooses others, as in
+// "8/G1,27,Serial", where a collector alone means its usual pairs, or default_jvm() with "default".
 std::vector<Jvm> all_jvms();
 // One pair for each JDK, with the collectors taking turns.
 std::vector<Jvm> each_jdk();
