@@ -185,6 +185,14 @@ std::optional<Finding> refusal_to_start(const std::string& java, const std::stri
   return problem_with(java, Trouble::kOther, log.substr(kOwnLine.size(), log.find('\n') - kOwnLine.size()));
 }
 
+bool is_whole(const std::string& recording) {
+  try {
+    return format::Recording(recording).complete();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 Finding record_version(const std::string& java, const Words& flags, const std::string& folder,
                        std::optional<Jvm>& jvm) {
   const std::string program = java.find('/') == std::string::npos ? java : fs::absolute(java).string();
@@ -193,9 +201,11 @@ Finding record_version(const std::string& java, const Words& flags, const std::s
   words.emplace_back("-version");
   const int status = run_heapreel(words, folder);
   const std::string log = read_small_file(folder + "/log", kMaxTextSize);
-  if (const std::string trouble = read_small_file(folder + "/trouble", kMaxTextSize); !trouble.empty()) {
-    return problem_with(java, static_cast<Trouble>(trouble[0]), trouble.substr(1));
-  }
+  const std::string trouble = read_small_file(folder + "/trouble", kMaxTextSize);
+  // A trouble with no remedy, from a recorder that went on to the end, is a remark on the JVM.
+  const bool is_remark =
+      !trouble.empty() && static_cast<Trouble>(trouble[0]) == Trouble::kOther && is_whole(folder + "/trial.reel");
+  if (!trouble.empty() && !is_remark) return problem_with(java, static_cast<Trouble>(trouble[0]), trouble.substr(1));
   if (WIFEXITED(status) && WEXITSTATUS(status) == kRefusalStatus) {
     if (auto refusal = refusal_to_start(java, program, log)) return *refusal;
   }
@@ -217,6 +227,8 @@ Finding record_version(const std::string& java, const Words& flags, const std::s
             "See the other findings, on memory and processes."};
   }
   jvm = {std::string(trial.run().jdk), format::name_of(trial.run().collector), trial.run().heap.size()};
+  if (is_remark)
+    return {"jvm", Status::kWarning, java + ": " + trouble.substr(1), "A tested release gives more writers."};
   return {.name = "jvm",
           .detail = fmt::format("{} is JDK {} with {} and a heap of up to {} MiB; a trial recording worked", java,
                                 jvm->jdk, jvm->collector, jvm->max_heap_bytes >> 20)};

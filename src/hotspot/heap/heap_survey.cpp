@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/covering.h"
+#include "base/trouble.h"
 #include "format/files.h"
 
 namespace heapreel::hotspot {
@@ -13,7 +14,7 @@ using format::SpaceKind;
 
 Collector find_collector(const VmStructs& vm) {
   const auto refuse = [](const std::string& name) {
-    return Error(name + " is not supported; run with -XX:+UseG1GC, -XX:+UseParallelGC or -XX:+UseSerialGC");
+    return TroubleError(Trouble::kUnsupportedCollector, name + " is not supported");
   };
   if (vm.flag("UseZGC")) throw refuse("ZGC");
   if (vm.flag("UseShenandoahGC")) throw refuse("Shenandoah");
@@ -37,7 +38,8 @@ AddressRange HeapSurvey::find_reserved() const {
   const AddressRange reserved{
       begin, begin + memory_.load_or_zero<uint64_t>(region + vm_.get("MemRegion::_word_size")) * kWordSize};
   if (reserved.empty()) throw Error("the VM has no Java heap yet");
-  if (reserved.size() > format::kMaxHeapSize) throw Error("heaps over 1 TiB are not supported; lower -Xmx");
+  if (reserved.size() > format::kMaxHeapSize)
+    throw TroubleError(Trouble::kHeapTooLarge, "heaps over 1 TiB are not supported");
   return reserved;
 }
 

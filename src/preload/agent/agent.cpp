@@ -6,6 +6,7 @@
 
 #include "memory/live_memory.h"
 #include "preload/agent/control_server.h"
+#include "preload/agent/jvm_check.h"
 #include "preload/agent/reel_binding.h"
 #include "preload/agent/sudden_death.h"
 #include "preload/agent/vm_log.h"
@@ -93,7 +94,7 @@ void listen(jvmtiEnv* jvmti) {
   callbacks.ResourceExhausted = on_exhaustion;
   callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { recorder->requests().finish(); };
   check_jvmti(jvmti->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
-  set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_RESOURCE_EXHAUSTED, JVMTI_EVENT_VM_DEATH});
+  set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_VM_DEATH});
 }
 
 void follow_collections(jvmtiEnv* jvmti, jvmtiEventMode mode) {
@@ -167,9 +168,11 @@ class RecorderSwitch {
     if (is_first) {
       jvmtiEnv* const jvmti = connect(java_);
       recorder->connect(jvmti);
-      silence_jvmti_log(env_, symbols_of(java_));
       send_marks_to(*recorder);
       listen(jvmti);
+      if (silence_jvmti_log(env_, vm_.structs.release(), symbols_of(java_))) {
+        set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_RESOURCE_EXHAUSTED});
+      }
       bind_loaded_reels(jvmti, env_);
       watch_for_sudden_death(*recorder, vm_.structs, Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
       jvmti_ = jvmti;
@@ -217,6 +220,13 @@ class RecorderSwitch {
   jvmtiEnv* jvmti_ = nullptr;
 };
 
+void warn_if_untested(const hotspot::Release& release) {
+  if (release.is_tested) return;
+  complain({"JDK ", std::to_string(release.major),
+            " is not a tested release. It passed the checks and is recorded, but every collection is followed as a "
+            "full one is"});
+}
+
 void start_recording(JavaVM* java, JNIEnv* creator_env) {
   const char* const text = getenv(protocol::kOptionsVariable);
   const auto options = protocol::RecorderOptions::parse(text == nullptr ? "" : text);
@@ -235,6 +245,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
     try {
       env = attach(java, group);
       env->DeleteGlobalRef(group);
+      check_jvm(env, *vm);
       control.emplace(options.paused);
       recorder = new Recorder(*vm, options, java_version(env), control->wake());
       recorder_switch.emplace(java, env, *vm);
@@ -252,6 +263,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
   }).detach();
   has_started.get();
   watch_main_thread(java);
+  warn_if_untested(vm->structs.release());
 }
 
 }  // namespace

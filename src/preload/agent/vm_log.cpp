@@ -9,15 +9,11 @@ using Execute = jstring(JNIEnv*, jstring command);
 
 // What jcmd runs on, from the VM's versioned management interface. That needs neither the attach listener nor any
 // class.
-Execute* find_diagnostic_commands(const hotspot::SymbolLookup& symbols) {
+Execute* find_diagnostic_commands(const hotspot::Release::Management& management,
+                                  const hotspot::SymbolLookup& symbols) {
   auto* const get_interface = reinterpret_cast<void** (*)(jint)>(memory::as_pointer(symbols("JVM_GetManagement")));
-  if (get_interface == nullptr) return nullptr;
-  // The versions of JDK 21, 14 and 10 on. A VM answers only to its own.
-  for (const auto& [version, slot] : {std::pair(0x20040000, 39), {0x20030000, 38}, {0x20020000, 37}}) {
-    void** const table = get_interface(version);
-    if (table != nullptr) return reinterpret_cast<Execute*>(table[slot]);
-  }
-  return nullptr;
+  void** const table = get_interface == nullptr ? nullptr : get_interface(management.version);
+  return table == nullptr ? nullptr : reinterpret_cast<Execute*>(table[management.execute_command]);
 }
 
 // Gives the command's output, which is empty on failure.
@@ -44,9 +40,10 @@ std::string_view word_of(std::string_view line, int spaces) {
 
 }  // namespace
 
-void silence_jvmti_log(JNIEnv* env, const hotspot::SymbolLookup& symbols) {
-  Execute* const execute = find_diagnostic_commands(symbols);
-  if (execute == nullptr) return;
+bool silence_jvmti_log(JNIEnv* env, const hotspot::Release& release, const hotspot::SymbolLookup& symbols) {
+  if (release.management.version == 0) return true;
+  Execute* const execute = find_diagnostic_commands(release.management, symbols);
+  if (execute == nullptr) return false;
   const std::string listing = run(env, execute, "VM.log list");
   for (const std::string output : {"#0", "#1"}) {
     // As in " #0: stdout all=warning uptime,level,tags".
@@ -60,6 +57,7 @@ void silence_jvmti_log(JNIEnv* env, const hotspot::SymbolLookup& symbols) {
     std::string command = "VM.log what=jvmti=off output=" + output;
     run(env, execute, command.append(" decorators=").append(decorators.empty() ? "none" : decorators));
   }
+  return true;
 }
 
 }  // namespace heapreel::preload

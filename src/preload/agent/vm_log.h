@@ -7,7 +7,8 @@
 namespace heapreel::preload {
 
 // Since JDK 11 the VM logs each ResourceExhausted event as an error, by default on the program's stdout. This turns the
-// tag "jvmti" off there and on stderr, unless the user's -Xlog names it. It does nothing in a VM that it does not know.
-void silence_jvmti_log(JNIEnv* env, const hotspot::SymbolLookup& symbols);
+// tag "jvmti" off there and on stderr, unless the user's -Xlog names it.
+// Returns false if the VM has such a log, and its commands cannot be reached.
+bool silence_jvmti_log(JNIEnv* env, const hotspot::Release& release, const hotspot::SymbolLookup& symbols);
 
 }  // namespace heapreel::preload
