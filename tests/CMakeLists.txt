@@ -78,5 +78,9 @@ add_dependencies(heapreel_tests heapreel_manual)
 add_library(test_crash_in_cut SHARED programs/native/crash_in_cut.cpp)
 add_dependencies(heapreel_tests test_crash_in_cut)
 
+add_library(test_impostor SHARED programs/native/impostor.cpp)
+target_link_libraries(test_impostor PRIVATE jni_headers ${CMAKE_DL_LIBS})
+add_dependencies(heapreel_tests test_impostor)
+
 add_library(test_drop_killer SHARED programs/native/drop_killer.cpp)
 add_dependencies(heapreel_tests test_drop_killer)

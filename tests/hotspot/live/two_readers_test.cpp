@@ -2,23 +2,15 @@
 // core, so here they meet on one heap.
 
 #include "analysis/objects/path.h"
-#include "analysis/state/core_state.h"
+#include "hotspot/core_vm.h"
 #include "hotspot/live/live_path.h"
 #include "hotspot/objects/heap_walk.h"
-#include "support/catch.h"
-#include "support/cores.h"
 
 namespace heapreel::test {
 namespace {
 
-hotspot::SymbolLookup exports_in(const memory::CoreMemory& core) {
-  const auto libjvm = std::ranges::find_if(core.modules(), [](auto& each) { return contains(each.path, "/libjvm"); });
-  REQUIRE(libjvm != core.modules().end());
-  return [&core, libjvm](const char* name) { return libjvm->image.exported_symbol(core, name); };
-}
-
-struct TwoReaders {
-  explicit TwoReaders(const std::string& path) : core(analysis::open_core(path, {})) {}
+struct TwoReaders : CoreVm {
+  using CoreVm::CoreVm;
 
   // As a watch does it.
   std::optional<hotspot::LiveFields::Slots> follow_live(const std::string& text) const {
@@ -47,9 +39,7 @@ struct TwoReaders {
            (!units || fields.has_text(object.address, *units));
   }
 
-  std::shared_ptr<const memory::CoreMemory> core;
   std::unique_ptr<analysis::State> state = analysis::read_core_state(core, {}).value().state;
-  hotspot::Vm vm{*core, exports_in(*core)};
   hotspot::LiveObjects objects{vm};
   hotspot::LiveFields fields{vm, objects};
 };

@@ -64,6 +64,22 @@ TEST_CASE("text that is cut to fit a buffer ends with a whole character") {
   }
 }
 
+TEST_CASE("a name gets the VM's spelling and back") {
+  CHECK(modified_utf8_from_utf8(std::string("é😀\0", 7)) == "é\xed\xa0\xbd\xed\xb8\x80\xc0\x80");
+  std::mt19937 random(4);
+  for (int round = 0; round < 2000; ++round) {
+    std::u16string units(random() % 6, 0);
+    for (char16_t& unit : units) unit = random() % 2 == 0 ? 0xd800 + random() % 0x800 : random() >> random() % 32;
+    const std::string text = hotspot::utf8_from_utf16(units);
+    REQUIRE(hotspot::utf8_from_modified_utf8(modified_utf8_from_utf8(text)) == text);
+  }
+}
+
+TEST_CASE("the shift of class pointers matters only where they are compressed") {
+  CHECK(hotspot::ObjectModel({.klass_shift = UINT32_MAX}).is_possible());
+  CHECK_FALSE(hotspot::ObjectModel({.compressed_klass = true, .klass_shift = UINT32_MAX}).is_possible());
+}
+
 TEST_CASE("a class table takes subclasses first, unloading, and a hierarchy with a loop") {
   format::StringSink fields;
   fields.put(format::Field{.name = "count", .signature = "I", .offset = 12});
