@@ -145,6 +145,12 @@ std::optional<std::string> value_of(const StoreForm& form, AddressRange range, c
   }
 }
 
+Atomicity atomicity_of(const Instruction& instruction) {
+  if (instruction.name.starts_with("cmpxchg")) return Atomicity::kCompareAndSet;
+  if (instruction.name == "xchg") return Atomicity::kExchange;
+  return instruction.text.starts_with("lock ") ? Atomicity::kUpdate : Atomicity::kNone;
+}
+
 // One store faults at its first byte, or where it enters a second page.
 std::optional<AddressRange> single_range(const StoreForm& form, Address fault, const Registers& registers) {
   const Address begin = effective_address(form.target, registers);
@@ -178,12 +184,14 @@ Store StoreDecoder::decode(const format::Write& write) {
     return store;
   }
   store.text = instruction->text;
+  store.atomicity = atomicity_of(*instruction);
 
   const std::optional<StoreForm> form = store_form_of(*instruction);
   if (!form) return store;
   const bool repeated =
       instruction->repeated && (form->operation == Operation::kFillString || form->operation == Operation::kCopyString);
   if (!repeated) store.width = form->width;
+  store.displacement = static_cast<int32_t>(form->target.displacement);
 
   if (write.registers.size() != sizeof(Registers) || !form->target.computable) return store;
   const auto registers = format::item_at<Registers>(write.registers, 0);

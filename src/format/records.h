@@ -45,6 +45,9 @@ enum class Tag : uint8_t {
   kWatchStatus = 25,
   kWatchedChange = 26,
   kWatchedValue = 27,
+  kCompilation = 28,
+  kInlinedMethod = 29,
+  kSite = 30,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
@@ -52,13 +55,13 @@ enum class Stream : uint8_t {
   kLayout = 1,       // Space, Gap
   kPages = 2,        // PageChunk
   kSelfCheck = 3,    // PageHashes
-  kWrites = 4,       // Frame, Write, CollectorWrite, Library
+  kWrites = 4,       // Frame, Write, CollectorWrite, Library, Compilation
   kCollections = 5,  // Collection, Vacated
   kMoves = 6,        // Moves
   kClasses = 7,      // ClassReset, Class, ClassAnchors, ClassGone
   kRoots = 8,        // Frame, Thread, Root, ScalarObject
   kDirectory = 9,    // PageSources
-  kWatches = 10,     // Frame, Write, Library, WatchStatus, WatchedChange
+  kWatches = 10,     // Frame, Write, Library, Compilation, WatchStatus, WatchedChange
 };
 
 // ---- The header file
@@ -233,13 +236,17 @@ struct Write {
   Bytes frames;        // Frame keys, uint64_t each, innermost first.
   Bytes native_stack;  // For CodeKind::kNative: a slice of the stack from rsp upwards.
   uint64_t site = 0;   // In Stream::kWatches: the key by which changes name this record.
-  // Set if the bytecodes speak against the JIT's description: frames that replace the first `described_frames`.
-  Bytes corrected_frames;
-  uint32_t described_frames = 0;
+  // The rest is for a store that compiled code made at no call of a Java method.
+  Bytes position_refuted;          // Only from release 0.1.0: not empty if it found the first frames to be false.
+  uint32_t described_frames = 0;   // How many of `frames` are the JIT's position for it, which may be false.
+  uint32_t compilation = 0;        // 0 from release 0.1.0.
+  bool described_at_call = false;  // That position is where a call returns, and so is not the store's own.
+  Bytes earlier_frames;            // For C1: the position before that one.
   HEAPREEL_RECORD(kWrite, self.time_ns, self.address, self.collections, self.thread_id, self.thread_name, self.pc,
                   self.code, self.instruction, self.registers, self.vector_register, self.vector_value, self.old_bytes,
                   self.compare_and_set, self.stack_status, self.frames, self.native_stack, self.site,
-                  self.corrected_frames, self.described_frames)
+                  self.position_refuted, self.described_frames, self.compilation, self.described_at_call,
+                  self.earlier_frames)
 };
 
 // A fault on one of the VM's own threads, and the window that it opened.

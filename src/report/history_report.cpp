@@ -132,6 +132,7 @@ class HistoryAsText final : public HistoryPrinter {
 
   void finish(const analysis::HistoryEnd& end) override {
     print_gaps(end.gaps);
+    writers_.finish();
     print_advice(end.advice);
   }
 
@@ -157,6 +158,7 @@ void print_first_holding(const analysis::FirstHolding& found, Style style, size_
   if (!found.entry) return fmt::print("It holds in no recorded state.\n");
   HistoryWriterPrinter writers(frames_shown);
   print_entry(*found.entry, writers);
+  writers.finish();
   print_advice(found.advice);
 }
 

@@ -57,6 +57,7 @@ Json to_json(const std::vector<analysis::StackFrame>& frames) {
     }
     item["file"] = frame.file.empty() ? Json() : Json(frame.file);
     item["line"] = frame.line < 0 ? Json() : Json(frame.line);
+    if (!frame.candidates.empty()) item["candidates"] = to_json(frame.candidates);
   }
   return list;
 }

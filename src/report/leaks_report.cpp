@@ -101,12 +101,12 @@ std::vector<std::string> growth_site_lines(const std::vector<GrowthSite>& sites)
   if (sites.empty()) return {"no store to it was logged"};
   std::vector<std::string> lines;
   for (const GrowthSite& site : std::span(sites).first(std::min(sites.size(), kSuspectDetails))) {
-    lines.push_back(fmt::format("{} on \"{}\", in {} epoch{}", describe(site.frames[site.program_frame]),
+    lines.push_back(fmt::format("{} on \"{}\", in {} epoch{}", describe_in_line(site.frames[site.program_frame]),
                                 printable(site.thread), site.epochs, site.epochs == 1 ? "" : "s"));
-    if (site.program_frame > 0) lines.push_back("  calling " + describe(site.frames[site.program_frame - 1]));
+    if (site.program_frame > 0) lines.push_back("  calling " + describe_in_line(site.frames[site.program_frame - 1]));
     const size_t end = std::min(site.frames.size(), site.program_frame + 1 + kCallersShown);
     for (size_t frame = site.program_frame + 1; frame < end; ++frame)
-      lines.push_back("  from " + describe(site.frames[frame]));
+      lines.push_back("  from " + describe_in_line(site.frames[frame]));
   }
   return lines;
 }

@@ -98,9 +98,22 @@ std::string describe(const analysis::StackFrame& frame) {
   return printable(fmt::format("{}.{}({})", frame.class_name, frame.method, place));
 }
 
+std::string describe_in_line(const analysis::StackFrame& frame) {
+  constexpr size_t kCandidatesShown = 3;
+  const auto shown = std::span(frame.candidates).first(std::min(kCandidatesShown, frame.candidates.size()));
+  std::string text = describe(frame);
+  for (const analysis::StackFrame& candidate : shown) {
+    text += &candidate == shown.data() ? ", perhaps " : " or ";
+    text += candidate.is_in_method_of(frame) ? fmt::format("line {}", candidate.line) : describe(candidate);
+  }
+  if (shown.size() < frame.candidates.size())
+    text += fmt::format(" or {} more", frame.candidates.size() - shown.size());
+  return text;
+}
+
 void print_stack(const std::vector<analysis::StackFrame>& frames, size_t limit) {
   const size_t shown = std::min(limit, frames.size());
-  for (size_t index = 0; index < shown; ++index) fmt::print("    at {}\n", describe(frames[index]));
+  for (size_t index = 0; index < shown; ++index) fmt::print("    at {}\n", describe_in_line(frames[index]));
   if (shown > 0 && shown < frames.size()) fmt::print("    ... {} more\n", frames.size() - shown);
 }
 

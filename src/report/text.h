@@ -18,6 +18,8 @@ std::string printable(std::string_view text);
 std::string byte_size(uint64_t bytes);
 // As in a Java stack trace. Printable.
 std::string describe(const analysis::StackFrame& frame);
+// The same, followed by the first few of its candidates.
+std::string describe_in_line(const analysis::StackFrame& frame);
 // The first `limit` frames, one an indented line.
 void print_stack(const std::vector<analysis::StackFrame>& frames, size_t limit);
 

@@ -13,6 +13,8 @@ using analysis::LoggedWrite;
 using format::StackStatus;
 using Cause = analysis::HistoryEntry::Cause;
 
+constexpr const char* kAnyLine = "the recording cannot tell which line of the compiled method it was";
+
 // Up to a word reads best as a number.
 std::string value_text(std::string_view bytes) {
   constexpr size_t kBytesShown = 32;
@@ -41,12 +43,25 @@ std::string target_text(const std::optional<analysis::WriteTarget>& target) {
          "  ";
 }
 
+void add_candidates(Json& item, const LoggedWrite& write) {
+  if (write.line == analysis::LineProof::kProved) return;
+  item["candidates"] = to_json(write.java_frame()->candidates);
+  item["candidates_complete"] = write.line == analysis::LineProof::kOneOfCandidates;
+}
+
+void print_frames(const LoggedWrite& write, size_t limit) {
+  print_stack(write.frames, limit);
+  if (limit > 0 && write.line == analysis::LineProof::kNone) fmt::print("    ({})\n", kAnyLine);
+}
+
 Json store_json(const std::optional<LoggedWrite>& write) {
   if (!write) return {};
-  return {{"thread", write->thread},
-          {"frames", to_json(write->frames)},
-          {"time_s", static_cast<double>(write->time_ns) / 1e9},
-          {"instruction", write->store.text}};
+  Json item = {{"thread", write->thread},
+               {"frames", to_json(write->frames)},
+               {"time_s", static_cast<double>(write->time_ns) / 1e9},
+               {"instruction", write->store.text}};
+  add_candidates(item, *write);
+  return item;
 }
 
 std::string by_thread(const LoggedWrite& write) {
@@ -63,6 +78,7 @@ void add_attribution(Json& item, const analysis::Attribution& attribution) {
   item["certainty"] = name_of(attribution.certainty);
   item["writer"] = store_json(attribution.writer);
   item["lead"] = store_json(attribution.lead);
+  if (!attribution.lead_hit.empty()) item["lead"]["hit"] = attribution.lead_hit;
   item["reason"] = attribution.reason.empty() ? Json() : Json(attribution.reason);
 }
 
@@ -89,16 +105,16 @@ Json write_json(const LoggedWrite& write) {
   item["stack"] = write.stack_status == StackStatus::kComplete    ? "complete"
                   : write.stack_status == StackStatus::kTruncated ? "truncated"
                                                                   : "failed";
-  item["approximate"] = write.approximate;
+  item["approximate"] = write.line != analysis::LineProof::kProved;
   item["frames"] = to_json(write.frames);
+  add_candidates(item, write);
   return item;
 }
 
 void print_write(const LoggedWrite& write, size_t frames_shown) {
   fmt::print("epoch {}  {:.6f}s  {}  {}\"{}\"  {}\n", write.epoch, static_cast<double>(write.time_ns) / 1e9,
              to_string(write.address), target_text(write.target), printable(write.thread), store_text(write));
-  print_stack(write.frames, frames_shown);
-  if (frames_shown > 0 && write.approximate) fmt::print("    (near there: the JIT kept no position for this store)\n");
+  print_frames(write, frames_shown);
   if (write.stack_status == StackStatus::kFailed) fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
 }
 
@@ -106,43 +122,51 @@ void print_link_writer(const Attribution& attribution) {
   constexpr size_t kLinkFrames = 2;
   if (!attribution.writer) return;
   fmt::print("    written {}\n", by_thread(*attribution.writer));
-  print_stack(attribution.writer->frames, kLinkFrames);
+  print_frames(*attribution.writer, kLinkFrames);
 }
 
 void print_change_writer(const Attribution& attribution, uint64_t epoch) {
-  const auto& writer = attribution.writer;
-  if (!writer) return fmt::print("      in epoch {}; {}\n", epoch, writer_unknown(printable(attribution.reason)));
-  fmt::print("      written in epoch {} {}{}\n", epoch, by_thread(*writer),
-             writer->frames.empty() ? "" : " at " + describe(writer->frames.front()));
+  const auto store_by = [](const LoggedWrite& write) {
+    return by_thread(write) + (write.frames.empty() ? "" : " at " + describe_in_line(write.frames.front())) +
+           (write.line == analysis::LineProof::kNone ? ", or another line" : "");
+  };
+  if (const auto& writer = attribution.writer) {
+    return fmt::print("      written in epoch {} {}{}\n", epoch, store_by(*writer),
+                      attribution.certainty == analysis::Certainty::kFirstTouch ? " (first-touch)" : "");
+  }
+  fmt::print("      in epoch {}; {}\n", epoch, writer_unknown(printable(attribution.reason)));
+  if (attribution.lead) fmt::print("      {} {}\n", lead_note(attribution), store_by(*attribution.lead));
 }
 
 void HistoryWriterPrinter::print(const analysis::HistoryEntry& entry) {
   const Attribution& found = entry.attribution;
   if (found.writer) {
-    return print_known(found, fmt::format("{} {} ({})", entry.cause() == Cause::kRedirected ? "redirected" : "written",
-                                          by_thread(*found.writer), name_of(found.certainty)));
+    return print_known(*found.writer, found.certainty,
+                       fmt::format("{} {} ({})", entry.cause() == Cause::kRedirected ? "redirected" : "written",
+                                   by_thread(*found.writer), name_of(found.certainty)));
   }
   fmt::print("\n    {}\n", writer_note(entry, printable(found.reason)));
   if (!found.lead) return;
   const bool is_link = entry.source == analysis::HistoryEntry::Source::kLinkStore;
-  fmt::print("    {} {}\n", is_link ? "linked in" : "a lead only: a store", by_thread(*found.lead));
-  print_stack(found.lead->frames, frames_shown_);
+  fmt::print("    {} {}\n", is_link ? "linked in" : lead_note(found), by_thread(*found.lead));
+  print_frames(*found.lead, frames_shown_);
 }
 
-void HistoryWriterPrinter::print_known(const Attribution& found, const std::string& who) {
-  const std::vector<analysis::StackFrame>& frames = found.writer_stack();
-  if (found.certainty != analysis::Certainty::kExact || frames.empty()) {
+void HistoryWriterPrinter::print_known(const LoggedWrite& writer, analysis::Certainty certainty,
+                                       const std::string& who) {
+  has_first_touches_ |= certainty == analysis::Certainty::kFirstTouch;
+  if (certainty != analysis::Certainty::kExact || writer.frames.empty()) {
     fmt::print("\n    {}\n", who);
-    return print_stack(frames, frames_shown_);
+    return print_frames(writer, frames_shown_);
   }
-  const auto [number, is_new] = number_of(frames);
-  const bool is_lead = found.stack_is_a_lead();
-  const char* doubt = is_lead ? " is a lead only" : "";
-  if (!is_new) return fmt::print("  {}, stack {}{}\n", who, number, doubt);
-  fmt::print("\n    {}, stack {}{}{}\n", who, number, doubt, is_lead ? ": " + printable(found.reason) : "");
-  print_stack(frames, frames_shown_);
-  if (!found.lead || is_lead || found.lead->frames.empty()) return;
-  fmt::print("    {}; the next code is at {}\n", printable(found.reason), describe(found.lead->frames.front()));
+  const auto [number, is_new] = number_of(writer.frames);
+  if (!is_new) return fmt::print("  {}, stack {}\n", who, number);
+  fmt::print("\n    {}, stack {}\n", who, number);
+  print_frames(writer, frames_shown_);
+}
+
+void HistoryWriterPrinter::finish() const {
+  if (has_first_touches_) fmt::print("\n{}\n", kFirstTouchNote);
 }
 
 std::pair<size_t, bool> HistoryWriterPrinter::number_of(const std::vector<analysis::StackFrame>& frames) {
@@ -151,9 +175,17 @@ std::pair<size_t, bool> HistoryWriterPrinter::number_of(const std::vector<analys
     for (const std::string* part : {&frame.class_name, &frame.method, &frame.library, &frame.symbol})
       key.append(*part) += '\0';
     key += std::to_string(frame.line) + '\0';
+    for (const analysis::StackFrame& candidate : frame.candidates) key += describe(candidate);
   }
   const auto [known, is_new] = stacks_.try_emplace(std::move(key), stacks_.size() + 1);
   return {known->second, is_new};
+}
+
+std::string lead_note(const Attribution& attribution) {
+  const std::string& hit = attribution.lead_hit;
+  if (hit.empty()) return "a lead only: a store";
+  return "a lead only: a store to the object's " +
+         (hit.starts_with('(') ? hit.substr(1, hit.size() - 2) : printable(hit));
 }
 
 std::string writer_note(const analysis::HistoryEntry& entry, const std::string& reason) {
@@ -161,9 +193,12 @@ std::string writer_note(const analysis::HistoryEntry& entry, const std::string& 
   if (cause == Cause::kFirstSeen) return "first seen";
   if (cause == Cause::kGone) return reason;
   if (cause == Cause::kUnknown) return writer_unknown(reason);
-  return fmt::format("{}{}{}", name_of(entry.attribution.certainty),
-                     cause == Cause::kRedirected ? "; it changed a link on the way" : "",
-                     entry.attribution.stack_is_a_lead() ? "; the stack is a lead only" : "");
+  const analysis::Attribution& found = entry.attribution;
+  const bool is_first = found.certainty == analysis::Certainty::kFirstTouch;
+  return fmt::format(
+      "{}{}{}{}", name_of(found.certainty), is_first ? "; the epoch's first store, not surely its last" : "",
+      cause == Cause::kRedirected ? "; it changed a link on the way" : "",
+      found.writer && found.writer->line == analysis::LineProof::kNone ? std::string("; ") + kAnyLine : "");
 }
 
 }  // namespace heapreel::report

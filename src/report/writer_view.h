@@ -10,6 +10,9 @@
 
 namespace heapreel::report {
 
+inline constexpr const char* kFirstTouchNote =
+    "A first touch is the first store to its page in the epoch. Later stores go unseen, so it may not be the last.";
+
 // Adds certainty, writer, lead and reason.
 void add_attribution(Json& item, const analysis::Attribution& attribution);
 
@@ -30,15 +33,21 @@ class HistoryWriterPrinter {
 
   // Ends the line that the entry's value is on.
   void print(const analysis::HistoryEntry& entry);
+  // After the last entry: says what the certainties that were shown mean.
+  void finish() const;
 
  private:
-  void print_known(const analysis::Attribution& found, const std::string& who);
+  void print_known(const analysis::LoggedWrite& writer, analysis::Certainty certainty, const std::string& who);
   // Stacks are numbered from 1 as they appear. Says whether this one is new.
   std::pair<size_t, bool> number_of(const std::vector<analysis::StackFrame>& frames);
 
   size_t frames_shown_;
+  bool has_first_touches_ = false;
   std::unordered_map<std::string, size_t> stacks_;
 };
+
+// What the lead is, as in "a lead only: a store to the object's lock". Printable.
+std::string lead_note(const analysis::Attribution& attribution);
 
 // In a few words: how sure its writer is, or why there is none. `reason` is the attribution's, printable.
 std::string writer_note(const analysis::HistoryEntry& entry, const std::string& reason);

@@ -22,8 +22,8 @@ void WritesPrinter::finish() const {
   if (empty_) fmt::print("No logged write matches.\n");
 }
 
-std::string site_text(const analysis::StackFrame* frame, bool near) {
-  return frame == nullptr ? "(no stack)" : (near ? "near " : "") + describe(*frame);
+std::string site_text(const analysis::StackFrame* frame) {
+  return frame == nullptr ? "(no stack)" : describe_in_line(*frame);
 }
 
 void print_sites(const std::vector<analysis::WriteSite>& sites, Style style) {

@@ -25,7 +25,7 @@ class WritesPrinter {
 };
 
 // As analysis::SiteNamer. Printable.
-std::string site_text(const analysis::StackFrame* frame, bool near);
+std::string site_text(const analysis::StackFrame* frame);
 void print_sites(const std::vector<analysis::WriteSite>& sites, Style style);
 
 }  // namespace heapreel::report

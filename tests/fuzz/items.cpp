@@ -18,7 +18,7 @@ bool belongs_in(Stream stream, uint64_t tag) {
     case Stream::kSelfCheck:
       return among(Tag::kPageHashes, Tag::kPageHashes);
     case Stream::kWrites:
-      return among(Tag::kFrame, Tag::kLibrary);
+      return among(Tag::kFrame, Tag::kLibrary) || among(Tag::kCompilation, Tag::kCompilation);
     case Stream::kCollections:
       return among(Tag::kCollection, Tag::kVacated);
     case Stream::kMoves:
@@ -30,7 +30,7 @@ bool belongs_in(Stream stream, uint64_t tag) {
     case Stream::kDirectory:
       return among(Tag::kPageSources, Tag::kPageSources);
     case Stream::kWatches:
-      return among(Tag::kFrame, Tag::kLibrary) || among(Tag::kWatchStatus, Tag::kWatchedChange);
+      return belongs_in(Stream::kWrites, tag) || among(Tag::kWatchStatus, Tag::kWatchedChange);
     default:
       return false;
   }

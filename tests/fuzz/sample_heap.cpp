@@ -1,6 +1,7 @@
 #include <map>
 #include <utility>
 
+#include "format/compilation_records.h"
 #include "format/moves.h"
 #include "format/watch_records.h"
 #include "fuzz/items.h"
@@ -198,7 +199,9 @@ Landmarks add_objects(HeapBuilder& heap) {
   heap.skip_to(Address(order));
   heap.object("app/Order", {{"next", box}, {"cents", 100}, {"ratio", 0x3ff8ULL << 48}, {"letter", 'x'}});
 
-  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, Tier::kC2, Address(0x2000), kCents});
+  add_compilation(heap.out);
+  const Tier tier = collections == 0 ? Tier::kC1 : Tier::kC2;
+  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, tier, Address(0x2000), kCents});
   heap.out.put(Thread{thread, 77, {}, StackStatus::kComplete, format::as_bytes(std::span(kStack))});
   heap.out.put(Root{RootKind::kThread, thread, thread});
   heap.out.put(Root{RootKind::kStackLocal, Address(list), thread, 0, 1});
@@ -213,6 +216,23 @@ void add_layout(StringSink& out, const Landmarks& marks) {
   out.put(Space{{kHeapStart, marks.old_top}, SpaceKind::kOld});
   out.put(Space{{Address(marks.order), Address(marks.order + 2 * kOrderSize)}, SpaceKind::kEden});
   out.put(Gap{{Address(marks.order + kOrderSize), Address(marks.order + 2 * kOrderSize)}});
+}
+
+// Shop.main stores to the order's cents, and so does a setter that it calls from two lines.
+void add_compilation(StringSink& out) {
+  const Site store{
+      .kind = SiteKind::kField, .bci = 3, .line = 12, .type = 10, .field_offset = kCents, .field_name = "cents"};
+  StringSink methods;
+  methods.put(store);
+  methods.put(Site{.kind = SiteKind::kCall, .bci = 7, .line = 13, .callee = 1});
+  methods.put(Site{.kind = SiteKind::kJumpTarget, .bci = 10});
+  methods.put(Site{.kind = SiteKind::kHandleCall, .bci = 10, .line = 14});
+  methods.put(Site{.kind = SiteKind::kCall, .bci = 15, .line = 15, .callee = 1});
+  methods.put(InlinedMethod{"app/Shop", "main", "()V", "Shop.java"});
+  methods.put(store);
+  methods.put(Site{.kind = SiteKind::kElement, .bci = 9, .type = 10, .element = 1, .known = KnownValue::kConstant});
+  methods.put(InlinedMethod{"app/Order", "setCents", "(I)V", "Order.java"});
+  out.put(Compilation{1, methods.bytes()});
 }
 
 // mov [rax], ecx
@@ -234,7 +254,10 @@ void add_store(HeapBuilder& heap, uint64_t address, uint32_t value, CodeKind cod
                      .old_bytes = Bytes("d\0\0\0\0\0\0\0", 8),
                      .frames = format::as_bytes(std::span(kStack)),
                      .native_stack = format::as_bytes(std::span(kStack)),
-                     .site = address});
+                     .site = address,
+                     .described_frames = 1,
+                     .compilation = 1,
+                     .earlier_frames = format::as_bytes(std::span(kStack).first(1))});
 }
 
 std::string encoded(const WatchedValue& value) {

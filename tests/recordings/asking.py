@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypedDict
 
+from doubts import with_doubts_allowed
+
 REEL = "run.reel"
 ANSWERS = "answers.json.xz"
 PRINTOUT = "printout.jsonl"
@@ -79,7 +81,8 @@ def brief(value: Any) -> str:
 
 
 def differences(expected: Any, actual: Any, path: str = "$") -> Iterator[str]:
-    """Objects may have gained keys. All else must be equal."""
+    """Objects may have gained keys, and a writer may have become a lead or candidates. All else must be equal."""
+    expected, actual = with_doubts_allowed(expected, actual)
     if isinstance(expected, dict) and isinstance(actual, dict):
         for key, value in expected.items():
             if key in actual:

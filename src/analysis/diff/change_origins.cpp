@@ -52,6 +52,7 @@ void trace_change_origins(const State& before, const State& after, std::span<Fie
   }
 
   ProgressMeter meter(after.progress(), "finding writers", after.epoch() - before.epoch(), 1);
+  FleetingSites fleeting(after.timeline()->recording());
   std::unique_ptr<State> kept;
   for (const State* later = &after; !pending.empty(); later = kept.get(), meter.advance(1)) {
     const bool is_first = later->epoch() == before.epoch() + 1;
@@ -67,7 +68,7 @@ void trace_change_origins(const State& before, const State& after, std::span<Fie
         continue;
       }
       // Even where the trail ends, the log may show the store.
-      if (!first_touches) first_touches.emplace(*later);
+      if (!first_touches) first_touches.emplace(*later, fleeting);
       if (!watches) watches.emplace(*later);
       const auto watched = watches->who_wrote(each.slot);
       each.change->attribution = watched ? *watched : first_touches->who_wrote(each.owner, each.slot);

@@ -85,6 +85,7 @@ std::optional<Since> date_chain(const State& state, RootChain& chain) {
   const auto is_plain = [](const ChainLink& link) { return link.reference.slot.address && link.skipped_before == 0; };
   if (!links.empty() && std::all_of(links.begin(), links.end(), is_plain)) route.emplace(chain, state.epoch());
 
+  FleetingSites fleeting(timeline.recording());
   auto later = std::make_unique<State>(state.timeline(), state.epoch());
   while ((!open.empty() || (route && route->is_open())) && later->epoch() > timeline.first_epoch()) {
     if (state.progress()) state.progress()("dating the chain", state.epoch() - later->epoch(), state.epoch());
@@ -98,7 +99,7 @@ std::optional<Since> date_chain(const State& state, RootChain& chain) {
       std::optional<FirstTouchAttributor> attributor;
       for (Dating& dating : open) {
         if (step_back(*earlier, identity, dating)) continue;
-        if (!attributor) attributor.emplace(*later);
+        if (!attributor) attributor.emplace(*later, fleeting);
         attribute(*later, *attributor, dating);
         dating.link->since = dating.since;
       }

@@ -140,7 +140,8 @@ std::string PathTracker::slot_label(uint64_t key) const {
 
 Attribution PathTracker::who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot) {
   if (now.state->epoch() == anchor_.timeline()->first_epoch()) return {.reason = "it was so when the recording began"};
-  if (!attributor_) attributor_.emplace(*now.state);
+  if (!fleeting_) fleeting_.emplace(anchor_.timeline()->recording());
+  if (!attributor_) attributor_.emplace(*now.state, *fleeting_);
   Attribution found = attributor_->who_wrote(owner, slot);
   if (!found.writer || now.start.evidence != Evidence::kShape) return found;
   return found.doubted("the object was matched across a collection, and may be a look-alike");

@@ -54,6 +54,7 @@ class PathTracker {
   uint64_t next_epoch_ = 0;
   std::vector<Counterpart> starts_;  // The object's addresses from the anchor back, still to be visited.
   std::optional<Identity> identity_;
+  std::optional<FleetingSites> fleeting_;
   std::optional<FirstTouchAttributor> attributor_;
 };
 

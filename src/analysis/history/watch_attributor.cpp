@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "analysis/history/value_summary.h"
-#include "analysis/writes/jit_position_check.h"
+#include "analysis/writes/line_proof.h"
 #include "hotspot/code/bytecodes.h"
 
 namespace heapreel::analysis {
@@ -24,58 +24,43 @@ const FieldInfo* field_stored_by(const StackFrame& frame, const State& state) {
   return nullptr;
 }
 
-// An index goes through an element, or through the fields of a list or a map.
-bool may_go_through(const PathStep& step, const StackFrame& frame, const FieldInfo* field) {
-  if (hotspot::stores_element(frame.opcode)) return step.field.empty();
-  if (field == nullptr) return !frame.field_holder && !hotspot::writes_header(frame.opcode);
-  return step.field.empty() ? field->declarer->name.starts_with("java.util.") : field->name == step.field;
-}
-
-bool is_at_store(const StackFrame& frame) {
-  return frame.bci >= 0 && !hotspot::is_call(frame.opcode);
-}
-
 // The owner may be gone by the next state, so this goes by the path and by the slot's offset.
-bool is_misplaced(const LoggedWrite& write, const format::WatchedChange& change, const Path& path, const State& state) {
-  if (!may_have_false_position(write)) return false;
-  const StackFrame& frame = write.frames.front();
-  const FieldInfo* field = field_stored_by(frame, state);
-  const auto fits = [&](const PathStep& step) { return may_go_through(step, frame, field); };
-  if (write.approximate) return true;
-  if (change.kind == ChangeKind::kRedirect) return std::none_of(path.steps.begin(), path.steps.end(), fits);
-  if (!fits(path.steps.back())) return true;
-  if (!hotspot::stores_element(frame.opcode)) return field != nullptr && field->offset != change.slot - change.owner;
-  const auto stored = ValueSummary::decode(change.after, change.collections);
-  const hotspot::Slot element{.type = stored ? stored->value.type : hotspot::Type::kReference};
-  return has_false_position(write, &element);
+StoreFacts facts_of(const format::WatchedChange& change, const Path& path) {
+  StoreFacts facts{.may_be_header = false, .may_be_new = false};
+  const auto is_index = [](const PathStep& step) { return step.field.empty(); };
+  if (change.kind == ChangeKind::kRedirect) {
+    // An index goes through an element, or through any field of a list or a map.
+    if (std::any_of(path.steps.begin(), path.steps.end(), is_index)) return facts;
+    facts.may_be_element = false;
+    facts.type = hotspot::Type::kReference;
+    for (const PathStep& step : path.steps) facts.field_names.emplace_back(step.field);
+    return facts;
+  }
+
+  if (const auto stored = ValueSummary::decode(change.after, change.collections)) {
+    facts.type = stored->value.type;
+    facts.value = stored->value.bits;
+  }
+  facts.field_offset = static_cast<uint32_t>(change.slot - change.owner);
+  const PathStep& last = path.steps.back();
+  facts.may_be_element = is_index(last);
+  if (!is_index(last)) {
+    facts.field_names = {last.field};
+    return facts;
+  }
+  facts.field_names = {"value", "val"};  // Of a map's node.
+  facts.element = static_cast<uint32_t>(last.index.number) + change.element;
+  return facts;
 }
 
 }  // namespace
 
-Attribution attribute(WatchLog& log, const format::WatchedChange& change, const State& state) {
-  LoggedWrite write = log.site_of(change);
-  Attribution found{.certainty = Certainty::kExact};
-  LoggedWrite described = write;
-  const bool is_corrected = !write.corrected_frames.empty();
-  if (is_corrected) {
-    write.frames = std::exchange(write.corrected_frames, {});
-    write.approximate = false;
-  }
-  // A corrected stack may end at a call, in which the store was inlined.
-  const bool is_lost = (!is_corrected || is_at_store(write.frames.front())) &&
-                       is_misplaced(write, change, log.watches()[change.watch].target.path, state);
-  if (is_lost) {
-    write.approximate = true;
-    write.frames.clear();
-    write.stack_status = format::StackStatus::kFailed;
-  }
-  if (is_lost || (is_corrected && write.frames.front().bci < 0)) {
-    described.approximate = true;
-    found.lead = std::move(described);
-    found.reason = "the JIT kept no position for this store";
-  }
-  found.writer = std::move(write);
-  return found;
+bool prove_line(LoggedWrite& write, const WatchLog& log, const format::WatchedChange& change, const State& state) {
+  if (!write.jit_account) return false;
+  StoreFacts facts = facts_of(change, log.watches()[change.watch].target.path);
+  const FieldInfo* const described = field_stored_by(write.jit_account->described.front(), state);
+  facts.may_be_volatile = described == nullptr || described->is_volatile();
+  return prove_line(write, facts);
 }
 
 WatchAttributor::WatchAttributor(const State& state) : state_(state), log_(state.timeline()->recording()) {
@@ -102,7 +87,9 @@ std::optional<Attribution> WatchAttributor::who_wrote(const hotspot::Slot& slot)
   const auto stored = ValueSummary::decode(last->second.after, last->second.collections);
   const auto held = state_.objects().read(slot);
   if (!stored || !held || !stored->resembles(ValueSummary::of(state_, *held))) return std::nullopt;
-  return attribute(log_, last->second, state_);
+  LoggedWrite write = log_.site_of(last->second);
+  prove_line(write, log_, last->second, state_);
+  return Attribution{Certainty::kExact, std::move(write)};
 }
 
 }  // namespace heapreel::analysis

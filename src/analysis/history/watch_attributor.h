@@ -5,9 +5,8 @@
 
 namespace heapreel::analysis {
 
-// Who made a store or a redirect of the log's epoch, which `state` ends. The certainty is always kExact. But if the JIT
-// places the store at a bytecode that cannot have made it, the writer has no frames, and they are given as a lead.
-Attribution attribute(WatchLog& log, const format::WatchedChange& change, const State& state);
+// As the prove_line() of line_proof.h, for the site of a change of the log's epoch, which `state` ends.
+bool prove_line(LoggedWrite& write, const WatchLog& log, const format::WatchedChange& change, const State& state);
 
 // Answers as FirstTouchAttributor does, for the slots that a watch was on when the epoch ended.
 class WatchAttributor {

@@ -96,7 +96,7 @@ void WatchLog::load(uint64_t epoch) {
   const bool is_first = epoch == recording_.epochs().front().epoch;
   const uint64_t start_ns = is_first ? entry.time_ns : recording_.entry(epoch - 1).time_ns;
   epoch_ = epoch;
-  frames_.reset();
+  code_.reset();
   sites_.clear();
   records_ = writes_.load(epoch, format::Stream::kWatches);
 
@@ -139,10 +139,12 @@ void WatchLog::for_each_change(FunctionRef<bool(const format::WatchedChange&, si
 }
 
 LoggedWrite WatchLog::site_of(const format::WatchedChange& change) {
-  if (!frames_) frames_.emplace(records_);
-  LoggedWrite write = writes_.decode(epoch_, sites_.at(change.site).as<format::Write>(), *frames_);
+  if (!code_) code_.emplace(records_);
+  LoggedWrite write = writes_.decode(epoch_, sites_.at(change.site).as<format::Write>(), *code_);
   // What the site's record says of its first store holds for no other.
-  write.store = {.text = std::move(write.store.text)};
+  write.store.address.reset();
+  write.store.value.reset();
+  write.store.stored = true;
   write.old_bytes.clear();
   write.time_ns = change.time_ns;
   write.address = change.slot;

@@ -58,7 +58,7 @@ class WatchLog {
   WriteLog writes_;
   uint64_t epoch_ = 0;
   std::string records_;
-  std::optional<FrameTable> frames_;
+  std::optional<StreamCode> code_;
   std::unordered_map<uint64_t, format::AnyRecord> sites_;  // They point into `records_`.
 };
 

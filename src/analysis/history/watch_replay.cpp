@@ -109,13 +109,21 @@ void WatchReplay::fill(HistoryEntry& entry, const format::WatchedChange& change,
 
 HistoryEntry& WatchReplay::entry_of_site(const format::WatchedChange& change) {
   const std::tuple key(change.site, change.watch, change.kind);
-  if (const auto cached = entries_.find(key); cached != entries_.end()) return cached->second;
-  if (entries_.size() == kMaxCachedSites) entries_.clear();
-  HistoryEntry entry = tracker_.entry({});
-  entry.source =
-      change.kind == format::ChangeKind::kStore ? HistoryEntry::Source::kStore : HistoryEntry::Source::kLinkStore;
-  entry.attribution = attribute(log_, change, *tracker_.now.state);
-  return entries_.emplace(key, std::move(entry)).first->second;
+  auto cached = entries_.find(key);
+  if (cached == entries_.end()) {
+    if (entries_.size() == kMaxCachedSites) entries_.clear();
+    HistoryEntry entry = tracker_.entry({});
+    entry.source =
+        change.kind == format::ChangeKind::kStore ? HistoryEntry::Source::kStore : HistoryEntry::Source::kLinkStore;
+    entry.attribution = {Certainty::kExact, log_.site_of(change)};
+    cached = entries_.emplace(key, SiteEntry{std::move(entry)}).first;
+  }
+  auto& [entry, needs_proof] = cached->second;
+  if (auto& writer = entry.attribution.writer) {
+    writer->time_ns = change.time_ns;
+    needs_proof = needs_proof && prove_line(*writer, log_, change, *tracker_.now.state);
+  }
+  return entry;
 }
 
 bool WatchReplay::replay(const format::WatchedChange& change, uint64_t key, Visitor visit) {
@@ -143,9 +151,6 @@ bool WatchReplay::replay(const format::WatchedChange& change, uint64_t key, Visi
   entry.event = !before ? Event::kFirstSeen : !after ? Event::kGone : Event::kChanged;
   entry.owner = change.owner;
   entry.old_value = before ? std::optional(view(*before, key)) : std::nullopt;
-  for (auto* write : {&entry.attribution.writer, &entry.attribution.lead}) {
-    if (*write) (*write)->time_ns = change.time_ns;
-  }
   return visit(entry, after ? &*after : nullptr);
 }
 

@@ -31,6 +31,11 @@ class WatchReplay {
   const char* excuse() const;
 
  private:
+  struct SiteEntry {
+    HistoryEntry entry;
+    bool needs_proof = true;  // Its line is not yet known, or depends on the element or the value.
+  };
+
   std::optional<ValueSummary> last_known(uint64_t key) const;
   std::optional<HistoryEntry::Event> event_between(const std::optional<ValueSummary>& earlier,
                                                    const std::optional<ValueSummary>& later) const;
@@ -46,7 +51,7 @@ class WatchReplay {
   std::vector<UnwatchedSpan> spans_;
   std::unordered_map<uint64_t, std::optional<ValueSummary>> known_;  // For the slots that had a change in this epoch.
   // By site, watch and kind. Decoding a stack costs far more than a change, and few sites make most changes.
-  std::map<std::tuple<uint64_t, uint32_t, format::ChangeKind>, HistoryEntry> entries_;
+  std::map<std::tuple<uint64_t, uint32_t, format::ChangeKind>, SiteEntry> entries_;
 };
 
 }  // namespace heapreel::analysis

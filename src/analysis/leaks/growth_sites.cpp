@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/writes/jit_position_check.h"
+#include "analysis/writes/line_proof.h"
 #include "analysis/writes/write_log.h"
 
 namespace heapreel::analysis {
@@ -12,28 +12,6 @@ namespace {
 constexpr uint64_t kEpochsBeforeState = 3;
 constexpr uint32_t kHitsPerPatternAndEpoch = 32;
 constexpr size_t kMaxLeakWriters = 10;
-
-size_t program_frame_of(const std::vector<StackFrame>& frames) {
-  const auto is_programs = [](const StackFrame& frame) {
-    constexpr std::array<std::string_view, 5> kJdk = {"java.", "javax.", "jdk.", "sun.", "com.sun."};
-    return frame.is_java &&
-           std::none_of(kJdk.begin(), kJdk.end(), [&](auto prefix) { return frame.class_name.starts_with(prefix); });
-  };
-  auto frame = std::find_if(frames.begin(), frames.end(), is_programs);
-  if (frame == frames.end())
-    frame = std::find_if(frames.begin(), frames.end(), [](auto& each) { return each.is_java; });
-  return frame - frames.begin();
-}
-
-// A false position spoils only the innermost compilation. If the program's line is among its callers, this leaves of it
-// just the method that was compiled.
-bool keep_sure_frames(LoggedWrite& write) {
-  const size_t doubtful = write.described_frames;
-  if (doubtful == 0 || program_frame_of(write.frames) < doubtful || !write.frames.front().is_java) return false;
-  write.frames.erase(write.frames.begin(), write.frames.begin() + static_cast<ptrdiff_t>(doubtful - 1));
-  write.frames.front().line = -1;
-  return true;
-}
 
 // Whether the pattern is the container itself or its arrays and nodes, rather than its contents or its locks.
 bool is_frame_of(const PathPatterns& patterns, PatternId pattern, PatternId container) {
@@ -171,9 +149,8 @@ std::vector<GrowthSite> GrowthSiteSearch::sites_of(const PathPatterns& patterns,
         },
         [&](LoggedWrite write) {
           const auto& slot = hit->second.slot;
-          const bool misplaced = has_false_position(write, slot ? &*slot : nullptr) && !keep_sure_frames(write);
-          auto& counts = misplaced ? to_the_rest : *counts_for(hit->second);
-          counts.add(std::move(write));
+          prove_line(write, slot ? StoreFacts::of_slot(*slot, {}) : StoreFacts::of_header());
+          counts_for(hit->second)->add(std::move(write));
         });
   }
   std::vector<GrowthSite> writers = to_container.ranked();

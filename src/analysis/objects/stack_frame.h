@@ -10,6 +10,14 @@ namespace heapreel::analysis {
 
 // A frame of a recorded stack, in Java or in native code.
 struct StackFrame {
+  // Throws DamageError.
+  static StackFrame of(const format::Frame& record);
+
+  bool is_in_method_of(const StackFrame& other) const {
+    return method == other.method && class_name == other.class_name && signature == other.signature;
+  }
+  bool is_in_jdk() const;
+
   bool is_java = true;
   std::string class_name;  // With dots, as in "com.acme.Ledger$Account".
   std::string method;
@@ -24,7 +32,12 @@ struct StackFrame {
   Address field_holder;
   uint32_t field_offset = 0;
   bool calls_intrinsic = false;
+  // Where the JIT leaves the line in doubt: the lines that it may be at, perhaps in methods inlined into this one.
+  std::vector<StackFrame> candidates;
 };
+
+// The innermost frame from outside the JDK, else the innermost Java frame, else `frames.size()`.
+size_t program_frame_of(const std::vector<StackFrame>& frames);
 
 // The Frame records of one stream.
 class FrameTable {

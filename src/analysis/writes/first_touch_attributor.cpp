@@ -3,25 +3,22 @@
 #include <algorithm>
 
 #include "analysis/identity/matching.h"
-#include "analysis/writes/jit_position_check.h"
+#include "analysis/objects/names.h"
+#include "base/covering.h"
 
 namespace heapreel::analysis {
+
 namespace {
 
 using hotspot::Slot;
 
-// The slot's part of `bytes`, which start at `start`.
-std::optional<uint64_t> part_of(format::Bytes bytes, Address start, Address slot, size_t size) {
-  if (slot < start || slot - start + size > bytes.size()) return std::nullopt;
-  uint64_t raw = 0;
-  std::memcpy(&raw, bytes.data() + (slot - start), size);
-  return raw;
-}
+constexpr const char* kNotFirst = "another store to its page came first";
 
 }  // namespace
 
-FirstTouchAttributor::FirstTouchAttributor(const State& state)
+FirstTouchAttributor::FirstTouchAttributor(const State& state, FleetingSites& fleeting)
     : state_(state),
+      fleeting_(fleeting),
       relocations_(state.timeline()->relocations(state.epoch())),
       log_(state.timeline()->recording()),
       records_(log_.load(state.epoch())) {
@@ -31,13 +28,25 @@ FirstTouchAttributor::FirstTouchAttributor(const State& state)
   });
 }
 
+const State* FirstTouchAttributor::previous_state() {
+  if (!previous_ && state_.epoch() > state_.timeline()->first_epoch())
+    previous_ = std::make_unique<State>(state_.timeline(), state_.epoch() - 1);
+  return previous_.get();
+}
+
+bool FirstTouchAttributor::may_be_new(const hotspot::Object& owner) {
+  const Whereabouts place = relocations_->backward(owner.address);
+  const State* const previous = place.known() ? previous_state() : nullptr;
+  return previous == nullptr || covering(previous->heap_layout().spaces, place.address) == nullptr ||
+         covering(previous->heap_layout().gaps, place.address) != nullptr;
+}
+
 std::vector<FirstTouchAttributor::Candidate> FirstTouchAttributor::stores_near(const hotspot::Object& owner,
                                                                                Address slot) {
   // A class that cannot be unloaded is the one thing that is surely known on the far side of a full collection.
   Address at_start;
   const auto* type = state_.objects().mirrored_class(owner);
-  if (type != nullptr && relocations_->has_full_collection() && state_.epoch() > state_.timeline()->first_epoch()) {
-    if (!previous_) previous_ = std::make_unique<State>(state_.timeline(), state_.epoch() - 1);
+  if (type != nullptr && relocations_->has_full_collection() && previous_state() != nullptr) {
     if (const Address mirror = permanent_mirror(state_, *type, *previous_)) at_start = mirror + (slot - owner.address);
   }
 
@@ -62,8 +71,8 @@ std::string FirstTouchAttributor::objection(const Candidate& candidate, const Lo
   const format::Write& write = *candidate.write;
   const size_t size = reader.size_of(slot.type);
   if (!logged.store.stored) return "the logged store was a compare-and-set that failed";
-  const auto stored = part_of(logged.store.value.value_or(""), logged.address, candidate.slot, size);
-  const auto old = part_of(write.old_bytes, write.address, candidate.slot, size);
+  const auto stored = logged.stored_at(candidate.slot, size);
+  const auto old = number_within(write.old_bytes, write.address, candidate.slot, size);
   if (!stored || !old) return "the value of the logged store cannot be told";
   if (*stored == *old) return "the logged store did not change the value";
 
@@ -76,10 +85,40 @@ std::string FirstTouchAttributor::objection(const Candidate& candidate, const Lo
     value = hotspot::Value::of(target.address);
   }
   if (reader.read(slot) != value) return "the logged store was overwritten";
-  if (has_false_position(logged, &slot)) {
+  if (logged.line == LineProof::kNone && logged.java_frame()->candidates.empty()) {
     return "the JIT places the logged store at a bytecode that cannot have made it";
   }
   return "";
+}
+
+Attribution FirstTouchAttributor::judge(const Candidate& candidate, LoggedWrite logged, const hotspot::Object& owner,
+                                        const Slot& slot) {
+  if (logged.jit_account) {
+    StoreFacts facts = StoreFacts::of_slot(slot, logged.stored_at(candidate.slot, state_.objects().size_of(slot.type)));
+    facts.may_be_new = may_be_new(owner);
+    prove_line(logged, facts);
+  }
+  std::string reason = objection(candidate, logged, slot);
+  if (reason.empty() && fleeting_.is_fleeting(state_, logged, slot)) {
+    reason = "the logged store may not be the last, as what its line stores does not always last";
+  }
+  if (reason.empty()) return {.certainty = Certainty::kFirstTouch, .writer = std::move(logged)};
+  return {.lead = std::move(logged), .reason = std::move(reason)};
+}
+
+Attribution FirstTouchAttributor::lead_from(LoggedWrite logged, const hotspot::Object& owner, uint64_t offset) {
+  const hotspot::ObjectReader& reader = state_.objects();
+  const std::optional<Slot> other = reader.slot_at(owner, owner.address + offset);
+  StoreFacts facts = other ? StoreFacts::of_slot(*other, logged.stored_at(logged.address, reader.size_of(other->type)))
+                           : StoreFacts::of_header();
+  facts.may_be_new = may_be_new(owner);
+  prove_line(logged, facts);
+  const bool locks = offset == 0 && logged.store.atomicity == decoder::Atomicity::kCompareAndSet;
+  return {.lead = std::move(logged),
+          .reason = kNotFirst,
+          .lead_hit = other   ? slot_name(owner, *other)
+                      : locks ? "(lock)"
+                              : "(header)"};
 }
 
 Attribution FirstTouchAttributor::who_wrote(const hotspot::Object& owner, const Slot& slot) {
@@ -87,16 +126,23 @@ Attribution FirstTouchAttributor::who_wrote(const hotspot::Object& owner, const 
   if (entry.has(format::IndexEntry::kAfterGap))
     return {.reason = "it may have changed while the recording was stopped"};
   const std::vector<Candidate> candidates = stores_near(owner, slot.address);
+  std::optional<Attribution> lead;
   for (const Candidate& candidate : candidates) {
-    if (!frames_) frames_.emplace(records_);
-    LoggedWrite logged = log_.decode(state_.epoch(), *candidate.write, *frames_);
-    if (!logged.range().overlaps({candidate.slot, candidate.slot + state_.objects().size_of(slot.type)})) continue;
+    LoggedWrite logged = log_.decode_store(state_.epoch(), *candidate.write);
+    const Address start = candidate.slot - (slot.address - owner.address);
+    const bool hits_slot =
+        logged.range().overlaps({candidate.slot, candidate.slot + state_.objects().size_of(slot.type)});
+    if (!hits_slot && (lead || !AddressRange{start, start + owner.range().size()}.contains(logged.address))) continue;
+
+    if (!code_) code_.emplace(records_);
+    logged = log_.decode(state_.epoch(), *candidate.write, *code_);
     // Only the latest logged store can be the writer.
-    std::string reason = objection(candidate, logged, slot);
-    if (reason.empty()) return {.certainty = Certainty::kFirstTouch, .writer = std::move(logged)};
-    return {.lead = std::move(logged), .reason = std::move(reason)};
+    if (hits_slot) return judge(candidate, std::move(logged), owner, slot);
+    const uint64_t offset = logged.address - start;
+    lead = lead_from(std::move(logged), owner, offset);
   }
-  return {.reason = !candidates.empty()                   ? "another store to its page came first"
+  if (lead) return *lead;
+  return {.reason = !candidates.empty()                   ? kNotFirst
                     : relocations_->has_full_collection() ? "a full collection hides where the object was"
                     : entry.has(format::IndexEntry::kCoarsened)
                         ? "the epoch was coarsened"

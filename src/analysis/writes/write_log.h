@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/writes/compilation.h"
 #include "analysis/writes/logged_write.h"
 #include "base/function_ref.h"
 #include "decoder/native_stacks.h"
@@ -19,9 +20,17 @@ class WriteLog {
 
   // For random access: an epoch's records, whose writes decode() then takes until the next load().
   std::string load(uint64_t epoch, format::Stream stream = format::Stream::kWrites);
-  LoggedWrite decode(uint64_t epoch, const format::Write& write, const FrameTable& frames);
+  LoggedWrite decode(uint64_t epoch, const format::Write& write, const StreamCode& code);
+
+  // These need no load(). The first gives no frames, and the second only Java's, with so many callers at most beyond
+  // the innermost compilation.
+  LoggedWrite decode_store(uint64_t epoch, const format::Write& write);
+  LoggedWrite decode_java(uint64_t epoch, const format::Write& write, const StreamCode& code,
+                          size_t callers = SIZE_MAX);
 
  private:
+  static void add_java_frames(LoggedWrite& logged, const format::Write& write, const StreamCode& code, size_t callers);
+
   const format::Recording& recording_;
   decoder::StoreDecoder stores_;
   decoder::NativeStacks native_stacks_;

@@ -49,9 +49,7 @@ void select_writes(const std::shared_ptr<Timeline>& timeline, const WriteQuery& 
 }
 
 const StackFrame* site_frame(const LoggedWrite& write) {
-  for (const StackFrame& frame : write.frames) {
-    if (frame.is_java && frame.tier != format::Tier::kNative) return &frame;
-  }
+  if (const StackFrame* frame = write.java_frame()) return frame;
   return write.frames.empty() ? nullptr : &write.frames.front();
 }
 
@@ -66,7 +64,7 @@ std::vector<WriteSite> busiest_sites(const std::shared_ptr<Timeline>& timeline, 
                                      SiteNamer name_of_site, const Progress& progress) {
   std::map<std::string, WriteSite> by_name;
   select_writes(timeline, query, Targets::kOnlyToFilter, progress, [&](const LoggedWrite& write) {
-    const auto [site, is_new] = by_name.try_emplace(name_of_site(site_frame(write), write.approximate));
+    const auto [site, is_new] = by_name.try_emplace(name_of_site(site_frame(write)));
     if (is_new) site->second = {.name = site->first, .first = write};
     ++site->second.count;
   });

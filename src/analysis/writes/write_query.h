@@ -28,8 +28,8 @@ struct WriteSite {
   LoggedWrite first;  // It has a target only if the query names a class.
 };
 
-// Gets a write's site, which is null if it has no stack, and whether the write was only near there.
-using SiteNamer = FunctionRef<std::string(const StackFrame* frame, bool near)>;
+// Gets a write's site, which is null if it has no stack.
+using SiteNamer = FunctionRef<std::string(const StackFrame* frame)>;
 
 // A write's site is its innermost Java frame that is not a native method, or else its innermost frame. Sites of one
 // name count as one. The busiest come first, and equals go by name.

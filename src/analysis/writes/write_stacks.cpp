@@ -3,8 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "analysis/writes/jit_position_check.h"
+#include <map>
 
 namespace heapreel::analysis {
 namespace {
@@ -13,9 +12,8 @@ namespace {
 struct RawStack {
   format::Bytes thread;
   format::Bytes keys;
-  bool in_native_code = false;
+  Address pc;
   bool complete = false;
-  bool corrected = false;
 
   bool operator==(const RawStack&) const = default;
   struct Hash {
@@ -30,20 +28,17 @@ struct RawStack {
 // Turns one epoch's frame keys into places, each key once.
 class WriteStacks::EpochFrames {
  public:
-  EpochFrames(WriteStacks& owner, format::Bytes records) : owner_(owner), table_(records) {}
+  EpochFrames(WriteStacks& owner, uint64_t epoch, format::Bytes records)
+      : owner_(owner), epoch_(epoch), code_(records) {}
 
-  void resolve(const RawStack& raw, Stack& stack) {
-    stack.clear();
+  void resolve(const RawStack& raw, const format::Write& write, Stack& stack) {
     const size_t depth = raw.keys.size() / sizeof(uint64_t);
-    size_t index = 0;
+    size_t index = std::min<size_t>(write.described_frames, depth);
+    stack = index > 0 ? innermost_places(write, raw.keys.substr(0, index * sizeof(uint64_t))) : Stack();
     for (; index < depth && stack.size() < kMaxDepth; ++index) {
       Known& known = known_at(raw.keys, index);
-      if (!stack.empty()) {
-        stack.push_back(id(known, CodePlace::kCaller));
-      } else if (known.frame.tier != format::Tier::kNative) {
-        const bool near = index == 0 && !raw.in_native_code && (raw.corrected || is_misplaced(known));
-        stack.push_back(id(known, near ? CodePlace::kNearSite : CodePlace::kSite));
-      }
+      if (!stack.empty() || known.frame.tier != format::Tier::kNative)
+        stack.push_back(id(known, stack.empty() ? CodePlace::kSite : CodePlace::kCaller));
     }
     if (stack.empty()) return stack.push_back(CodePlace::kNoStack);
     if (index < depth || !raw.complete) stack.push_back(CodePlace::kUnknownCallers);
@@ -53,13 +48,25 @@ class WriteStacks::EpochFrames {
  private:
   struct Known {
     StackFrame frame;
-    std::array<uint32_t, 3> ids{};  // From kCaller on; 0 until asked for.
-    std::optional<bool> misplaced;
+    std::array<uint32_t, 2> ids{};  // From kCaller on; 0 until asked for.
   };
+
+  // For the frames that only the store's instruction can vouch for.
+  const Stack& innermost_places(const format::Write& write, format::Bytes keys) {
+    const auto [places, is_new] = innermost_.try_emplace({write.pc, keys});
+    if (!is_new) return places->second;
+    for (const StackFrame& frame : owner_.log_.decode_java(epoch_, write, code_, 0).frames) {
+      Stack& stack = places->second;
+      if (!stack.empty() || frame.tier != format::Tier::kNative)
+        stack.push_back(owner_.id_of(stack.empty() ? CodePlace::kSite : CodePlace::kCaller, frame));
+    }
+    return places->second;
+  }
 
   Known& known_at(format::Bytes keys, size_t index) {
     const auto [found, is_new] = known_.try_emplace(format::item_at<uint64_t>(keys, index));
-    if (is_new) found->second.frame = table_.resolve(keys.substr(index * sizeof(uint64_t), sizeof(uint64_t))).front();
+    if (is_new)
+      found->second.frame = code_.frames().resolve(keys.substr(index * sizeof(uint64_t), sizeof(uint64_t))).front();
     return found->second;
   }
 
@@ -69,13 +76,10 @@ class WriteStacks::EpochFrames {
     return cached;
   }
 
-  static bool is_misplaced(Known& known) {
-    if (!known.misplaced) known.misplaced = has_false_position({.frames = {known.frame}}, nullptr);
-    return *known.misplaced;
-  }
-
   WriteStacks& owner_;
-  FrameTable table_;
+  uint64_t epoch_;
+  StreamCode code_;
+  std::map<std::pair<Address, format::Bytes>, Stack> innermost_;
   std::unordered_map<uint64_t, Known> known_;
 };
 
@@ -85,9 +89,11 @@ WriteStacks::WriteStacks(const format::Recording& recording)
 }
 
 uint32_t WriteStacks::id_of(CodePlace::Kind kind, const StackFrame& frame) {
-  const std::string key =
-      fmt::format("{} {} {} {};{}", static_cast<int>(kind), kind == CodePlace::kCaller ? 0 : frame.line,
-                  frame.class_name.size(), frame.class_name, frame.method);
+  std::string key = fmt::format("{} {} {} {};{}", static_cast<int>(kind), kind == CodePlace::kCaller ? 0 : frame.line,
+                                frame.class_name.size(), frame.class_name, frame.method);
+  for (const StackFrame& candidate : frame.candidates) {
+    if (kind == CodePlace::kSite) key += fmt::format(";{} {}", candidate.method, candidate.line);
+  }
   const auto [found, is_new] = ids_.try_emplace(key, places_.size());
   if (is_new) places_.push_back({kind, frame});
   return found->second;
@@ -95,16 +101,25 @@ uint32_t WriteStacks::id_of(CodePlace::Kind kind, const StackFrame& frame) {
 
 void WriteStacks::for_each(uint64_t epoch, Visitor visit) {
   const std::string records = recording_.stream(epoch, format::Stream::kWrites);
-  std::unordered_map<RawStack, uint64_t, RawStack::Hash> counts;
-  format::for_each<format::Write>(records, [&](const format::Write& write) {
-    ++counts[{write.thread_name, write.frames, write.code == format::CodeKind::kNative,
-              write.stack_status == format::StackStatus::kComplete, !write.corrected_frames.empty()}];
+  struct Tally {
+    format::AnyRecord first;
+    uint64_t writes = 0;
+  };
+  std::unordered_map<RawStack, Tally, RawStack::Hash> tallies;
+  format::for_each_record(records, [&](const format::AnyRecord& record) {
+    if (!record.is<format::Write>()) return;
+    const auto write = record.as<format::Write>();
+    const RawStack raw{write.thread_name, write.frames,
+                       write.code == format::CodeKind::kCompiled ? write.pc : Address(),
+                       write.stack_status == format::StackStatus::kComplete};
+    ++tallies.try_emplace(raw, Tally{record}).first->second.writes;
   });
-  EpochFrames frames(*this, records);
+
+  EpochFrames frames(*this, epoch, records);
   Stack stack;
-  for (const auto& [raw, writes] : counts) {
-    frames.resolve(raw, stack);
-    visit(raw.thread, stack, writes);
+  for (const auto& [raw, tally] : tallies) {
+    frames.resolve(raw, tally.first.as<format::Write>(), stack);
+    visit(raw.thread, stack, tally.writes);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "analysis/objects/stack_frame.h"
+#include "analysis/writes/write_log.h"
 #include "base/function_ref.h"
 #include "format/read/recording.h"
 
@@ -11,12 +11,13 @@ namespace heapreel::analysis {
 // One box of a flame graph.
 struct CodePlace {
   // The first four stand for frames that are not there, and are also their own ids.
-  enum Kind : uint8_t { kNoStack, kUnknownCallers, kRareCallers, kRareSites, kCaller, kSite, kNearSite };
+  enum Kind : uint8_t { kNoStack, kUnknownCallers, kRareCallers, kRareSites, kCaller, kSite };
   Kind kind{};
   StackFrame frame;  // A caller is a whole method, so its line means nothing.
 };
 
-// The write log as stacks of small numbers. It decodes no store and unwinds no native code, so it is quick.
+// The write log as stacks of small numbers. It decodes one store for each instruction and unwinds no native
+// code, so it is quick.
 class WriteStacks {
  public:
   // Ids of places, outermost first. The last is the site: the innermost Java frame that is not a native method.
@@ -35,6 +36,7 @@ class WriteStacks {
   uint32_t id_of(CodePlace::Kind kind, const StackFrame& frame);
 
   const format::Recording& recording_;
+  WriteLog log_{recording_};
   std::deque<CodePlace> places_;
   std::unordered_map<std::string, uint32_t> ids_;
 };

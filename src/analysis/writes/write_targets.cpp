@@ -1,7 +1,7 @@
 #include "analysis/writes/write_targets.h"
 
 #include "analysis/objects/names.h"
-#include "analysis/writes/jit_position_check.h"
+#include "analysis/writes/line_proof.h"
 
 namespace heapreel::analysis {
 
@@ -16,15 +16,21 @@ std::optional<WriteTarget> WriteTargets::look(LoggedWrite& write, uint64_t epoch
   // A filler has taken a dead object's place.
   if (!object || object->type->name.starts_with("jdk.internal.vm.Filler")) return std::nullopt;
   WriteTarget target{.class_name = object->type->name, .object = object->address, .epoch = epoch};
+  StoreFacts facts;
   if (const auto slot = reader.slot_at(*object, place.address)) {
-    write.approximate = has_false_position(write, &*slot);
+    const bool starts_there = slot->address == place.address;
+    facts = StoreFacts::of_slot(
+        *slot, starts_there ? write.stored_at(write.address, reader.size_of(slot->type)) : std::nullopt);
     target.class_name = owner_name(*object, *slot);
     target.field = slot_name(*object, *slot);
     target.is_static = slot->field != nullptr && slot->field->is_static();
   } else if (place.address - object->address <
              (object->type->is_array() ? object->type->base_size : reader.header_size())) {
+    facts = StoreFacts::of_header();
     target.field = "(header)";
   }
+  facts.may_be_new = epoch == write.epoch;
+  prove_line(write, facts);
   return target;
 }
 

@@ -10,7 +10,7 @@ class WriteTargets {
  public:
   explicit WriteTargets(std::shared_ptr<Timeline> timeline) : timeline_(std::move(timeline)) {}
 
-  // Sets the write's target, and checks its position against that. It gets none if the object is in neither state, or
+  // Sets the write's target, which may prove its line. It gets none if the object is in neither state, or
   // a collection hides which one it is.
   void identify(LoggedWrite& write);
 

@@ -41,30 +41,34 @@ constexpr int32_t length_of(uint8_t opcode) {
 }  // namespace
 
 int32_t BytecodeReader::number_at(int32_t position) const {
-  return static_cast<int32_t>(__builtin_bswap32(memory_.load_or_zero<uint32_t>(code_.begin + position)));
+  uint32_t number = 0;
+  for (int32_t index = 0; index < 4; ++index) number = number << 8 | byte(position + index);
+  return static_cast<int32_t>(number);
 }
 
 // In both kinds the first case's target lies 12 bytes after the default's.
 BytecodeReader::SwitchTable BytecodeReader::switch_table(int32_t bci) const {
   const int32_t start = (bci + 4) / 4 * 4;
-  const bool is_dense = opcode(bci) == kTableSwitch;
+  const bool is_dense = byte(bci) == kTableSwitch;
   const int64_t cases = is_dense ? int64_t{number_at(start + 8)} - number_at(start + 4) + 1 : number_at(start + 4);
   return {start, static_cast<int32_t>(std::clamp<int64_t>(cases, 0, size())), is_dense ? 4 : 8};
 }
 
 int32_t BytecodeReader::next(int32_t bci) const {
-  const uint8_t code = opcode(bci);
-  if (code == kWide) return bci + (opcode(bci + 1) == kIncrement ? 6 : 4);
+  const uint8_t code = byte(bci);
+  if (code == kWide) return bci + (byte(bci + 1) == kIncrement ? 6 : 4);
   if (!is_switch(code)) return bci + length_of(code);
   const SwitchTable table = switch_table(bci);
   return table.default_at + 16 + (table.cases - 1) * table.stride;
 }
 
-void BytecodeReader::for_each_jump(FunctionRef<void(int32_t from, int32_t to)> visit) const {
+void BytecodeReader::for_each_jump_target(FunctionRef<void(int32_t bci)> visit) const {
   for (int32_t bci = 0; bci < size(); bci = next(bci)) {
-    const auto jump_by = [&](int32_t distance) { visit(bci, bci + std::clamp(distance, -size(), size())); };
-    const uint8_t code = opcode(bci);
-    if (is_short_jump(code)) jump_by(static_cast<int16_t>(opcode(bci + 1) << 8 | opcode(bci + 2)));
+    const auto jump_by = [&](int32_t distance) {
+      if (distance >= -bci && distance < size() - bci) visit(bci + distance);
+    };
+    const uint8_t code = byte(bci);
+    if (is_short_jump(code)) jump_by(short_operand(bci));
     if (is_long_jump(code)) jump_by(number_at(bci + 1));
     if (!is_switch(code)) continue;
     const SwitchTable table = switch_table(bci);
@@ -72,41 +76,6 @@ void BytecodeReader::for_each_jump(FunctionRef<void(int32_t from, int32_t to)> v
     for (int32_t index = 0; index < table.cases; ++index)
       jump_by(number_at(table.default_at + 12 + index * table.stride));
   }
-}
-
-bool BytecodeReader::has_jumps() const {
-  bool found = false;
-  for_each_jump([&](int32_t /*from*/, int32_t /*to*/) { found = true; });
-  return found;
-}
-
-std::optional<std::pair<int32_t, int32_t>> BytecodeReader::loop_around(int32_t first, int32_t last) const {
-  std::optional<std::pair<int32_t, int32_t>> loop;
-  for_each_jump([&](int32_t from, int32_t to) {
-    // Of several jumps back to one head, the last ends the loop.
-    if (to <= first && from >= last && (!loop || to >= loop->first)) loop = {to, from};
-  });
-  return loop;
-}
-
-bool BytecodeReader::has_jump_into(int32_t first, int32_t last) const {
-  bool found = false;
-  for_each_jump([&](int32_t from, int32_t to) { found |= (from < first || from > last) && to > first && to <= last; });
-  return found;
-}
-
-int32_t BytecodeReader::block_start(int32_t bci) const {
-  int32_t start = 0;
-  for_each_jump([&](int32_t /*from*/, int32_t to) { start = to <= bci ? std::max(start, to) : start; });
-  return start;
-}
-
-bool BytecodeReader::builds_exception(int32_t bci) const {
-  if (opcode(bci) != kInvokeSpecial || opcode(next(bci)) != kThrow) return false;
-  for (int32_t earlier = block_start(bci); earlier < bci; earlier = next(earlier)) {
-    if (opcode(earlier) == kNew) return true;
-  }
-  return false;
 }
 
 }  // namespace heapreel::hotspot

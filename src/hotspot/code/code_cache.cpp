@@ -154,16 +154,22 @@ std::optional<DebugPoint> CodeCache::point_before(const Blob& blob, const DebugP
   return find_point(blob, point.pc_offset, 1);
 }
 
-bool CodeCache::is_after_call(const Blob& blob, const DebugPoint& point) const {
+bool CodeCache::may_follow_call(const Blob& blob, const DebugPoint& point) const {
   constexpr uint8_t kCall = 0xe8;
   const Address pc = code_begin(blob) + point.pc_offset;
-  if (memory_.load_or_zero<uint8_t>(pc - 5) != kCall) return false;
-  const auto called = find(pc + memory_.load_or_zero<int32_t>(pc - 4));
-  if (!called || called->kind != Blob::Kind::kStub) return called.has_value();
-  const auto name = memory_.load_or_zero<std::array<char, 32>>(memory_.pointer(called->address + name_));
-  const std::string_view stub(name.data(), strnlen(name.data(), name.size()));
-  return std::ranges::any_of(std::array{"resolve_", "vtable", "InlineCache", "adapters"},
-                             [&](const char* dispatcher) { return stub.find(dispatcher) != std::string_view::npos; });
+  return memory_.load_or_zero<uint8_t>(pc - 5) == kCall && contains(pc + memory_.load_or_zero<int32_t>(pc - 4));
+}
+
+Address CodeCache::metadata_at(const Blob& blob, uint32_t index) const {
+  return memory_.pointer(metadata_table(blob) + index * kWordSize - kWordSize);
+}
+
+void CodeCache::for_each_method_depended_on(const Blob& blob, FunctionRef<void(Address method)> visit) const {
+  // Dependencies come in the order of their kinds, of which this is the first.
+  constexpr uint8_t kEvolvingMethod = 1;
+  CompressedStream stream(vm_, immutable_data_ ? memory_.pointer(blob.address + *immutable_data_)
+                                               : section(blob, blob.address, points_end_));
+  while (stream.byte() == kEvolvingMethod) visit(metadata_at(blob, stream.number()));
 }
 
 Address CodeCache::scope_data(const Blob& blob) const {
@@ -181,9 +187,8 @@ Address CodeCache::metadata_table(const Blob& blob) const {
 
 std::optional<Scope> CodeCache::scope(const Blob& blob, uint32_t offset) const {
   CompressedStream stream(vm_, scope_data(blob) + offset);
-  const Address metadata = metadata_table(blob);
   const Scope scope{.caller = stream.number(),
-                    .method = memory_.pointer(metadata + stream.number() * kWordSize - kWordSize),
+                    .method = metadata_at(blob, stream.number()),
                     .bci = static_cast<int32_t>(stream.number() - 1),
                     .locals = stream.number(),
                     .expressions = stream.number()};

@@ -65,8 +65,8 @@ class CodeCache {
   // Whether the table of points begins with its sentinel and holds only whole ones.
   bool has_point_table(const Blob& blob) const;
   void for_each_point(const Blob& blob, FunctionRef<void(const DebugPoint&)> visit) const;
-  // Whether the point is where a call of a Java method returns.
-  bool is_after_call(const Blob& blob, const DebugPoint& point) const;
+  // False if the point is surely not where a direct call returns.
+  bool may_follow_call(const Blob& blob, const DebugPoint& point) const;
   bool is_at(const Blob& blob, const DebugPoint& point, Address pc) const {
     return code_begin(blob) + point.pc_offset == pc;
   }
@@ -78,6 +78,8 @@ class CodeCache {
   uint64_t narrow_reference_type() const { return narrow_reference_; }
   Address scope_data(const Blob& blob) const;
   Address constant_object(const Blob& blob, uint32_t index) const;
+  // The methods whose redefinition would discard the compilation. The VM lists none unless it expects that to happen.
+  void for_each_method_depended_on(const Blob& blob, FunctionRef<void(Address method)> visit) const;
 
  private:
   struct CodeHeap {
@@ -91,6 +93,7 @@ class CodeCache {
   Address handler(const Blob& blob, std::optional<uint64_t> field) const;
   Address metadata_table(const Blob& blob) const;
   AddressRange points(const Blob& blob) const;
+  Address metadata_at(const Blob& blob, uint32_t index) const;
   // The point that lies `steps_back` before the first one at or after `pc_offset`.
   std::optional<DebugPoint> find_point(const Blob& blob, int64_t pc_offset, uint64_t steps_back) const;
   Address section(const Blob& blob, Address base, uint64_t offset_field) const {

@@ -126,7 +126,7 @@ format::Frame Metadata::describe(Address method, int32_t bci, NameBuffer& names)
 
   frame.opcode = memory_.load_or_zero<uint8_t>(method_body + body_size_ + bci);
   if (frame.opcode == kPutStatic || puts_instance_field(frame.opcode)) {
-    frame.field_holder = memory_.pointer(resolved_field(method, bci));
+    frame.field_holder = field_holder_at(method, bci);
     frame.field_offset = field_offset_at(method, bci);
   }
   frame.calls_intrinsic = is_intrinsic(callee_at(method, bci));

@@ -46,7 +46,8 @@ class Metadata {
   format::Frame describe(Address method, int32_t bci, NameBuffer& names) const;
 
   int32_t line_at(Address method, int32_t bci) const;
-  // 0 if the interpreter has not resolved the field.
+  // Null and 0 if the interpreter has not resolved the field.
+  Address field_holder_at(Address method, int32_t bci) const { return memory_.pointer(resolved_field(method, bci)); }
   uint32_t field_offset_at(Address method, int32_t bci) const;
   // Null unless the interpreter has resolved the call to a method that nothing can override.
   Address callee_at(Address method, int32_t bci) const;

@@ -23,6 +23,7 @@ struct FieldInfo {
 
   bool is_static() const { return (access_flags & 0x8) != 0; }
   bool is_final() const { return (access_flags & 0x10) != 0; }
+  bool is_volatile() const { return (access_flags & 0x40) != 0; }
 };
 
 // Classes whose instances the VM or the reader treats specially.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "hotspot/code/store_origin.h"
 #include "hotspot/heap/heap_survey.h"
 #include "hotspot/stacks/stack_walker.h"
 #include "hotspot/vm/class_reader.h"
@@ -20,7 +19,6 @@ struct Vm {
   const ClassReader classes{structs, metadata};
   const CodeCache code{structs};
   const StackWalker stacks{structs, metadata, code, threads};
-  const StoreOrigins store_origins{metadata, code, structs.memory()};
   const format::ObjectLayout layout;
   const ObjectModel model{layout};
 };

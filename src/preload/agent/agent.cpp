@@ -44,9 +44,14 @@ void check_heap_can_be_forked(const hotspot::VmStructs& vm) {
   }
 }
 
-// Without this the compilers describe only safepoints, and a store in inlined code is blamed on the wrong line.
-void describe_every_instruction(const hotspot::VmStructs& vm) {
-  if (const Address flag = vm.flag_address("DebugNonSafepoints")) *static_cast<bool*>(memory::as_pointer(flag)) = true;
+// A store's line is proved from two things that the compilers keep only on request: the position of each instruction,
+// and the list of inlined methods. JVMTI's capability to redefine classes asks for that list too, but comes only with
+// the first start.
+void have_compilers_keep_notes(const hotspot::VmStructs& vm) {
+  const Address lists_methods(vm.get_or_zero("JvmtiExport::_can_hotswap_or_post_breakpoint"));
+  for (const Address flag : {vm.flag_address("DebugNonSafepoints"), lists_methods}) {
+    if (flag) *static_cast<bool*>(memory::as_pointer(flag)) = true;
+  }
 }
 
 std::string java_version(JNIEnv* env) {
@@ -125,6 +130,7 @@ jvmtiEnv* connect(JavaVM* java) {
   }
   jvmtiCapabilities capabilities{};
   capabilities.can_tag_objects = 1;
+  capabilities.can_redefine_classes = 1;  // See have_compilers_keep_notes().
   capabilities.can_generate_garbage_collection_events = 1;
   capabilities.can_generate_resource_exhaustion_heap_events = 1;
   check_jvmti(jvmti->AddCapabilities(&capabilities), "AddCapabilities");
@@ -234,7 +240,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
   take_first_place_for_faults();
   const auto* const vm = new hotspot::Vm(*new memory::LiveMemory, symbols);
   check_heap_can_be_forked(vm->structs);
-  describe_every_instruction(vm->structs);
+  have_compilers_keep_notes(vm->structs);
 
   std::promise<void> started;
   std::future<void> has_started = started.get_future();

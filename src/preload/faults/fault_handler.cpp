@@ -146,7 +146,7 @@ void FaultHandler::end_epoch(const Gate::Closed& /*closed*/, format::IndexEntry&
   entry.walk_ns += walk_ns_.exchange(0);
   if (coarsened_.exchange(false)) entry.flags |= format::IndexEntry::kCoarsened;
   budget_.end_epoch(now_ns());
-  logger_.forget_frames();
+  logger_.begin_epoch();
 }
 
 }  // namespace heapreel::preload

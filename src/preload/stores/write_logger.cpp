@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <climits>
 
+#include "hotspot/code/bytecodes.h"
 #include "memory/live_memory.h"
 
 namespace heapreel::preload {
 namespace {
 
 constexpr size_t kMaxFrames = 128;
+constexpr size_t kMaxInlinedFrames = 32;
 constexpr uint64_t kMaxNativeStack = 8 << 10;
 
 }  // namespace
@@ -21,8 +23,6 @@ WriteLogger::WriteLogger(const hotspot::Vm& vm, const hotspot::LiveObjects& obje
   Address self;
   vm.threads.for_each([&](Address thread) {
     if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(gettid())) self = thread;
-    const Address type = vm.structs.memory().pointer(thread);
-    if (std::count(java_thread_types_.begin(), java_thread_types_.end(), type) == 0) java_thread_types_.push_back(type);
   });
   // HotSpot keeps each thread's own structure under a pthread key that it does not export.
   while (!self || current_thread() != self) {
@@ -33,8 +33,7 @@ WriteLogger::WriteLogger(const hotspot::Vm& vm, const hotspot::LiveObjects& obje
 
 bool WriteLogger::on_collector_thread() const {
   const Address thread = current_thread();
-  return thread &&
-         std::count(java_thread_types_.begin(), java_thread_types_.end(), vm_.structs.memory().pointer(thread)) == 0;
+  return thread && !vm_.threads.is_java_thread(thread);
 }
 
 format::Bytes WriteLogger::thread_name(Address thread, std::span<char> buffer) const {
@@ -52,8 +51,21 @@ format::Bytes WriteLogger::native_stack(Address thread, Address sp) const {
   return {static_cast<const char*>(memory::as_pointer(sp)), end - sp};
 }
 
-hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
-                                     format::Write& write) {
+// The interpreter steps past a monitorenter before it takes the lock.
+int32_t WriteLogger::bci_of_compare_and_set(const hotspot::JavaFrame& frame, Address pc) const {
+  const auto code = frame.tier == format::Tier::kInterpreted ? vm_.metadata.bytecodes(frame.method) : std::nullopt;
+  if (!code || frame.bci <= 0) return frame.bci;
+  const auto [previous, opcode] =
+      vm_.structs.memory().load_or_zero<std::array<uint8_t, 2>>(code->begin + frame.bci - 1);
+  if (previous != hotspot::kMonitorEnter || opcode == hotspot::kMonitorExit || hotspot::returns(opcode))
+    return frame.bci;
+  // In the VM's own code, it may also be the lock of a class that the next bytecode initialises.
+  const bool may_initialise = opcode >= hotspot::kGetStatic && opcode < hotspot::kMonitorEnter;
+  return may_initialise && !vm_.code.in_interpreter(pc) ? -1 : frame.bci - 1;
+}
+
+hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, bool is_compare_and_set,
+                                     std::span<uint64_t> keys, format::Write& write) {
   hotspot::JavaFrame innermost;
   size_t depth = 0;
   Address call_pc;
@@ -67,7 +79,8 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
     depth += calls_.recall(call, keys.subspan(depth));
     return depth != call_depth;
   };
-  const auto visit = [&](const hotspot::JavaFrame& frame) {
+  const auto visit = [&](hotspot::JavaFrame frame) {
+    if (depth == 0 && is_compare_and_set) frame.bci = bci_of_compare_and_set(frame, interrupted.pc);
     const uint64_t key = depth < keys.size() ? frames_.key_for(frame, generation_, log_) : 0;
     if (key == 0) return false;
     if (depth == 0) innermost = frame;
@@ -84,42 +97,43 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
   return innermost;
 }
 
-// The reader can check any description but that of an intrinsic, which is enough for a first touch.
-bool WriteLogger::needs_checking(const hotspot::JavaFrame& innermost, Purpose purpose) const {
-  if (!innermost.blob.address || innermost.tier == format::Tier::kNative || innermost.at_safepoint) return false;
-  return purpose == Purpose::kWatch ||
-         (innermost.bci >= 0 && vm_.metadata.is_intrinsic(vm_.metadata.callee_at(innermost.method, innermost.bci)));
-}
+format::Bytes WriteLogger::frames_before(const hotspot::JavaFrame& innermost, std::span<uint64_t> keys) {
+  const hotspot::Blob& blob = innermost.blob;
+  hotspot::DebugPoint described = innermost.point;
+  if (described.scope == 0) described.pc_offset = INT32_MAX;
+  const std::array<uint64_t, 2> identity = {static_cast<uint64_t>(described.pc_offset), vm_.code.compile_id(blob)};
+  const uint64_t memo = hash(format::as_bytes(std::span(identity)), generation_);
+  size_t count = calls_.recall(memo, keys);
+  if (count > 0) return format::as_bytes(keys.first(count));
 
-format::Bytes WriteLogger::corrected_frames(const hotspot::JavaFrame& innermost, Address pc, hotspot::StoreShape shape,
-                                            Purpose purpose, std::span<uint64_t> keys) {
-  using Effort = hotspot::StoreOrigins::Effort;
-  // Frames' keys are odd.
-  constexpr std::array<uint64_t, 1> kNoCorrection = {2};
-  const std::array<uint64_t, 3> identity = {pc.value, vm_.code.compile_id(innermost.blob),
-                                            static_cast<uint64_t>(innermost.point.pc_offset)};
-  const uint64_t store = heapreel::hash(format::as_bytes(std::span(identity)), generation_);
-  size_t count = calls_.recall(store, keys);
-  if (count > 0) return format::as_bytes(keys.first(keys[0] == kNoCorrection[0] ? 0 : count));
-
-  const auto chain = vm_.store_origins.correct(innermost.blob, innermost.point, shape,
-                                               purpose == Purpose::kWatch ? Effort::kSearch : Effort::kCheck);
-  for (size_t level = chain ? chain->size : 0; level-- > 0;) {
-    const auto [method, bci] = chain->levels[level];
-    keys[count] = frames_.key_for({.method = method, .bci = bci, .tier = innermost.tier}, generation_, log_);
+  for (uint32_t offset = vm_.code.point_before(blob, described).value_or(hotspot::DebugPoint()).scope; offset != 0;) {
+    const auto scope = vm_.code.scope(blob, offset);
+    if (!scope || count == keys.size()) return {};
+    const hotspot::JavaFrame frame{.method = scope->method, .bci = std::max(scope->bci, 0), .tier = innermost.tier};
+    keys[count] = frames_.key_for(frame, generation_, log_);
     if (keys[count++] == 0) return {};
+    offset = scope->caller;
   }
-  calls_.remember(store, chain ? std::span<const uint64_t>(keys.first(count)) : kNoCorrection);
+  calls_.remember(memo, keys.first(count));
   return format::as_bytes(keys.first(count));
 }
 
-bool WriteLogger::describe(format::Write write, ucontext_t& context, Purpose purpose,
+void WriteLogger::note_compilation(const hotspot::JavaFrame& innermost, format::Write& write,
+                                   std::span<uint64_t> keys) {
+  if (!innermost.blob.address || innermost.tier == format::Tier::kNative || innermost.at_safepoint) return;
+  compilations_.note_store_from(innermost.blob);
+  write.compilation = vm_.code.compile_id(innermost.blob);
+  write.described_at_call = vm_.code.may_follow_call(innermost.blob, innermost.point);
+  if (innermost.tier == format::Tier::kC1) write.earlier_frames = frames_before(innermost, keys);
+}
+
+bool WriteLogger::describe(format::Write write, ucontext_t& context, bool objects_are_moving,
                            FunctionRef<bool(format::Write&, Instruction&)> use) {
   const Address thread = on_collector_thread() ? Address() : current_thread();
   const hotspot::Interrupted interrupted{Address(context.uc_mcontext.gregs[REG_RIP]), registers_of(context)};
   std::array<char, 256> name;
   write.thread_id = thread ? vm_.threads.kernel_id(thread) : gettid();
-  write.thread_name = thread_name(purpose == Purpose::kFirstTouchWhileMoving ? Address() : thread, name);
+  write.thread_name = thread_name(objects_are_moving ? Address() : thread, name);
   write.pc = interrupted.pc;
   write.code = vm_.stacks.code_kind(write.pc);
   write.registers = format::as_bytes(std::span(interrupted.registers));
@@ -127,17 +141,13 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, Purpose pur
     write.native_stack = native_stack(thread, Address(interrupted.registers[format::kRsp]));
   }
 
-  std::array<uint64_t, kMaxFrames> keys;
-  const hotspot::JavaFrame innermost = thread ? walk(thread, interrupted, keys, write) : hotspot::JavaFrame();
-
   Instruction instruction(context);
-  std::array<uint64_t, hotspot::InlineChain::kCapacity> corrected;
-  if (needs_checking(innermost, purpose)) {
-    const hotspot::StoreShape shape = write.code == format::CodeKind::kCompiled
-                                          ? instruction.shape()
-                                          : hotspot::StoreShape{hotspot::StoreShape::Kind::kInCallee};
-    write.corrected_frames = corrected_frames(innermost, write.pc, shape, purpose, corrected);
-  }
+  std::array<uint64_t, kMaxFrames> keys;
+  const hotspot::JavaFrame innermost =
+      thread ? walk(thread, interrupted, instruction.compare_width() != 0, keys, write) : hotspot::JavaFrame();
+
+  std::array<uint64_t, kMaxInlinedFrames> earlier;
+  note_compilation(innermost, write, earlier);
   std::array<char, 64> vector;
   write.instruction = instruction.bytes();
   if (instruction.may_store_vector()) {
@@ -149,8 +159,7 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, Purpose pur
 
 bool WriteLogger::log_write(const format::Write& write, ucontext_t& context, bool objects_are_moving,
                             FunctionRef<bool()> open_page) {
-  const Purpose purpose = objects_are_moving ? Purpose::kFirstTouchWhileMoving : Purpose::kFirstTouch;
-  return describe(write, context, purpose, [&](format::Write& whole, Instruction& instruction) {
+  return describe(write, context, objects_are_moving, [&](format::Write& whole, Instruction& instruction) {
     if (open_page()) whole.compare_and_set = instruction.run_compare_and_set(whole.address);
     return log_.put(whole);
   });
@@ -158,8 +167,9 @@ bool WriteLogger::log_write(const format::Write& write, ucontext_t& context, boo
 
 uint64_t WriteLogger::log_site(const format::Write& write, ucontext_t& context) {
   uint64_t key = 0;
-  describe(write, context, Purpose::kWatch, [&](format::Write& site, Instruction& /*instruction*/) {
-    const std::array<uint64_t, 4> identity = {site.pc.value, site.thread_id, static_cast<uint64_t>(site.stack_status),
+  describe(write, context, false, [&](format::Write& site, Instruction& /*instruction*/) {
+    const std::array<uint64_t, 4> identity = {site.pc.value, site.thread_id,
+                                              uint64_t{site.compilation} << 8 | static_cast<uint8_t>(site.stack_status),
                                               Address::of(site.native_stack.data()).value};
     key = heapreel::hash(format::as_bytes(std::span(identity)), generation_);
     for (const format::Bytes part : {site.thread_name, site.frames, site.native_stack}) key = heapreel::hash(part, key);

@@ -7,6 +7,7 @@
 
 #include "hotspot/live/live_objects.h"
 #include "hotspot/stacks/frame_catalog.h"
+#include "preload/stores/compilation_log.h"
 #include "preload/stores/frame_memo.h"
 #include "preload/stores/record_log.h"
 #include "preload/x86/instruction.h"
@@ -30,28 +31,32 @@ class WriteLogger {
   uint64_t log_site(const format::Write& write, ucontext_t& context);
   void log_collector_write(const format::CollectorWrite& write) { log_.put(write); }
 
-  // With the gate closed, when a new epoch begins or classes may have been unloaded.
+  // With the gate closed. The first is for when classes may have been unloaded.
   void forget_frames() { ++generation_; }
+  void begin_epoch() {
+    forget_frames();
+    compilations_.begin_epoch();
+  }
 
  private:
   Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   format::Bytes native_stack(Address thread, Address sp) const;
-  enum class Purpose { kFirstTouch, kFirstTouchWhileMoving, kWatch };
-  bool describe(format::Write write, ucontext_t& context, Purpose purpose,
+  bool describe(format::Write write, ucontext_t& context, bool objects_are_moving,
                 FunctionRef<bool(format::Write&, Instruction&)> use);
+  int32_t bci_of_compare_and_set(const hotspot::JavaFrame& frame, Address pc) const;
   // Sets the frames of `write`, which it keeps in `keys`. Returns the innermost one.
-  hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted& interrupted, std::span<uint64_t> keys,
-                          format::Write& write);
-  bool needs_checking(const hotspot::JavaFrame& innermost, Purpose purpose) const;
-  format::Bytes corrected_frames(const hotspot::JavaFrame& innermost, Address pc, hotspot::StoreShape shape,
-                                 Purpose purpose, std::span<uint64_t> keys);
+  hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted& interrupted, bool is_compare_and_set,
+                          std::span<uint64_t> keys, format::Write& write);
+  // Gives a reader what it needs to prove the line of a store from compiled code. Uses `keys` for the earlier frames.
+  void note_compilation(const hotspot::JavaFrame& innermost, format::Write& write, std::span<uint64_t> keys);
+  format::Bytes frames_before(const hotspot::JavaFrame& innermost, std::span<uint64_t> keys);
 
   const hotspot::Vm& vm_;
   const hotspot::LiveObjects& objects_;
   RecordLog& log_;
   pthread_key_t thread_key_ = 0;
-  std::vector<Address> java_thread_types_;  // The vtables of JavaThread and its subclasses.
+  CompilationLog compilations_{vm_, log_};
   FrameMemo calls_;
   Mapping seen_frames_{(1 << 15) * sizeof(uint64_t), Mapping::Sharing::kBlankInChildren};
   Mapping seen_sites_{(1 << 13) * sizeof(uint64_t), Mapping::Sharing::kBlankInChildren};

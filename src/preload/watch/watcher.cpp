@@ -186,7 +186,7 @@ void Watcher::rearm(const Gate::Closed& closed) {
 }
 
 void Watcher::begin_epoch(const Gate::Closed& closed, bool is_recording, uint64_t time) {
-  logger_.sites().forget_frames();
+  logger_.sites().begin_epoch();
   for (Watch& watch : watches_) watch.is_stated = false;
   in_place_at_ = time;
   if (is_recording && !active_) {

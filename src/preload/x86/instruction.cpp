@@ -96,16 +96,6 @@ Instruction::Operand Instruction::memory_operand() const {
   return operand;
 }
 
-hotspot::StoreShape Instruction::shape() const {
-  using Kind = hotspot::StoreShape::Kind;
-  if (compare_width() != 0) return {Kind::kCompareAndSet};
-  if (encoding_.map == 0 && (encoding_.opcode == 0x86 || encoding_.opcode == 0x87)) return {Kind::kExchange};
-  if (encoding_.locked) return {Kind::kAdd};
-  // EVEX scales a short displacement.
-  const Operand operand = memory_operand();
-  return {Kind::kPlain, encoding_.vex ? 0 : operand.long_displacement + operand.short_displacement.value_or(0)};
-}
-
 format::CompareAndSet Instruction::run_compare_and_set(Address address) {
   const uint8_t width = encoding_.opcode == 0xc7 ? 0 : compare_width();
   if (width == 0) return format::CompareAndSet::kNotRun;

@@ -4,7 +4,6 @@
 
 #include <optional>
 
-#include "hotspot/code/store_origin.h"
 #include "preload/x86/thread_context.h"
 
 namespace heapreel::preload {
@@ -39,8 +38,6 @@ class Instruction {
   // A segment or address-size prefix is taken for the opcode, and so matches no store.
   const Encoding& encoding() const { return encoding_; }
   Operand memory_operand() const;
-
-  hotspot::StoreShape shape() const;
 
   // Whether ModRM.reg could name an SSE or AVX register.
   bool may_store_vector() const { return encoding_.map != 0 && compare_width() == 0; }

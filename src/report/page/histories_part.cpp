@@ -33,8 +33,8 @@ Json cause_json(const analysis::HistoryEntry& entry) {
   if (entry.evidence != analysis::Evidence::kExact) note += "; matched across a collection";
   if (!entry.at_safepoint) note += "; not at a safepoint";
   Json frames = Json::array();
-  for (const analysis::StackFrame& frame : found.writer_stack()) {
-    if (frames.size() < kWriterFramesShown) frames.push_back(page_text(describe(frame)));
+  for (const analysis::StackFrame& frame : found.writer ? found.writer->frames : std::vector<analysis::StackFrame>()) {
+    if (frames.size() < kWriterFramesShown) frames.push_back(page_text(describe_in_line(frame)));
   }
   return {
       {"note", note}, {"thread", found.writer ? Json(page_text(found.writer->thread)) : Json()}, {"frames", frames}};

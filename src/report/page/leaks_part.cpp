@@ -22,8 +22,8 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t limit = kSu
 
 Json page_site_json(const analysis::GrowthSite& site) {
   Json frames = Json::array();
-  for (const auto& frame : leading(site.frames, kLeakFramesShown)) frames.push_back(page_text(describe(frame)));
-  return {{"site", page_text(describe(site.frames.at(site.program_frame)))},
+  for (const auto& frame : leading(site.frames, kLeakFramesShown)) frames.push_back(page_text(describe_in_line(frame)));
+  return {{"site", page_text(describe_in_line(site.frames.at(site.program_frame)))},
           {"thread", page_text(site.thread)},
           {"stores", site.stores},
           {"epochs", site.epochs},

@@ -25,10 +25,9 @@ Json place_json(const CodePlace& place) {
     case CodePlace::kCaller:
       return {"caller", page_text(place.frame.class_name + "." + place.frame.method)};
     case CodePlace::kSite:
-    case CodePlace::kNearSite:
       break;
   }
-  return {"site", page_text(site_text(&place.frame, place.kind == CodePlace::kNearSite))};
+  return {"site", page_text(site_text(&place.frame))};
 }
 
 Json profiled_thread_json(const WriteProfile::Thread& thread) {

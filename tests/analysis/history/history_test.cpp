@@ -134,12 +134,15 @@ TEST_CASE("no wrong writer is named for compiled code on two threads, with clock
   int compiled = 0;
   for (int index = 0; index < 8 << 10; index += 1 << 10) {
     for (const Json& entry : ask({"history", reel, fmt::format("HotWriters.SLOTS[{}].value", index)})) {
-      if (entry.at("writer").is_null() || entry["epoch"] <= warm) continue;
+      // These lines are often overwritten within an epoch, so most of their stores are only leads.
+      const Json& store = entry.at(contains(entry.at("reason").dump(), "does not always last") ? "lead" : "writer");
+      if (store.is_null() || entry["epoch"] <= warm) continue;
       CAPTURE(index, entry);
       const int value = entry.at("value");
-      CHECK(entry["writer"].at("thread") == ((value & 2) != 0 ? "other" : "main"));
-      const Json& frame = entry["writer"].at("frames").at(0);
-      CHECK(frame.at("line") == lines.at(value & 1));
+      CHECK(store.at("thread") == ((value & 2) != 0 ? "other" : "main"));
+      const Json& frame = store.at("frames").at(0);
+      const int line = lines.at(value & 1);
+      CHECK((frame.at("line").is_null() ? item_with(store.at("candidates"), "line", line) : frame).at("line") == line);
       compiled += frame.at("tier") != "interpreted" ? 1 : 0;
     }
   }

@@ -125,7 +125,15 @@ TEST_CASE("each kind of store has its value and its stack, in the interpreter, C
   const auto in_store_all = [](const std::string& label) { return place("Stores", "storeAll", label); };
 
   const LoggedStore plain = run.store_to("plain");
-  CHECK(plain.places == Words{in_store_all("plain store")});
+  if (tier == "c2") {
+    // C2 turns a short copy into plain stores.
+    Words candidates;
+    for (const Json& candidate : plain.write.at("candidates")) candidates.push_back(place_of(candidate));
+    std::sort(candidates.begin(), candidates.end());
+    CHECK(candidates == Words{in_store_all("plain store"), in_store_all("arraycopy")});
+  } else {
+    CHECK(plain.places == Words{in_store_all("plain store")});
+  }
   CHECK(plain.write["frames"][0]["tier"] == tier);
   CHECK(plain.write["thread"] == "wrïter \x1b[31m😀");
   CHECK(plain.write["instruction"].get<std::string>().starts_with("mov dword ptr ["));

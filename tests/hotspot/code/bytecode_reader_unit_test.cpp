@@ -1,7 +1,7 @@
 #include <random>
+#include <set>
 
 #include "hotspot/code/bytecode_reader.h"
-#include "memory/live_memory.h"
 #include "support/catch.h"
 
 namespace heapreel::test {
@@ -36,7 +36,6 @@ struct Bytecodes {
 };
 
 TEST_CASE("the bytecode reader finds each instruction, and where a switch jumps") {
-  const memory::LiveMemory memory;
   std::mt19937 random(1);
   for (int round = 0; round < 200; ++round) {
     Bytecodes code;
@@ -51,13 +50,15 @@ TEST_CASE("the bytecode reader finds each instruction, and where a switch jumps"
       if (kind == 5) code.add({196, 21, noise, noise});                 // wide iload
       if (kind == 6) code.add({196, 132, noise, noise, noise, noise});  // wide iinc
     }
-    const auto reader = [&] {
-      const Address begin = Address::of(code.bytes.data());
-      return hotspot::BytecodeReader(memory, {begin, begin + code.bytes.size()});
+    const auto reader = [&] { return hotspot::BytecodeReader(code.bytes); };
+    const auto targets = [&] {
+      std::set<int32_t> found;
+      reader().for_each_jump_target([&](int32_t bci) { found.insert(bci); });
+      return found;
     };
-    REQUIRE_FALSE(reader().has_jumps());
+    REQUIRE(targets().empty());
+
     const int32_t head = code.starts[1 + random() % 18];
-    const int32_t last_plain = code.starts.back();
     const int32_t jump = code.size();
     code.add_switch(round % 2 == 0, 1 + static_cast<int32_t>(random() % 5), head);
     code.add({177});
@@ -65,11 +66,7 @@ TEST_CASE("the bytecode reader finds each instruction, and where a switch jumps"
     std::vector<int32_t> found;
     for (int32_t bci = 0; bci < reader().size(); bci = reader().next(bci)) found.push_back(bci);
     REQUIRE(found == code.starts);
-    CHECK(reader().block_start(last_plain) == head);
-    CHECK(reader().has_jump_into(0, last_plain));
-    CHECK_FALSE(reader().has_jump_into(head, last_plain));
-    CHECK(reader().loop_around(head, last_plain) == std::pair(head, jump));
-    CHECK_FALSE(reader().loop_around(0, last_plain));
+    CHECK(targets() == std::set{head, jump});
   }
 }
 

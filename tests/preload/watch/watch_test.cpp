@@ -223,14 +223,22 @@ TEST_CASE_METHOD(WatchedRun,
   for (const std::string& path : paths) {
     const Json stores = entries_with(history("TARGET." + path), "certainty", "exact");
     CHECK(stores.size() >= 3);
+    const std::string route = path.substr(0, path.find_first_of(".["));
+    const int line = line_labelled("WatchedRoutes.java", route);
+    const int call_line = line_labelled("WatchedRoutes.java", "call " + route);
     for (const Json& entry : stores) {
       CAPTURE(path, entry);
+      // Each route's method has one line, and is called from one line.
       const Json frame = own_frame(entry);
+      const auto is_of_route = [&](const Json& place) {
+        return place.at("class") != program || place.at("line") == line ||
+               (place.at("method") == "storeAll" && place.at("line") == call_line);
+      };
       if (frame.at("line").is_null()) {
-        CHECK_FALSE(entry.at("lead").is_null());
-        continue;
+        CHECK(std::any_of(frame.at("candidates").begin(), frame.at("candidates").end(), is_of_route));
+      } else {
+        CHECK(is_of_route(frame));
       }
-      CHECK(frame["line"] == line_labelled("WatchedRoutes.java", path.substr(0, path.find_first_of(".["))));
       inlined += item_with(entry["writer"]["frames"], "method", "storeAll").value("tier", "") == "c2" ? 1 : 0;
     }
   }

@@ -162,21 +162,21 @@ public class WatchedRoutes {
   }
 
   static void storeAll(Target target, int value) throws Throwable {
-    plain(target, value);
+    plain(target, value); // call plain
     floating(target, value);
     reference(target);
     element(target, value);
     neighbours(target, value);
-    reflected(target, value);
-    handled(target, value);
-    unsafe(target, value);
-    swapped(target, value);
+    reflected(target, value); // call reflected
+    handled(target, value); // call handled
+    unsafe(target, value); // call unsafe
+    swapped(target, value); // call swapped
     unswapped(target, value);
-    exchanged(target, value);
+    exchanged(target, value); // call exchanged
     vector(target, value);
-    copied(target);
+    copied(target); // call copied
     copiedReferences(target);
-    filled(target, value);
+    filled(target, value); // call filled
     jni(target, value);
     region(target, value);
     repeated(target, value);
