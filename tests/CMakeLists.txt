@@ -67,6 +67,9 @@ include(preload/checks.cmake OPTIONAL)
 add_test(NAME "the stored recordings open whole, and answer as their release did"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/recordings/check ${PROJECT_BINARY_DIR})
 
+add_test(NAME "no store of a generated program gets a wrong line"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/writers/check ${PROJECT_BINARY_DIR} --programs 3)
+
 # Without libseccomp, the tests that need this say that they were skipped.
 pkg_check_modules(seccomp IMPORTED_TARGET libseccomp)
 if(seccomp_FOUND)
