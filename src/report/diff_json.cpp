@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/hex.h"
+#include "report/rerun_view.h"
 #include "report/value_json.h"
 #include "report/writer_view.h"
 
@@ -66,6 +67,7 @@ Json change_json(const analysis::FieldChange& change) {
                {"identity", name_of(change.evidence)},
                {"epoch", change.epoch ? Json(*change.epoch) : Json()}};
   add_attribution(item, change.attribution);
+  add_rerun(item, change.rerun);
   return item;
 }
 
@@ -93,7 +95,11 @@ void add_objects(Json& document, const analysis::StateDiff& diff, const ObjectDi
                           {"anchor", anchor},
                           {"shape", shape},
                           {"unmatched_before", objects.unmatched_before()},
-                          {"unmatched_after", objects.unmatched_after()}};
+                          {"unmatched_after", objects.unmatched_after()},
+                          {"unpaired", objects.unpaired.objects},
+                          {"unpaired_in_program", objects.unpaired.in_program},
+                          {"unpaired_classes", objects.unpaired.classes},
+                          {"same_process", objects.same_process}};
 }
 
 }  // namespace

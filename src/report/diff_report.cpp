@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "report/diff_json.h"
+#include "report/rerun_view.h"
 #include "report/value_text.h"
 #include "report/writer_view.h"
 
@@ -80,20 +81,49 @@ void print_matching(const ObjectDiff& objects) {
   fmt::print("Objects: {} -> {}; unmatched, so born or gone: {:.1f}% of the earlier and {:.1f}% of the later\n",
              objects.objects_before, objects.objects_after, percent(objects.unmatched_before(), objects.objects_before),
              percent(objects.unmatched_after(), objects.objects_after));
-  fmt::print("Matched: {} exactly, {} by identity hash, class or thread, {} by referrers and contents{}\n", exact,
-             anchor, shape, shape > 0 ? " (a heuristic)" : "");
+  fmt::print("Matched: {} exactly, {} by {}, {} by referrers and contents{}\n", exact, anchor,
+             objects.same_process ? "identity hash, class or thread" : "a thread's name", shape,
+             shape > 0 ? " (a heuristic)" : "");
 }
 
-void print_changes(const char* title, const ObjectDiff::Changes& changes, size_t limit) {
+void print_unpaired(const ObjectDiff::Unpaired& unpaired, size_t limit) {
+  if (unpaired.objects == 0) return;
+  fmt::print(
+      "Not paired, so not compared: {} objects that may be in both states, {} of them of the program's classes\n",
+      unpaired.objects, unpaired.in_program);
+  for (const std::string& name : std::span(unpaired.classes).first(std::min(limit, unpaired.classes.size()))) {
+    fmt::print("  the static fields of {}\n", printable(name));
+  }
+  print_rest(unpaired.classes.size(), limit);
+}
+
+// What is said once, at the end, about the writers that were shown.
+struct WriterNotes {
+  bool has_first_touches = false;
+  analysis::RerunAdvice advice;
+};
+
+void print_origin(const FieldChange& change, WriterNotes& notes) {
+  const analysis::Attribution& found = change.attribution;
+  // The JDK's own changes are not worth a line that names no writer.
+  if (!found.writer && (!change.in_program || found.reason.empty())) return;
+  if (change.epoch) {
+    print_change_writer(found, *change.epoch);
+  } else {
+    fmt::print("      writer unknown: {}\n", printable(found.reason));
+  }
+  print_rerun(change.rerun, "      ");
+  notes.has_first_touches |= found.certainty == analysis::Certainty::kFirstTouch;
+  notes.advice.add(change.rerun);
+}
+
+void print_changes(const char* title, const ObjectDiff::Changes& changes, size_t limit, WriterNotes& notes) {
   if (changes.total == 0) return;
   fmt::print("\n{}:\n", title);
   const auto listed = std::span(changes.listed).first(std::min(limit, changes.listed.size()));
   for (const FieldChange& change : listed) {
     fmt::print("  {}: {} -> {}\n", printable(change.path), brief_text(change.before), brief_text(change.after));
-    // The JDK's own changes are not worth a line that names no writer.
-    if (change.epoch && (change.in_program || change.attribution.writer)) {
-      print_change_writer(change.attribution, *change.epoch);
-    }
+    print_origin(change, notes);
   }
   print_rest(changes.total, listed.size());
 }
@@ -118,17 +148,21 @@ void print_diff(const analysis::StateDiff& diff, const analysis::DiffOptions& op
   const size_t minor_limit =
       options.class_name.empty() ? std::max<size_t>(1, options.limit / kMinorShare) : options.limit;
   print_page_summary(diff.pages);
+  WriterNotes notes;
   if (diff.objects) {
     print_matching(*diff.objects);
+    print_unpaired(diff.objects->unpaired, minor_limit);
     if (diff.objects->program.total == 0) fmt::print("\nNo field changed in the program's objects.\n");
-    print_changes("Changed in the program's objects", diff.objects->program, options.limit);
+    print_changes("Changed in the program's objects", diff.objects->program, options.limit, notes);
     print_classes(*diff.objects, options.limit, minor_limit);
     if (!diff.census_taken) fmt::print("\nGrowth by class is not known, as a heap is not whole.\n");
-    print_changes("Changed in the JDK's objects", diff.objects->jdk, minor_limit);
+    print_changes("Changed in the JDK's objects", diff.objects->jdk, minor_limit, notes);
   } else {
     print_pages(diff.pages, options.limit);
   }
   print_ranges("Missing, so not compared", diff.pages.missing, minor_limit);
+  if (notes.has_first_touches) fmt::print("\n{}\n", kFirstTouchNote);
+  print_advice(notes.advice);
 }
 
 }  // namespace heapreel::report

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "report/shell_word.h"
+#include "report/rerun_view.h"
 #include "report/value_json.h"
 #include "report/value_text.h"
 #include "report/writer_view.h"
@@ -16,11 +16,6 @@ using analysis::UnwatchedSpan;
 
 double seconds_at(uint64_t ns) {
   return static_cast<double>(ns) / 1e9;
-}
-
-// Ready for a shell.
-std::string watch_option(const std::string& path) {
-  return "--watch " + shell_word(path);
 }
 
 void add_gaps(Json& item, const char* key_of_stops, const Gaps& gaps) {
@@ -57,8 +52,7 @@ Json entry_json(const HistoryEntry& entry) {
   item["source"] = kSources.at(static_cast<size_t>(entry.source));
   if (!entry.watch.empty()) item["watch"] = entry.watch;
   add_attribution(item, entry.attribution);
-  if (!entry.advice.empty()) item["advice"] = entry.advice;
-  if (!entry.path_to_watch.empty()) item["rerun"] = watch_option(entry.path_to_watch);
+  add_rerun(item, entry.rerun);
   return item;
 }
 
@@ -111,14 +105,7 @@ void print_entry(const HistoryEntry& entry, HistoryWriterPrinter& writers) {
              entry.old_value ? "  (was " + brief_text(*entry.old_value) + ")" : "",
              entry.evidence == analysis::Evidence::kExact ? "" : "  (matched across a collection)");
   writers.print(entry);
-}
-
-void print_advice(const analysis::RerunAdvice& advice) {
-  std::string options;
-  for (const std::string& path : advice.paths_to_watch) options += " " + watch_option(path);
-  if (!advice.general.empty() || !options.empty()) fmt::print("\n");
-  if (!advice.general.empty()) fmt::print("{}\n", advice.general);
-  if (!options.empty()) fmt::print("To log every store, record again with{}\n", options);
+  if (entry.cause() == HistoryEntry::Cause::kUnknown) print_rerun(entry.rerun, "    ");
 }
 
 class HistoryAsText final : public HistoryPrinter {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/graph/rerun.h"
 #include "analysis/identity/identity.h"
 #include "analysis/objects/value_view.h"
 #include "analysis/writes/attribution.h"
@@ -18,6 +19,7 @@ struct FieldChange {
   Evidence evidence{};            // For the owner being one object.
   std::optional<uint64_t> epoch;  // Of the last change, where a recording tells it. Set if there is a writer.
   Attribution attribution;
+  Rerun rerun;  // Set if there is no writer.
 };
 
 }  // namespace heapreel::analysis

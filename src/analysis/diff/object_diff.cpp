@@ -1,9 +1,12 @@
 #include "analysis/diff/object_diff.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/diff/change_origins.h"
+#include "analysis/diff/change_reruns.h"
 #include "analysis/graph/static_paths.h"
+#include "analysis/identity/tiling.h"
 #include "analysis/objects/names.h"
 #include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
@@ -58,12 +61,20 @@ class ObjectComparer {
       : options_(options),
         before_(before, options.statics),
         after_(after, options.statics),
-        identity_(before, after, options.movement) {}
+        identity_(before, after, options.relation),
+        tiling_(before, after) {}
 
   ObjectDiff compare();
 
  private:
   using ChangeVisitor = FunctionRef<void(const Slot& slot, Value before, Value after)>;
+
+  // An object of the later state, its class or the one that it stands for, and how many of its slots changed.
+  struct Changed {
+    Address address;
+    const ClassInfo* type;
+    uint32_t count;
+  };
 
   bool passes_filter(const ClassInfo* type) const;
   ClassTurnover& census_of(const Side& side, const ClassInfo& type);
@@ -75,7 +86,9 @@ class ObjectComparer {
                       std::span<const FieldInfo* const> fields, ChangeVisitor visit) const;
   void compare_elements(const Object& earlier, const Object& later, ChangeVisitor visit) const;
   void for_each_change(const Object& earlier, const Object& later, ChangeVisitor visit) const;
+  void for_each_by_tile(const AddressBitmap& objects, FunctionRef<void(const Object&)> visit) const;
   AddressBitmap pair_objects();
+  void count_unpaired(const AddressBitmap& survivors);
   void list_changes(const AddressBitmap& changed);
   void list_classes();
 
@@ -83,8 +96,11 @@ class ObjectComparer {
   const Side before_;
   const Side after_;
   const Identity identity_;
+  const Tiling tiling_;
   std::map<std::string_view, ClassTurnover> census_;
   std::unordered_map<const ClassInfo*, ClassTurnover*> census_by_class_;
+  std::vector<Changed> changes_;                  // By address.
+  std::set<std::string_view> unmatched_classes_;  // Of the later state.
   ObjectDiff diff_;
 };
 
@@ -125,6 +141,7 @@ bool ObjectComparer::holds_same_value(const Object& one, const Object& other) co
 
 bool ObjectComparer::differ(Value before, Value after) const {
   if (!before.is_reference() || !before.address() || !after.address()) return before != after;
+  if (identity_.expected_after(before.address()) == after.address()) return false;
   const Counterpart moved = identity_.forward(before.address());
   if (moved.address == after.address()) return false;
   const auto one = before_.reader.object_at(before.address());
@@ -197,29 +214,54 @@ void ObjectComparer::for_each_change(const Object& earlier, const Object& later,
   }
 }
 
+// Objects of the later state, in an order in which their earlier selves are quick to read too.
+void ObjectComparer::for_each_by_tile(const AddressBitmap& objects, FunctionRef<void(const Object&)> visit) const {
+  std::vector<AddressPair> batch;
+  const auto flush = [&] {
+    tiling_.sort(batch);
+    for (const auto& [later, earlier] : batch) {
+      if (const auto object = after_.reader.object_at(later)) visit(*object);
+    }
+    batch.clear();
+  };
+  objects.for_each([&](Address address) {
+    if (!batch.empty() && tiling_.tile_of({address, {}}) != tiling_.tile_of({batch.front().first, {}})) flush();
+    batch.emplace_back(address, identity_.expected_before(address));
+  });
+  flush();
+}
+
 // Takes the census, and returns the objects of the later state that changed.
 AddressBitmap ObjectComparer::pair_objects() {
   AddressBitmap changed(after_.state.heap_layout());
   AddressBitmap survivors(before_.state.heap_layout());
   ProgressMeter meter(after_.state.progress(), "comparing objects", after_.state.used_bytes());
-  after_.objects.for_each([&](Address address) {
-    const auto object = after_.reader.object_at(address);
-    if (!object) return;
-    meter.advance(object->size);
-    ClassTurnover& census = census_of(after_, *object->type);
+  for_each_by_tile(after_.objects, [&](const Object& object) {
+    meter.advance(object.size);
+    ClassTurnover& census = census_of(after_, *object.type);
     ++diff_.objects_after;
     ++census.count_after;
-    census.bytes_after += object->size;
+    census.bytes_after += object.size;
     Evidence evidence{};
-    const auto earlier = earlier_self(*object, evidence);
+    const auto earlier = earlier_self(object, evidence);
     if (!earlier) {
       ++census.born;
+      if (evidence != Evidence::kExact) ++census.born_by_guess;
+      if (const auto* type = after_.reader.mirrored_class(object); type != nullptr && evidence != Evidence::kExact) {
+        unmatched_classes_.insert(type->info->name);
+      }
       return;
     }
     survivors.insert(earlier->address);
     ++diff_.pairs.at(static_cast<size_t>(evidence));
-    for_each_change(*earlier, *object, [&](const Slot&, Value, Value) { changed.insert(address); });
+    uint32_t count = 0;
+    for_each_change(*earlier, object, [&](const Slot&, Value, Value) { ++count; });
+    if (count == 0) return;
+    changed.insert(object.address);
+    const auto* mirrored = after_.reader.mirrored_class(object);
+    changes_.push_back({object.address, mirrored != nullptr ? mirrored->info.get() : object.type, count});
   });
+  std::ranges::sort(changes_, {}, &Changed::address);
 
   before_.objects.for_each([&](Address address) {
     const auto object = before_.reader.object_at(address);
@@ -230,7 +272,24 @@ AddressBitmap ObjectComparer::pair_objects() {
     census.bytes_before += object->size;
     if (!survivors.contains(address)) ++census.gone;
   });
+  count_unpaired(survivors);
   return changed;
+}
+
+void ObjectComparer::count_unpaired(const AddressBitmap& survivors) {
+  ObjectDiff::Unpaired& unpaired = diff_.unpaired;
+  for (const auto& [name, census] : census_) {
+    const uint64_t count = std::min(census.born_by_guess, census.gone);
+    unpaired.objects += count;
+    if (census.in_program) unpaired.in_program += count;
+  }
+  for (const auto* type : before_.state.classes().all()) {
+    const bool is_left = before_.objects.contains(type->mirror) && !survivors.contains(type->mirror);
+    if (is_left && !type->info->static_fields.empty() && unmatched_classes_.erase(type->info->name) > 0) {
+      unpaired.classes.push_back(type->info->name);
+    }
+  }
+  std::ranges::sort(unpaired.classes);
 }
 
 void ObjectComparer::list_changes(const AddressBitmap& changed) {
@@ -238,23 +297,24 @@ void ObjectComparer::list_changes(const AddressBitmap& changed) {
   // The program's own classes come before the JDK objects that they hold.
   std::vector<FieldChange> held;
   paths.for_each([&](const StaticPaths::Found& found) {
-    const auto* mirrored = after_.reader.mirrored_class(found.object);
-    const ClassInfo* type = mirrored != nullptr ? mirrored->info.get() : found.object.type;
-    Evidence evidence{};
-    const auto earlier = earlier_self(found.object, evidence);
-    if (!earlier || !(passes_filter(type) || passes_filter(found.holder))) return;
-
+    const auto summary = std::ranges::lower_bound(changes_, found.object, {}, &Changed::address);
+    const ClassInfo* type = summary->type;
+    if (!passes_filter(type) && !passes_filter(found.holder)) return;
     ObjectDiff::Changes& group = found.holder != nullptr ? diff_.program : diff_.jdk;
+    group.total += summary->count;
     std::vector<FieldChange>& list = found.holder != nullptr && found.holder != type ? held : group.listed;
-    size_t room =
-        found.object.type->is_array() ? std::max<size_t>(1, options_.limit / kShareOfLimitPerArray) : SIZE_MAX;
-    for_each_change(*earlier, found.object, [&](const Slot& slot, Value before, Value after) {
-      ++group.total;
+    const auto object = list.size() < options_.limit ? after_.reader.object_at(found.object) : std::nullopt;
+    Evidence evidence{};
+    const auto earlier = object ? earlier_self(*object, evidence) : std::nullopt;
+    if (!object || !earlier) return;
+
+    size_t room = type->is_array() ? std::max<size_t>(1, options_.limit / kShareOfLimitPerArray) : SIZE_MAX;
+    for_each_change(*earlier, *object, [&](const Slot& slot, Value before, Value after) {
       if (list.size() >= options_.limit || room == 0) return;
       --room;
-      list.push_back({.path = paths.path(found, slot),
+      list.push_back({.path = paths.path(found, {*object, slot}),
                       .class_name = type->name,
-                      .owner = found.object.address,
+                      .owner = found.object,
                       .slot = slot.address,
                       .in_program = found.holder != nullptr,
                       .before = brief_view(before_.state, before),
@@ -288,6 +348,7 @@ ObjectDiff ObjectComparer::compare() {
                 suggest_class(after_.state.classes(), {options_.class_name}));
   }
 
+  diff_.same_process = options_.relation != Identity::Relation::kOtherProcess;
   list_changes(pair_objects());
   if (options_.heaps_are_whole) list_classes();
   std::vector<FieldChange*> listed;
@@ -295,6 +356,7 @@ ObjectDiff ObjectComparer::compare() {
     for (FieldChange& change : group->listed) listed.push_back(&change);
   }
   trace_change_origins(before_.state, after_.state, listed);
+  advise_reruns(before_.state, after_.state, identity_, listed);
   return std::move(diff_);
 }
 

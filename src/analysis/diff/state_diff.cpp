@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "analysis/state/core_state.h"
 #include "analysis/state/state_operand.h"
 
@@ -52,9 +54,36 @@ bool read_heap(Operand& operand, const OpenOptions& options) {
   return true;
 }
 
-bool no_collection_between(const Operand& before, const Operand& after) {
-  return before.vm && after.vm && before.pid() == after.pid() && before.vm->heap_object == after.vm->heap_object &&
-         before.vm->collections == after.vm->collections && before.heap_is_whole() && after.heap_is_whole();
+// Where the boot loader's data lies, and the salt that the JDK draws for its immutable collections. Both are random,
+// and fixed for a JVM's life. Each is 0 if it is not to be had.
+std::array<uint64_t, 2> birthmarks_of(const State& state) {
+  std::array<uint64_t, 2> marks{};
+  for (const auto* type : state.classes().named("java.lang.Object")) marks[0] = type->info->loader_data.value;
+  for (const auto* type : state.classes().named("java.util.ImmutableCollections")) {
+    for (const char* name : {"SALT", "SALT32L"}) {
+      if (const auto* salt = type->info->static_field(name)) {
+        marks[1] =
+            state.objects().read(hotspot::ObjectReader::slot_of(type->mirror, *salt)).value_or(hotspot::Value{}).bits;
+      }
+    }
+  }
+  return marks;
+}
+
+// Equal process ids are not enough, as every run in a container gets the same one.
+bool same_process(const Operand& before, const Operand& after) {
+  if (!before.core && !after.core) return same_run(*before.state, *after.state);
+  const auto agree = [](uint64_t one, uint64_t other) { return one == 0 || other == 0 || one == other; };
+  return agree(before.pid(), after.pid()) &&
+         std::ranges::equal(birthmarks_of(*before.state), birthmarks_of(*after.state), agree);
+}
+
+Identity::Relation relation_of(const Operand& before, const Operand& after) {
+  if (!same_process(before, after)) return Identity::Relation::kOtherProcess;
+  const bool unmoved =
+      before.vm && after.vm && before.pid() == after.pid() && before.vm->heap_object == after.vm->heap_object &&
+      before.vm->collections == after.vm->collections && before.heap_is_whole() && after.heap_is_whole();
+  return unmoved ? Identity::Relation::kUnmoved : Identity::Relation::kSameProcess;
 }
 
 }  // namespace
@@ -76,10 +105,9 @@ StateDiff diff_states(const std::string& before_text, const std::string& after_t
     may_be_java = read_heap(after, options.open) || may_be_java;
     if (before.state && after.state) {
       diff.census_taken = before.heap_is_whole() && after.heap_is_whole();
-      const auto movement =
-          no_collection_between(before, after) ? Identity::Movement::kNone : Identity::Movement::kPossible;
-      diff.objects = diff_objects(*before.state, *after.state,
-                                  {options.statics, options.class_name, options.limit, movement, diff.census_taken});
+      diff.objects = diff_objects(
+          *before.state, *after.state,
+          {options.statics, options.class_name, options.limit, relation_of(before, after), diff.census_taken});
     } else {
       const std::string& reason = before.state ? after.no_heap : before.no_heap;
       if (options.filters()) throw Error("--statics and --class need two Java heaps: " + reason);

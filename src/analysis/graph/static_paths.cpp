@@ -1,8 +1,8 @@
 #include "analysis/graph/static_paths.h"
 
 #include <algorithm>
+#include <numeric>
 
-#include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
@@ -16,22 +16,6 @@ using hotspot::ObjectReader;
 // A longer path, as down a linked list, starts from an address instead.
 constexpr size_t kMaxSteps = 16;
 constexpr size_t kMaxKeyLength = 60;
-
-bool is_map_part(const ClassInfo& type) {
-  return type.name.starts_with("java.util.HashMap$") || type.name.starts_with("java.util.LinkedHashMap$") ||
-         type.name.starts_with("java.util.concurrent.ConcurrentHashMap$");
-}
-
-// Empty unless the key can be written plainly.
-std::string key_text(const ObjectReader& reader, const Object& key) {
-  if (key.type->name == "java.lang.Integer" || key.type->name == "java.lang.Long") {
-    return std::to_string(reader.unbox(key).value_or(hotspot::Value{}).integer());
-  }
-  const auto text = reader.text(key, kMaxKeyLength + 1);
-  const auto is_plain = [](char each) { return each >= ' ' && each <= '~' && each != '"' && each != '\\'; };
-  return text && text->size() <= kMaxKeyLength && std::all_of(text->begin(), text->end(), is_plain) ? '"' + *text + '"'
-                                                                                                    : "";
-}
 
 // If the steps start by going through a list's or a map's insides to an element, writes that as a subscript. Returns
 // how many steps that took.
@@ -61,6 +45,21 @@ size_t append_subscript(const ObjectReader& reader, std::string& path, std::span
 
 }  // namespace
 
+bool is_map_part(const ClassInfo& type) {
+  return type.name.starts_with("java.util.HashMap$") || type.name.starts_with("java.util.LinkedHashMap$") ||
+         type.name.starts_with("java.util.concurrent.ConcurrentHashMap$");
+}
+
+std::string key_text(const ObjectReader& reader, const Object& key) {
+  if (key.type->name == "java.lang.Integer" || key.type->name == "java.lang.Long") {
+    return std::to_string(reader.unbox(key).value_or(hotspot::Value{}).integer());
+  }
+  const auto text = reader.text(key, kMaxKeyLength + 1);
+  const auto is_plain = [](char each) { return each >= ' ' && each <= '~' && each != '"' && each != '\\'; };
+  return text && text->size() <= kMaxKeyLength && std::all_of(text->begin(), text->end(), is_plain) ? '"' + *text + '"'
+                                                                                                    : "";
+}
+
 std::string path_through(const State& state, std::span<const OwnedSlot> steps) {
   const ObjectReader& reader = state.objects();
   const auto* start = reader.mirrored_class(steps.front().owner);
@@ -89,89 +88,115 @@ bool is_program_class(const State& state, const ClassInfo& type) {
 }
 
 StaticPaths::StaticPaths(const State& state, const hotspot::AddressBitmap& wanted)
-    : state_(state), wanted_(wanted), seen_(state.heap_layout()) {
+    : state_(state),
+      wanted_(wanted),
+      seen_(state.heap_layout()),
+      classes_(state.heap_layout()),
+      meter_(state.progress(), "naming changes", state.used_bytes()) {
   wanted.for_each([&](Address) { ++unfound_; });
   const auto classes = state.classes().all();
   for (const auto* type : classes) {
     in_program_[type->info.get()] = is_program_class(state, *type->info);
+    classes_.insert(type->mirror);
   }
 
   for (const bool program : {true, false}) {
     const size_t first = nodes_.size();
     for (const auto* type : classes) {
-      if (in_program_[type->info.get()] == program) add(type->mirror);
+      if (in_program_[type->info.get()] == program) add({type->mirror});
     }
-    for (const uint32_t index : std::exchange(put_off_, {})) expand(index);
+    std::vector<Node> children;
+    std::sort(put_off_.begin(), put_off_.end());
+    for (const uint32_t index : std::exchange(put_off_, {})) {
+      if (const auto object = state.objects().object_at(nodes_[index].object)) find_children(index, *object, children);
+    }
+    for (const Node& child : children) add(child);
     search(first, program);
   }
-  const size_t first = nodes_.size();
-  for (const Root& root : roots_of(state)) add(root.object);
+  size_t first = nodes_.size();
+  for (const Root& root : roots_of(state)) add({root.object});
   search(first, false);
-  wanted.for_each([&](Address object) { add(object); });
+  first = nodes_.size();
+  wanted.for_each([&](Address object) { add({object}); });
+  search(first, false);
 }
 
-void StaticPaths::add(Address address, uint32_t parent, uint32_t slot) {
-  const auto object = seen_.contains(address) ? std::nullopt : state_.objects().object_at(address);
-  // A class is a start, never a step.
-  if (!object || (parent != kNone && object->type->kind == ClassKind::kMirror)) return;
+void StaticPaths::add(const Node& node) {
+  if (!seen_.insert(node.object)) return;
   if (nodes_.size() == kNone) throw Error("cannot compare states of more than 4 billion objects");
-  seen_.insert(address);
-  if (wanted_.contains(address)) --unfound_;
+  if (wanted_.contains(node.object)) --unfound_;
+  nodes_.push_back(node);
+}
 
+// Until this, a node has its parent's holder.
+std::optional<Object> StaticPaths::open(uint32_t index) {
+  Node& node = nodes_[index];
+  const auto object = state_.objects().object_at(node.object);
+  if (!object) return std::nullopt;
+  meter_.advance(object->size);
   const auto* mirrored = state_.objects().mirrored_class(*object);
   const ClassInfo* type = mirrored != nullptr ? mirrored->info.get() : object->type;
-  const ClassInfo* holder = parent != kNone ? nodes_[parent].holder : nullptr;
-  if (in_program_[type] && (!type->is_array() || holder == nullptr)) holder = type;
-  nodes_.push_back({address, holder, parent, slot});
+  if (in_program_[type] && (!type->is_array() || node.holder == nullptr)) node.holder = type;
+  return object;
 }
 
-void StaticPaths::expand(uint32_t index) {
-  const auto object = state_.objects().object_at(nodes_[index].object);
-  if (!object || object->type->kind == ClassKind::kStackChunk) return;
-  state_.objects().for_each_reference(*object, [&](const hotspot::Reference& reference) {
+// Much of the JDK can be reached through these, and is not the program's for that.
+bool StaticPaths::leads_into_jdk(const ClassInfo& type) {
+  const auto [leads, is_new] = leads_into_jdk_.try_emplace(&type);
+  if (is_new) {
+    leads->second = !in_program_[&type] && (type.kind == ClassKind::kLoader || type.extends("java.lang.Thread") ||
+                                            type.extends("java.lang.ThreadGroup") || type.name == "java.lang.Module");
+  }
+  return leads->second;
+}
+
+void StaticPaths::find_children(uint32_t index, const Object& object, std::vector<Node>& children) const {
+  if (object.type->kind == ClassKind::kStackChunk) return;
+  state_.objects().for_each_reference(object, [&](const hotspot::Reference& reference) {
     const hotspot::FieldInfo* field = reference.slot.field;
-    const uint64_t slot = (reference.slot.address - object->address) / 4;
+    const uint64_t slot = (reference.slot.address - object.address) / 4;
     if (reference.strength != hotspot::Strength::kStrong || slot > UINT32_MAX) return;
-    if (field != nullptr && (field->injected || (object->type->kind == ClassKind::kMirror && !field->is_static())))
+    if (field != nullptr && (field->injected || (object.type->kind == ClassKind::kMirror && !field->is_static())))
       return;
-    add(reference.target, index, slot);
+    // A class is a start, never a step.
+    if (seen_.contains(reference.target) || classes_.contains(reference.target)) return;
+    children.push_back({reference.target, nodes_[index].holder, index, static_cast<uint32_t>(slot)});
   });
 }
 
+// Breadth first. Each level is read in order of address, since a jump may cost a decompression.
 void StaticPaths::search(size_t first, bool stay_in_program) {
-  ProgressMeter meter(state_.progress(), "naming changes", state_.used_bytes());
-  std::unordered_map<const ClassInfo*, bool> leads_into_jdk;
-  for (size_t index = first; index < nodes_.size() && unfound_ > 0; ++index) {
-    const auto object = state_.objects().object_at(nodes_[index].object);
-    if (!object) continue;
-    meter.advance(object->size);
-    // Much of the JDK can be reached through these, and is not the program's for that.
-    const ClassInfo& type = *object->type;
-    const auto [leads, is_new] = leads_into_jdk.try_emplace(&type);
-    if (is_new) {
-      leads->second = !in_program_[&type] && (type.kind == ClassKind::kLoader || type.extends("java.lang.Thread") ||
-                                              type.extends("java.lang.ThreadGroup") || type.name == "java.lang.Module");
+  std::vector<uint32_t> level;
+  std::vector<Node> children;
+  while (first < nodes_.size()) {
+    level.resize(nodes_.size() - first);
+    std::iota(level.begin(), level.end(), std::exchange(first, nodes_.size()));
+    if (unfound_ == 0) std::erase_if(level, [&](uint32_t index) { return !wanted_.contains(nodes_[index].object); });
+    std::ranges::sort(level, {}, [&](uint32_t index) { return nodes_[index].object; });
+    children.clear();
+    for (const uint32_t index : level) {
+      const auto object = open(index);
+      if (object && stay_in_program && leads_into_jdk(*object->type)) {
+        nodes_[index].holder = nullptr;
+        put_off_.push_back(index);
+      } else if (object && unfound_ > 0) {
+        find_children(index, *object, children);
+      }
     }
-    if (stay_in_program && leads->second) {
-      nodes_[index].holder = nullptr;
-      put_off_.push_back(index);
-    } else {
-      expand(index);
-    }
+    std::ranges::stable_sort(children, {}, &Node::parent);
+    for (const Node& child : children) add(child);
   }
 }
 
 void StaticPaths::for_each(FunctionRef<void(const Found&)> visit) const {
   for (uint32_t index = 0; index < nodes_.size(); ++index) {
-    const Node& node = nodes_[index];
-    const auto object = wanted_.contains(node.object) ? state_.objects().object_at(node.object) : std::nullopt;
-    if (object) visit({*object, node.holder, index});
+    if (wanted_.contains(nodes_[index].object)) visit({nodes_[index].object, nodes_[index].holder, index});
   }
 }
 
-std::string StaticPaths::path(const Found& found, const hotspot::Slot& slot) const {
+std::string StaticPaths::path(const Found& found, const OwnedSlot& last) const {
   const ObjectReader& reader = state_.objects();
-  std::vector<OwnedSlot> steps = {{found.object, slot}};
+  std::vector<OwnedSlot> steps = {last};
   for (const Node* node = &nodes_[found.node]; node->parent != kNone && steps.size() <= kMaxSteps;
        node = &nodes_[node->parent]) {
     const auto owner = reader.object_at(nodes_[node->parent].object);

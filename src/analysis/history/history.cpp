@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "analysis/history/changed_elements.h"
 #include "analysis/history/watch_advice.h"
 #include "analysis/history/watch_replay.h"
 
@@ -12,19 +13,6 @@ namespace heapreel::analysis {
 namespace {
 
 using EntryVisitor = FunctionRef<void(const HistoryEntry&)>;
-
-// What would make writers known, short of what the recording already did.
-std::string_view first_touch_advice(const format::Recording& recording) {
-  static const auto words = [](const char* more) {
-    return fmt::format(
-        "Only the first store to a page in an epoch is logged. To catch more, record with --watch, with {}a shorter "
-        "--interval, or call Reel.mark() just before the suspect code.",
-        more);
-  };
-  static const std::string if_exact = words("");
-  static const std::string otherwise = words("--exact and ");
-  return recording.run().exact ? if_exact : otherwise;
-}
 
 // Goes through the epochs for one question, with the evidence of both the watches and the states.
 class Inquiry {
@@ -40,15 +28,31 @@ class Inquiry {
     if (replay.speaks_for(key) && event != HistoryEntry::Event::kGone) {
       found = found.doubted(replay.excuse());
     }
-    if (entry.watch.empty() && !found.writer) entry.path_to_watch = advice_.path_for(key);
-    return with_advice(std::move(entry));
+    advise(entry, [&] { return advice_.path_for(key); });
+    return entry;
   }
 
-  HistoryEntry with_advice(HistoryEntry entry) const {
-    if (entry.cause() == HistoryEntry::Cause::kUnknown && !entry.after_gap && entry.watch.empty()) {
-      entry.advice = first_touch_advice(tracker.now.state->timeline()->recording());
-    }
+  // The path's own value, where that is a whole object.
+  HistoryEntry whole_entry(HistoryEntry::Event event) {
+    HistoryEntry entry = tracker.value_entry(event);
+    advise(entry, [] { return std::string(); });
     return entry;
+  }
+
+  // Replays the tracker's epoch, as WatchReplay::run() does.
+  bool replay_epoch(WatchReplay::Visitor visit, SpanVisitor unwatched) {
+    watch_had_gap_ = false;
+    const auto take_entry = [&](const HistoryEntry& entry, const ValueSummary* value) {
+      if (entry.cause() != HistoryEntry::Cause::kUnknown) return visit(entry, value);
+      HistoryEntry advised = entry;
+      advise(advised, [] { return std::string(); });
+      return visit(advised, value);
+    };
+    const auto take_span = [&](const UnwatchedSpan& span) {
+      watch_had_gap_ = true;
+      unwatched(span);
+    };
+    return replay.run(take_entry, take_span);
   }
 
   // The changes between the two states that no watch has accounted for.
@@ -58,21 +62,65 @@ class Inquiry {
     if (before.are_fields() && now.are_fields()) return visit_changed_fields(visit);
     if (before.are_fields()) return visit(tracker.slot_entry(HistoryEntry::Event::kGone, 0));
     if (now.are_fields()) return visit(tracker.value_entry(HistoryEntry::Event::kFirstSeen));
-    for (uint64_t key = 0; key < std::max(before.count(), now.count()); ++key) visit_change(key, visit);
+    uint64_t key = 0;
+    const auto earlier = before.slot(0);
+    const auto later = now.slot(0);
+    const uint32_t shared = std::min(before.count(), now.count());
+    if (shared > 1 && earlier && later && earlier->type == later->type) {
+      visit_changed_elements({earlier->address, later->address, shared, later->type}, 0, 1, visit);
+      key = shared;
+    }
+    for (; key < std::max(before.count(), now.count()); ++key) visit_change(key, visit);
     // A watch may have seen slots that neither state has.
-    for (const uint64_t key : replay.keys_from(std::max(before.count(), now.count()))) visit_change(key, visit);
+    for (const uint64_t beyond : replay.keys_from(key)) visit_change(beyond, visit);
   }
 
   PathTracker tracker;
   WatchReplay replay;
 
  private:
+  void advise(HistoryEntry& entry, FunctionRef<std::string()> find_path) const {
+    const bool is_change = entry.cause() == HistoryEntry::Cause::kUnknown;
+    if (entry.attribution.writer || (!is_change && !entry.watch.empty())) return;
+    const Obstacle obstacle = !is_change            ? Obstacle::kNoChange
+                              : entry.after_gap     ? Obstacle::kStopped
+                              : entry.watch.empty() ? Obstacle::kNotLogged
+                              : watch_had_gap_      ? Obstacle::kWatchGap
+                                                    : Obstacle::kCollector;
+    entry.rerun = choose_rerun(*tracker.now.state, entry.watch.empty() ? find_path() : entry.watch, obstacle);
+  }
+
+  // An element's key is `first_key`, and `key_step` more for each one before it.
+  void visit_changed_elements(const ElementRun& run, uint64_t first_key, uint64_t key_step, EntryVisitor visit) {
+    // What a watch saw last can differ from the state, though the two states are the same.
+    const std::vector<uint64_t> watched = replay.keys_from(first_key);
+    auto next = watched.begin();
+    const auto visit_watched_below = [&](uint64_t end) {
+      for (; next != watched.end() && *next < end; ++next) visit_change(*next, visit);
+    };
+    changed_elements_.for_each(*tracker.before.state, *tracker.now.state, run, [&](uint32_t index) {
+      const uint64_t key = first_key + index * key_step;
+      visit_watched_below(key);
+      if (next != watched.end() && *next == key) ++next;
+      visit_change(key, visit);
+    });
+    visit_watched_below(first_key + run.count * key_step);
+  }
+
   void visit_changed_fields(EntryVisitor visit) {
     const hotspot::ObjectReader& reader = tracker.now.state->objects();
     const auto& object = tracker.now.slots.owner();
     if (!object) return;
     const bool is_class = reader.mirrored_class(*object) != nullptr;
     const Address old_address = tracker.before.destination->value.address();
+    if (const hotspot::ClassInfo& type = *object->type; type.is_array()) {
+      const ElementRun run{old_address + type.base_size, object->address + type.base_size, object->length,
+                           type.element_type};
+      return visit_changed_elements(run, type.base_size, reader.size_of(type.element_type), visit);
+    }
+    if (old_address == object->address && replay.keys_from(0).empty() &&
+        is_untouched(*tracker.now.state, object->range()))
+      return;
     reader.for_each_slot(*object, [&](const hotspot::Slot& slot) {
       if (slot.field != nullptr && (slot.field->injected || slot.field->is_static() != is_class)) return;
       const uint64_t key = slot.address - object->address;
@@ -101,6 +149,8 @@ class Inquiry {
   }
 
   WatchAdvice advice_;
+  ChangedElements changed_elements_;
+  bool watch_had_gap_ = false;  // In this epoch, so far.
 };
 
 // Whoever first links an object in did not store what it holds, unless that is the putting of an object in a container.
@@ -150,7 +200,7 @@ std::optional<HistoryEntry> first_entry_that_holds(const State& anchor, const Co
   };
 
   while (tracker.advance()) {
-    if (!inquiry.replay.run(try_watched, unwatched)) return answer;
+    if (!inquiry.replay_epoch(try_watched, unwatched)) return answer;
     if (!tracker.now.destination) continue;
     const hotspot::Value value = tracker.now.destination->value;
     const auto order = compare(tracker.now.state->objects(), value, comparison.literal);
@@ -158,10 +208,11 @@ std::optional<HistoryEntry> first_entry_that_holds(const State& anchor, const Co
     if (!holds(value, order)) continue;
     const HistoryEntry::Event event =
         tracker.before.destination ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kFirstSeen;
-    if (tracker.now.slots.are_fields()) return inquiry.with_advice(tracker.value_entry(event));
+    if (tracker.now.slots.are_fields()) return inquiry.whole_entry(event);
     answer = inquiry.state_entry(event, 0);
     if (inquiry.replay.speaks_for(0) && !inquiry.replay.unrecorded_change(0)) {
       answer->attribution = {.reason = "what the watch logged of the value is not enough for this comparison"};
+      answer->rerun = choose_rerun(*tracker.now.state, answer->watch, Obstacle::kValueCutOff);
     }
     return answer;
   }
@@ -172,15 +223,6 @@ std::optional<HistoryEntry> first_entry_that_holds(const State& anchor, const Co
 }
 
 }  // namespace
-
-void RerunAdvice::add(const HistoryEntry& entry) {
-  constexpr size_t kMaxPaths = 8;
-  if (!entry.advice.empty()) general = entry.advice;
-  const std::string& path = entry.path_to_watch;
-  if (path.empty() || paths_to_watch.size() == kMaxPaths) return;
-  if (std::find(paths_to_watch.begin(), paths_to_watch.end(), path) == paths_to_watch.end())
-    paths_to_watch.push_back(path);
-}
 
 protocol::WatchPath parse_history_path(std::string_view text) {
   const size_t bracket = text.rfind('[');
@@ -200,7 +242,7 @@ HistoryEnd history(const State& anchor, const protocol::WatchPath& subject, Hist
   const auto pass_on = [&](const HistoryEntry& entry) {
     if (previous_epoch) end.gaps.add_stops(timeline.recording(), *previous_epoch + 1, entry.epoch);
     previous_epoch = entry.epoch;
-    end.advice.add(entry);
+    end.advice.add(entry.rerun);
     visit(std::exchange(end.gaps, {}), entry);
   };
   std::unordered_set<std::string> seen;
@@ -214,7 +256,7 @@ HistoryEnd history(const State& anchor, const protocol::WatchPath& subject, Hist
     return true;
   };
   while (inquiry.tracker.advance()) {
-    inquiry.replay.run(take_watched, [&](const UnwatchedSpan& span) { end.gaps.add(span); });
+    inquiry.replay_epoch(take_watched, [&](const UnwatchedSpan& span) { end.gaps.add(span); });
     inquiry.visit_state_changes(take);
   }
   if (previous_epoch) {
@@ -231,7 +273,7 @@ FirstHolding first_holding(const State& anchor, const Comparison& comparison) {
   const Timeline& timeline = *anchor.timeline();
   found.gaps.add_stops(timeline.recording(), timeline.first_epoch() + 1,
                        found.entry ? found.entry->epoch : timeline.last_epoch());
-  if (found.entry) found.advice.add(*found.entry);
+  if (found.entry) found.advice.add(found.entry->rerun);
   return found;
 }
 

@@ -6,14 +6,6 @@
 
 namespace heapreel::analysis {
 
-// What to do so that another run knows the writers that some entries lack.
-struct RerunAdvice {
-  std::string_view general;                 // As HistoryEntry::advice.
-  std::vector<std::string> paths_to_watch;  // The first few, each once.
-
-  void add(const HistoryEntry& entry);
-};
-
 // A history can be larger than memory, so its entries come one by one, each with the gaps since the one before.
 using HistoryVisitor = FunctionRef<void(const Gaps& before, const HistoryEntry&)>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/graph/rerun.h"
 #include "analysis/identity/identity.h"
 #include "analysis/objects/value_view.h"
 #include "analysis/writes/attribution.h"
@@ -45,8 +46,7 @@ struct HistoryEntry {
   Source source = Source::kState;
   std::optional<ValueView> old_value;  // For a trapped store.
   std::string watch;                   // The watched path that covers the value, if there is one.
-  std::string path_to_watch;  // If none does and the writer is unknown: what to give --watch, if anything will do.
-  std::string_view advice;    // What else could make the writer known, if anything. A constant.
+  Rerun rerun;                         // If there is no writer. It always has options where the cause is kUnknown.
 
   Cause cause() const {
     if (attribution.writer) return source == Source::kLinkStore ? Cause::kRedirected : Cause::kWritten;

@@ -2,37 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "analysis/graph/static_paths.h"
 #include "analysis/objects/names.h"
 
 namespace heapreel::analysis {
-namespace {
-
-// A search may read all of the heap, and an answer should not wait long for its advice.
-constexpr uint64_t kMaxSearchedBytes = 256 << 20;
-constexpr int kMaxSearches = 2;
-
-std::string step_to(const hotspot::Object& owner, const hotspot::Slot& slot) {
-  return (slot.field != nullptr ? "." : "") + slot_name(owner, slot);
-}
-
-bool can_be_watched(const std::string& path) {
-  try {
-    protocol::WatchPath::parse(path);
-    return true;
-  } catch (const Error&) {
-    return false;
-  }
-}
-
-}  // namespace
 
 std::string WatchAdvice::path_for(uint64_t key) {
-  const std::string path = any_path_for(key);
-  return !path.empty() && can_be_watched(path) ? path : "";
-}
-
-std::string WatchAdvice::any_path_for(uint64_t key) {
   const Path& path = subject_.path;
   const Sighting& now = tracker_.now;
   if (subject_.elements > 1) {
@@ -46,23 +20,31 @@ std::string WatchAdvice::any_path_for(uint64_t key) {
   const auto& owner = now.slots.owner();
   const auto slot = now.slots.slot(key);
   if (!owner || !slot) return "";
-  if (!path.address) return path.text + step_to(*owner, *slot);
-  if (!can_be_watched(value_path_) && searches_ < kMaxSearches) search(*owner, *slot);
-  if (!now.slots.are_fields()) return value_path_;
-  return owner_path_.empty() ? "" : owner_path_ + step_to(*owner, *slot);
+  if (!path.address) return path.text + (slot->field != nullptr ? "." : "") + slot_name(*owner, *slot);
+  if (std::exchange(renewed_in_, now.state->epoch()) != now.state->epoch()) renew_path(*owner);
+  return to_owner_ ? to_owner_->to_slot(*now.state, {*owner, *slot}) : "";
 }
 
-void WatchAdvice::search(const hotspot::Object& owner, const hotspot::Slot& slot) {
-  const State& state = *tracker_.now.state;
-  ++searches_;
-  if (state.used_bytes() > kMaxSearchedBytes) return;
-  hotspot::AddressBitmap wanted(state.heap_layout());
-  wanted.insert(owner.address);
-  const StaticPaths paths(state, wanted);
-  paths.for_each([&](const StaticPaths::Found& found) { value_path_ = paths.path(found, slot); });
-  // In a map's node, the path ends in a key instead.
-  const std::string step = step_to(owner, slot);
-  owner_path_ = value_path_.ends_with(step) ? value_path_.substr(0, value_path_.size() - step.size()) : "";
+bool WatchAdvice::still_leads_to(const hotspot::Object& owner) const {
+  if (!to_owner_) return false;
+  const char* rest = to_owner_->end == LastingPath::End::kListElements ? ".elementData" : "";
+  const auto end = try_evaluate(*tracker_.now.state, Path::parse(to_owner_->class_name + to_owner_->steps + rest));
+  if (!end) return false;
+  return owner.address ==
+         (to_owner_->end == LastingPath::End::kMapEntry ? end->links.back().owner.address : end->value.address());
+}
+
+void WatchAdvice::renew_path(const hotspot::Object& owner) {
+  if (still_leads_to(owner)) return;
+  to_owner_.reset();
+  // A search may read much of the heap, so past a budget they get rarer and rarer.
+  constexpr uint64_t kBudgetBytes = 1 << 30;
+  if (!std::has_single_bit(++epochs_in_need_) && epochs_in_need_ * tracker_.now.state->used_bytes() > kBudgetBytes)
+    return;
+  std::optional<EarlierState> earlier;
+  if (tracker_.before.state) earlier.emplace(EarlierState{*tracker_.before.state, tracker_.identity()});
+  auto paths = find_lasting_paths(*tracker_.now.state, {owner.address}, earlier);
+  if (!paths.empty()) to_owner_ = std::move(paths.begin()->second);
 }
 
 }  // namespace heapreel::analysis

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/graph/lasting_paths.h"
 #include "analysis/history/path_tracker.h"
 
 namespace heapreel::analysis {
@@ -10,18 +11,19 @@ class WatchAdvice {
   // Borrows both.
   WatchAdvice(const protocol::WatchPath& subject, const PathTracker& tracker) : subject_(subject), tracker_(tracker) {}
 
-  // For a slot of the tracker's state. Empty if no path from a static field is at hand.
+  // For a slot of the tracker's state. Empty if no lasting path from a static field is at hand.
   std::string path_for(uint64_t key);
 
  private:
-  std::string any_path_for(uint64_t key);
-  void search(const hotspot::Object& owner, const hotspot::Slot& slot);
+  bool still_leads_to(const hotspot::Object& owner) const;
+  void renew_path(const hotspot::Object& owner);
 
   const protocol::WatchPath& subject_;
   const PathTracker& tracker_;
-  int searches_ = 0;
-  std::string owner_path_;  // For a path from an address: one from a static field to the slots' owner.
-  std::string value_path_;  // The same to the value itself, which may be in a list or a map.
+  // The rest is for a subject that starts at an address.
+  std::optional<LastingPath> to_owner_;
+  std::optional<uint64_t> renewed_in_;  // An epoch.
+  uint64_t epochs_in_need_ = 0;         // Those in which the path had to be found anew.
 };
 
 }  // namespace heapreel::analysis

@@ -7,6 +7,8 @@ namespace {
 
 using Fate = Whereabouts::Kind;
 
+}  // namespace
+
 bool same_run(const State& one, const State& other) {
   if (!one.timeline() || !other.timeline()) return false;
   const format::Run& a = one.timeline()->recording().run();
@@ -14,11 +16,12 @@ bool same_run(const State& one, const State& other) {
   return a.pid == b.pid && a.start_unix_ns == b.start_unix_ns;
 }
 
-}  // namespace
-
-Identity::Identity(const State& before, const State& after, Movement movement)
-    : before_(before), after_(after), recorded_(movement == Movement::kNone || same_run(before, after)) {
-  if (movement == Movement::kNone) epochs_.emplace();
+Identity::Identity(const State& before, const State& after, Relation relation)
+    : before_(before),
+      after_(after),
+      same_process_(relation != Relation::kOtherProcess),
+      recorded_(relation == Relation::kUnmoved || same_run(before, after)) {
+  if (relation == Relation::kUnmoved) epochs_.emplace();
 }
 
 Identity::~Identity() = default;
@@ -59,8 +62,22 @@ Counterpart Identity::follow(const State& from, const State& to, Address address
   if (const auto* type = from.objects().mirrored_class(*object); type != nullptr && recorded_) {
     if (const Address mirror = permanent_mirror(from, *type, to)) return {mirror, Evidence::kAnchor};
   }
-  if (!matching_) matching_ = std::make_unique<Matching>(before_, after_);
-  return &from == &before_ ? matching_->forward(address) : matching_->backward(address);
+  return &from == &before_ ? matching().forward(address) : matching().backward(address);
+}
+
+Address Identity::expected_after(Address in_before) const {
+  const Whereabouts place = locate(before_, after_, in_before);
+  return place.kind == Fate::kUnknown ? matching().forward(in_before).address : place.address;
+}
+
+Address Identity::expected_before(Address in_after) const {
+  const Whereabouts place = locate(after_, before_, in_after);
+  return place.kind == Fate::kUnknown ? matching().backward(in_after).address : place.address;
+}
+
+const Matching& Identity::matching() const {
+  if (!matching_) matching_ = std::make_unique<Matching>(before_, after_, same_process_);
+  return *matching_;
 }
 
 }  // namespace heapreel::analysis

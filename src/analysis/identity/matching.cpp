@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <deque>
 
+#include "analysis/identity/match_keys.h"
 #include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
-#include "base/hash.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -16,119 +16,23 @@ using hotspot::ObjectReader;
 using hotspot::Slot;
 using hotspot::Value;
 
-uint64_t mix(uint64_t seed, uint64_t value) {
-  const uint64_t product = (std::rotl(seed, 23) ^ value) * 0x9e3779b97f4a7c15;
-  return product ^ product >> 31;
-}
-
-// Strings and boxes by what they hold; 0 for other objects.
-uint64_t hash_of_value_object(const ObjectReader& reader, const Object& object) {
-  constexpr size_t kMaxLength = 4096;
-  if (const auto units = reader.string_units(object, kMaxLength)) {
-    return heapreel::hash(format::as_bytes(std::span(*units)));
-  }
-  const auto boxed = reader.unbox(object);
-  return boxed ? mix(1, boxed->bits) : 0;
-}
-
-// What an object holds, leaving out all that a move changes.
-struct Content {
-  uint64_t fixed = 0;  // Class, length and final fields: an object never differs from itself in these.
-  uint64_t whole = 0;
-};
-
-Content content_of(const ObjectReader& reader, const Object& object) {
-  const uint64_t fixed = mix(heapreel::hash(object.type->name), object.length + hash_of_value_object(reader, object));
-  Content content{fixed, fixed};
-  if (object.type->kind == ClassKind::kString) return content;
-  const auto add = [&](const Slot& slot) {
-    Value value = reader.read(slot).value_or(Value{});
-    if (value.is_reference()) {
-      const auto target = reader.object_at(value.address());
-      value.bits = target ? hash_of_value_object(reader, *target) : 0;
-    }
-    content.whole = mix(content.whole, value.bits);
-    if (slot.field != nullptr && slot.field->is_final()) content.fixed = mix(content.fixed, value.bits);
-  };
-  constexpr uint32_t kMaxElements = 16;
-  for (uint32_t index = 0; index < std::min(object.length, kMaxElements); ++index) add(reader.element(object, index));
-  for (const hotspot::FieldInfo* field : object.type->instance_fields) {
-    if (!field->injected) add(ObjectReader::slot_of(object.address, *field));
-  }
-  return content;
-}
+// Two sets of objects of this size fit in the cache together.
+constexpr uint64_t kMaxUntiledBytes = 4 << 20;
 
 Address target_of(const ObjectReader& reader, const Slot& slot) {
   return reader.read(slot).value_or(Value{}).address();
 }
 
-// Objects by a key. Two sides' objects pair up where each side has just one with that key.
-using Keyed = std::vector<std::pair<uint64_t, Address>>;
-
-void keep_unique(Keyed& keyed) {
-  std::sort(keyed.begin(), keyed.end());
-  keyed.erase(std::unique(keyed.begin(), keyed.end()), keyed.end());
-  size_t kept = 0;
-  for (size_t first = 0, end = 0; first < keyed.size(); first = end) {
-    while (end < keyed.size() && keyed[end].first == keyed[first].first) ++end;
-    if (end == first + 1) keyed[kept++] = keyed[first];
-  }
-  keyed.resize(kept);
-}
-
-void join(Keyed before, Keyed after, FunctionRef<void(Address, Address)> visit) {
-  keep_unique(before);
-  keep_unique(after);
-  auto other = after.begin();
-  for (const auto& [key, address] : before) {
-    while (other != after.end() && other->first < key) ++other;
-    if (other != after.end() && other->first == key) visit(address, other->second);
-  }
-}
-
-Keyed mirrors_by(const State& state, bool with_address) {
+Keyed mirrors_by(const State& state, FunctionRef<uint64_t(const hotspot::ClassTable::Entry&)> detail) {
   Keyed keyed;
-  for (const auto* type : state.classes().all()) {
-    keyed.emplace_back(heapreel::hash(type->info->name, with_address ? type->info->klass.value : 0), type->mirror);
-  }
+  for (const auto* type : state.classes().all())
+    keyed.emplace_back(class_key(*type->info, detail(*type)), type->mirror);
   return keyed;
 }
 
-Keyed threads_by_id(const State& state) {
-  Keyed keyed;
-  format::for_each<format::Thread>(state.root_records(), [&](const format::Thread& thread) {
-    if (const auto object = state.objects().object_at(thread.object)) {
-      keyed.emplace_back(state.objects().integer_field(*object, "tid"), thread.object);
-    }
-  });
-  return keyed;
-}
-
-Keyed objects_by_identity_hash(const State& state) {
-  Keyed keyed;
-  reachable_objects(state).for_each([&](Address address) {
-    const uint32_t hash = state.objects().identity_hash(address).value_or(0);
-    if (const auto object = hash != 0 ? state.objects().object_at(address) : std::nullopt) {
-      keyed.emplace_back(heapreel::hash(object->type->name, hash), address);
-    }
-  });
-  return keyed;
-}
-
-// By thread, frame counted from the outermost, and local variable.
-Keyed locals_by_place(const State& state) {
-  std::unordered_map<Address, uint64_t> frame_counts;
-  format::for_each<format::Thread>(state.root_records(), [&](const format::Thread& thread) {
-    frame_counts[thread.object] = thread.frames.size() / sizeof(uint64_t);
-  });
-  Keyed keyed;
-  format::for_each<format::Root>(state.root_records(), [&](const format::Root& root) {
-    const auto thread = state.objects().object_at(root.thread);
-    if (!thread || root.depth < 0 || root.slot < 0) return;
-    const uint64_t frame = mix(state.objects().integer_field(*thread, "tid"), frame_counts[root.thread] - root.depth);
-    keyed.emplace_back(mix(frame, root.slot), root.object);
-  });
-  return keyed;
+Address loader_of(const State& state, const hotspot::ClassTable::Entry& type) {
+  const auto mirror = state.objects().object_at(type.mirror);
+  return mirror ? state.objects().field(*mirror, "classLoader").value_or(Value{}).address() : Address();
 }
 
 }  // namespace
@@ -137,32 +41,45 @@ Keyed locals_by_place(const State& state) {
 // partner.
 class Matcher {
  public:
-  Matcher(Matching& result, const State& before, const State& after)
+  Matcher(Matching& result, const State& before, const State& after, bool same_process)
       : before_(result.before_),
         after_(result.after_),
         old_(before.objects()),
         new_(after.objects()),
+        same_process_(same_process),
         resized_(before.heap_layout()),
+        tiling_(std::max(before_.bytes, after_.bytes) > kMaxUntiledBytes ? Tiling(before, after) : Tiling()),
+        steps_(tiling_),
         meter_(after.progress(), "matching objects", before_.objects.size(), 1 << 16) {
-    const auto anchor = [&](Address a, Address b) { pair_if_alike(a, b, Evidence::kAnchor); };
-    join(objects_by_identity_hash(before), objects_by_identity_hash(after), anchor);
-    join(threads_by_id(before), threads_by_id(after), anchor);
+    const ThreadKey thread_key = same_process ? ThreadKey::kId : ThreadKey::kName;
+    if (same_process) pair_all(objects_by_identity_hash(before), objects_by_identity_hash(after), Evidence::kAnchor);
+    pair_all(threads_by(before, thread_key), threads_by(after, thread_key), Evidence::kAnchor);
     // A new loader's class can have an unloaded one's name, and even its address.
-    const auto same_class = [&](Address a, Address b) { pair_if_alike(a, b, Evidence::kShape); };
-    join(mirrors_by(before, true), mirrors_by(after, true), same_class);
-    join(mirrors_by(before, false), mirrors_by(after, false), same_class);
+    const auto address = [](const hotspot::ClassTable::Entry& type) { return type.info->klass.value; };
+    const auto nothing = [](const hotspot::ClassTable::Entry&) { return uint64_t{0}; };
+    if (same_process) pair_all(mirrors_by(before, address), mirrors_by(after, address), Evidence::kShape);
+    pair_all(mirrors_by(before, nothing), mirrors_by(after, nothing), Evidence::kShape);
+    if (!same_process) settle_program_first();
     expand_all();
-    join(locals_by_place(before), locals_by_place(after), [&](Address a, Address b) { offer(a, b); });
+    for (const auto& [a, b] : join(locals_by_place(before, thread_key), locals_by_place(after, thread_key))) {
+      offer_in_turn(a, b);
+    }
     settle();
-    join(free_by_content(before_, old_), free_by_content(after_, new_), same_class);
+    if (!same_process) pair_classes_by_loader(before, after);
+    pair_all(free_by_content(before_, old_, before_.objects), free_by_content(after_, new_, after_.objects),
+             Evidence::kShape);
     settle();
   }
 
  private:
-  using Pair = std::pair<Address, Address>;
+  struct Step {
+    AddressPair pair;
+    bool is_offer = false;  // Else the two are paired, and what they hold is yet to be offered.
+  };
 
   // An identity hash is set once, and never changes.
   bool hashes_allow(Address a, Address b) const {
+    if (!same_process_) return true;
     const auto earlier = old_.identity_hash(a);
     const auto later = new_.identity_hash(b);
     return !earlier || !later || *earlier == 0 || *earlier == *later;
@@ -180,85 +97,165 @@ class Matcher {
     before_.evidence[from] = after_.evidence[to] = evidence;
     before_.paired.insert(a);
     after_.paired.insert(b);
-    unexpanded_.emplace_back(a, b);
+    steps_.add({a, b}, {{a, b}});
     meter_.advance(1);
   }
 
-  // For two objects that the same slot held. True if that paired them.
-  bool pair_if_equal(Address a, Address b, bool& may_have_changed) {
-    if (!before_.is_free(a) || !after_.is_free(b)) return false;
+  void pair_all(Keyed earlier, Keyed later, Evidence evidence) {
+    std::vector<AddressPair> pairs = join(std::move(earlier), std::move(later));
+    tiling_.sort(pairs);
+    for (const auto& [a, b] : pairs) pair_if_alike(a, b, evidence);
+  }
+
+  // The JDK lists many of the program's objects in the order in which they were made, and that differs between runs.
+  void settle_program_first() {
+    put_off_.emplace();
+    settle();
+    const std::vector<AddressPair> pairs = std::move(*put_off_);
+    put_off_.reset();
+    for (const AddressPair& pair : pairs) steps_.add(pair, {pair});
+  }
+
+  // For a name that several loaders define.
+  void pair_classes_by_loader(const State& before, const State& after) {
+    const auto paired_loader = [&](const hotspot::ClassTable::Entry& type) {
+      const Address loader = loader_of(before, type);
+      return before_.is_free(loader) ? UINT64_MAX : Matching::counterpart(before_, after_, loader).address.value;
+    };
+    const auto loader = [&](const hotspot::ClassTable::Entry& type) { return loader_of(after, type).value; };
+    pair_all(mirrors_by(before, paired_loader), mirrors_by(after, loader), Evidence::kShape);
+    settle();
+  }
+
+  static Content content(const Matching::Side& side, const ObjectReader& reader, const Object& object) {
+    return content_of(reader, object, [&](Address target) {
+      return target && (side.values.contains(target) || !side.reachable.contains(target));
+    });
+  }
+
+  // For two objects that the same slot held.
+  void offer(Address a, Address b, bool may_have_changed = true) {
+    if (!before_.is_free(a) || !after_.is_free(b)) return;
     const auto one = old_.object_at(a);
     const auto other = new_.object_at(b);
-    if (!one || !other || one->type->name != other->type->name) return false;
+    if (!one || !other || one->type->name != other->type->name) return;
     // Classes are paired by name, but int.class and its like have none.
-    if (old_.mirrored_class(*one) != nullptr || new_.mirrored_class(*other) != nullptr) return false;
+    if (old_.mirrored_class(*one) != nullptr || new_.mirrored_class(*other) != nullptr) return;
     // A list that grew has a new array with the old elements.
-    if (one->length != other->length && resized_.insert(a)) unexpanded_.emplace_back(a, b);
-    const Content earlier = content_of(old_, *one);
-    const Content later = content_of(new_, *other);
-    may_have_changed = earlier.fixed == later.fixed;
+    if (one->length != other->length && resized_.insert(a)) steps_.add({a, b}, {{a, b}});
+    const Content earlier = content(before_, old_, *one);
+    const Content later = content(after_, new_, *other);
     if (earlier.whole == later.whole) pair_if_alike(a, b, Evidence::kShape);
-    return !before_.is_free(a);
+    if (may_have_changed && before_.is_free(a) && earlier.fixed == later.fixed) changed_.emplace_back(a, b);
   }
 
-  bool offer(Address a, Address b) {
-    bool may_have_changed = false;
-    const bool paired = pair_if_equal(a, b, may_have_changed);
-    if (!paired && may_have_changed) changed_.emplace_back(a, b);
-    return paired;
-  }
-
-  static void add_by_content(Keyed& keyed, const Matching::Side& side, const ObjectReader& reader, Address address) {
-    const auto object = side.is_free(address) ? reader.object_at(address) : std::nullopt;
-    if (object && object->type->kind != ClassKind::kMirror) {
-      keyed.emplace_back(content_of(reader, *object).whole, address);
+  // False if the offer has to wait.
+  bool offer_in_turn(Address a, Address b) {
+    const bool waits = before_.is_free(a) && after_.is_free(b) && !steps_.is_at_hand({a, b});
+    if (waits) {
+      steps_.add({a, b}, {{a, b}, true});
+    } else {
+      offer(a, b);
     }
+    return !waits;
   }
 
-  static Keyed free_by_content(const Matching::Side& side, const ObjectReader& reader) {
+  // The addresses are in order.
+  static Keyed free_by_content(const Matching::Side& side, const ObjectReader& reader,
+                               std::span<const Address> addresses) {
     Keyed keyed;
-    for (const Address address : side.objects) add_by_content(keyed, side, reader, address);
+    for (const Address address : addresses) {
+      const auto object = side.is_free(address) ? reader.object_at(address) : std::nullopt;
+      if (object && object->type->kind != ClassKind::kMirror) {
+        keyed.emplace_back(content(side, reader, *object).whole, address);
+      }
+    }
     return keyed;
   }
 
-  void expand_elements(const Object& one, const Object& other) {
-    Keyed earlier;
-    Keyed later;
-    for (uint32_t index = 0; index < std::max(one.length, other.length); ++index) {
-      const Address a = index < one.length ? target_of(old_, old_.element(one, index)) : Address();
-      const Address b = index < other.length ? target_of(new_, new_.element(other, index)) : Address();
-      if (offer(a, b)) continue;
-      add_by_content(earlier, before_, old_, a);
-      add_by_content(later, after_, new_, b);
+  static Keyed free_elements(const Matching::Side& side, const ObjectReader& reader, const Object& array) {
+    std::vector<Address> elements;
+    for (uint32_t index = 0; index < array.length; ++index) {
+      const Address element = target_of(reader, reader.element(array, index));
+      if (side.is_free(element)) elements.push_back(element);
     }
-    // Elements that were shifted, sorted or rehashed.
-    join(std::move(earlier), std::move(later), [&](Address a, Address b) { pair_if_alike(a, b, Evidence::kShape); });
+    std::sort(elements.begin(), elements.end());
+    return free_by_content(side, reader, elements);
   }
 
-  void expand_fields(Pair owners, std::span<const hotspot::FieldInfo* const> earlier,
+  // Elements that were shifted, sorted or rehashed.
+  void pair_displaced(const Object& one, const Object& other) {
+    Keyed earlier = free_elements(before_, old_, one);
+    if (!earlier.empty()) pair_all(std::move(earlier), free_elements(after_, new_, other), Evidence::kShape);
+  }
+
+  void expand_elements(const Object& one, const Object& other) {
+    bool all_offered = true;
+    for (uint32_t index = 0; index < std::min(one.length, other.length); ++index) {
+      all_offered &=
+          offer_in_turn(target_of(old_, old_.element(one, index)), target_of(new_, new_.element(other, index)));
+    }
+    if (all_offered) return pair_displaced(one, other);
+    waiting_arrays_.emplace_back(one, other);
+  }
+
+  void expand_fields(AddressPair owners, std::span<const hotspot::FieldInfo* const> earlier,
                      std::span<const hotspot::FieldInfo* const> later) {
     for (size_t index = 0; index < std::min(earlier.size(), later.size()); ++index) {
       if (earlier[index]->type != hotspot::Type::kReference || earlier[index]->name != later[index]->name) continue;
-      offer(target_of(old_, ObjectReader::slot_of(owners.first, *earlier[index])),
-            target_of(new_, ObjectReader::slot_of(owners.second, *later[index])));
+      offer_in_turn(target_of(old_, ObjectReader::slot_of(owners.first, *earlier[index])),
+                    target_of(new_, ObjectReader::slot_of(owners.second, *later[index])));
+    }
+  }
+
+  // Whether two runs' entries of a map have only an identity hash in common.
+  bool meet_by_chance(const Object& one, const Object& other) {
+    const Address a = same_process_ ? Address() : identity_key_of(old_, one);
+    if (!a) return false;
+    const Address b = identity_key_of(new_, other);
+    offer(a, b, false);
+    return !b || Matching::counterpart(before_, after_, a).address != b;
+  }
+
+  void expand(AddressPair pair) {
+    const auto one = old_.object_at(pair.first);
+    const auto other = new_.object_at(pair.second);
+    if (!one || !other) return;
+    const auto* old_class = old_.mirrored_class(*one);
+    const auto* new_class = new_.mirrored_class(*other);
+    const bool is_class = old_class != nullptr && new_class != nullptr;
+    const auto expand_statics = [&] {
+      expand_fields(pair, old_class->info->static_fields, new_class->info->static_fields);
+    };
+    if (put_off_ && (is_class || one->type->kind == ClassKind::kLoader || one->type->extends("java.lang.Thread"))) {
+      if (is_class && old_.object_field(*one, "classLoader")) expand_statics();
+      return put_off_->push_back(pair);
+    }
+    if (meet_by_chance(*one, *other)) {
+      offer_in_turn(old_.field(*one, "next").value_or(Value{}).address(),
+                    new_.field(*other, "next").value_or(Value{}).address());
+      return;
+    }
+    if (one->type->element_type == hotspot::Type::kReference) expand_elements(*one, *other);
+    expand_fields(pair, one->type->reference_fields, other->type->reference_fields);
+    if (!is_class) return;
+    expand_statics();
+    offer_in_turn(old_class->constants, new_class->constants);
+  }
+
+  void take_steps() {
+    while (const auto step = steps_.take()) {
+      if (step->is_offer) {
+        offer(step->pair.first, step->pair.second);
+      } else {
+        expand(step->pair);
+      }
     }
   }
 
   void expand_all() {
-    while (!unexpanded_.empty()) {
-      const Pair pair = unexpanded_.back();
-      unexpanded_.pop_back();
-      const auto one = old_.object_at(pair.first);
-      const auto other = new_.object_at(pair.second);
-      if (!one || !other) continue;
-      if (one->type->element_type == hotspot::Type::kReference) expand_elements(*one, *other);
-      expand_fields(pair, one->type->reference_fields, other->type->reference_fields);
-      const auto* old_class = old_.mirrored_class(*one);
-      const auto* new_class = new_.mirrored_class(*other);
-      if (old_class != nullptr && new_class != nullptr) {
-        expand_fields(pair, old_class->info->static_fields, new_class->info->static_fields);
-        offer(old_class->constants, new_class->constants);
-      }
+    for (take_steps(); !waiting_arrays_.empty(); take_steps()) {
+      for (const auto& [one, other] : std::exchange(waiting_arrays_, {})) pair_displaced(one, other);
     }
   }
 
@@ -273,14 +270,25 @@ class Matcher {
   Matching::Side& after_;
   const ObjectReader& old_;
   const ObjectReader& new_;
+  const bool same_process_;
   hotspot::AddressBitmap resized_;
-  std::vector<Pair> unexpanded_;
-  std::deque<Pair> changed_;  // Held by the same slot, but with different contents.
+  const Tiling tiling_;
+  TiledQueue<Step> steps_;
+  std::vector<std::pair<Object, Object>> waiting_arrays_;  // Some offers of their elements are in `steps_`.
+  std::deque<AddressPair> changed_;                        // Held by the same slot, but with different contents.
+  std::optional<std::vector<AddressPair>> put_off_;  // While the program comes first: the pairs that lead into the JDK.
   ProgressMeter meter_;
 };
 
-Matching::Side::Side(const State& state) : reachable(reachable_objects(state)), paired(state.heap_layout()) {
-  reachable.for_each([&](Address address) { objects.push_back(address); });
+Matching::Side::Side(const State& state)
+    : reachable(reachable_objects(state)), values(state.heap_layout()), paired(state.heap_layout()) {
+  reachable.for_each([&](Address address) {
+    objects.push_back(address);
+    const auto object = state.objects().object_at(address);
+    if (!object) return;
+    bytes += object->size;
+    if (object->type->kind == ClassKind::kString || object->type->kind == ClassKind::kBox) values.insert(address);
+  });
   if (objects.size() >= kNone) throw Error("cannot match states of more than 4 billion objects");
   partners.assign(objects.size(), kNone);
   evidence.assign(objects.size(), Evidence::kShape);
@@ -290,8 +298,8 @@ uint32_t Matching::Side::index_of(Address address) const {
   return std::lower_bound(objects.begin(), objects.end(), address) - objects.begin();
 }
 
-Matching::Matching(const State& before, const State& after) : before_(before), after_(after) {
-  const Matcher work(*this, before, after);
+Matching::Matching(const State& before, const State& after, bool same_process) : before_(before), after_(after) {
+  const Matcher work(*this, before, after, same_process);
 }
 
 Counterpart Matching::counterpart(const Side& from, const Side& to, Address address) {

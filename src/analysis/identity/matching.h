@@ -9,7 +9,7 @@ namespace heapreel::analysis {
 // the rules. Takes 13 bytes an object in each state.
 class Matching {
  public:
-  Matching(const State& before, const State& after);
+  Matching(const State& before, const State& after, bool same_process);
 
   Counterpart forward(Address in_before) const { return counterpart(before_, after_, in_before); }
   Counterpart backward(Address in_after) const { return counterpart(after_, before_, in_after); }
@@ -24,7 +24,9 @@ class Matching {
     bool is_free(Address address) const { return reachable.contains(address) && !paired.contains(address); }
 
     const hotspot::AddressBitmap& reachable;
+    hotspot::AddressBitmap values;  // The strings and boxes among them.
     hotspot::AddressBitmap paired;
+    uint64_t bytes = 0;
     std::vector<Address> objects;    // In order.
     std::vector<uint32_t> partners;  // Indexes into the other side.
     std::vector<Evidence> evidence;

@@ -1,0 +1,32 @@
+#include "report/rerun_view.h"
+
+#include <fmt/format.h>
+
+#include "report/shell_word.h"
+
+namespace heapreel::report {
+
+std::string options_text(const analysis::Rerun& rerun) {
+  std::string text;
+  for (const std::string& word : rerun.options) text += (text.empty() ? "" : " ") + shell_word(word);
+  return text;
+}
+
+void add_rerun(Json& item, const analysis::Rerun& rerun) {
+  if (!rerun.advice.empty()) item["advice"] = rerun.advice;
+  if (!rerun.options.empty()) item["rerun"] = options_text(rerun);
+}
+
+void print_rerun(const analysis::Rerun& rerun, std::string_view indent) {
+  if (!rerun.options.empty()) fmt::print("{}to catch it, record with {}\n", indent, options_text(rerun));
+}
+
+void print_advice(const analysis::RerunAdvice& advice) {
+  std::string options;
+  for (const std::string& path : advice.paths_to_watch) options += " --watch " + shell_word(path);
+  if (!advice.general.empty() || !options.empty()) fmt::print("\n");
+  for (const std::string_view sentences : advice.general) fmt::print("{}\n", sentences);
+  if (!options.empty()) fmt::print("To log every store, record again with{}\n", options);
+}
+
+}  // namespace heapreel::report
