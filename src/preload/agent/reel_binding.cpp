@@ -1,5 +1,7 @@
 #include "preload/agent/reel_binding.h"
 
+#include "base/utf16.h"
+
 namespace heapreel::preload {
 namespace {
 
@@ -12,8 +14,7 @@ void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
   std::u16string units(std::min(env->GetStringLength(name), kMaxMarkLength), u'\0');
   env->GetStringRegion(name, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
   std::string text(units.size() * 3 + 4, '\0');
-  text.resize(hotspot::to_utf8(
-      units.size(), [&](uint32_t index) { return units[index]; }, text));
+  text.resize(to_utf8(units, text).size());
   marked_recorder->requests().mark(text, CutRequests::Wait::kNo);
 }
 
