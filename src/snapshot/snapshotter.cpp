@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "memory/live_memory.h"
+#include "snapshot/fork_exclusion.h"
 
 namespace heapreel::snapshot {
 namespace {
@@ -91,7 +92,9 @@ bool Snapshotter::fork_child(Job job) {
   shared_.pause_end_ns() = 0;
 
   copy_scattered_pages(*job.shared);
-  withhold_unneeded_memory();
+  // What is withheld would be missing from the program's own child too.
+  const ForkExclusion exclusion;
+  if (exclusion.holds()) withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
     run_child({vm_, job, candidates_, forked_, shared_, directory_.get(), workspace_.as<char>(), plan_.max_size()});

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "preload/pages/complain.h"
+#include "snapshot/fork_exclusion.h"
 
 namespace heapreel::preload {
 
@@ -13,7 +14,11 @@ RecordingState::RecordingState(const hotspot::HeapSurvey& heap, PageProtection& 
 void RecordingState::install(PageHolder& holder) {
   holder_ = &holder;
   installed_ = this;
-  pthread_atfork(nullptr, nullptr, [] { installed()->leave_in_forked_program(); });
+  using snapshot::ForkExclusion;
+  pthread_atfork(ForkExclusion::before_fork, ForkExclusion::after_fork_in_parent, [] {
+    ForkExclusion::after_fork_in_child();
+    installed()->leave_in_forked_program();
+  });
 }
 
 // The child of the program's own fork() records nothing, and would share trapped pages with its parent.
