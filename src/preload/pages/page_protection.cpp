@@ -113,6 +113,14 @@ bool PageProtection::protect_page(const Gate::Closed& /*closed*/, Address page) 
   return true;
 }
 
+void PageProtection::hold_still(const Gate::Closed& /*closed*/, AddressRange range, FunctionRef<void()> work) {
+  committed_.set(range);
+  if (set_protection(range, PROT_READ)) work();
+  // If this fails, the handler opens them.
+  protected_.for_each_run([&](size_t index) { return ~protected_(index); }, range,
+                          [](AddressRange run) { set_protection(run, PROT_READ | PROT_WRITE); });
+}
+
 void PageProtection::set_trapped(const Gate::Closed& /*closed*/, Address page, bool trapped) {
   if (trapped) {
     trapped_.set(window(page, 1));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/function_ref.h"
 #include "preload/pages/dirty_pages.h"
 
 namespace heapreel::preload {
@@ -41,6 +42,8 @@ class PageProtection {
   bool protect_all_used(const Gate::Closed& closed);
   // For any page that holds a live object, even one that was made since the last survey.
   bool protect_page(const Gate::Closed& closed, Address page);
+  // Keeps a committed range read-only while `work` runs, or else does not run it.
+  void hold_still(const Gate::Closed& closed, AddressRange range, FunctionRef<void()> work);
   void set_trapped(const Gate::Closed& closed, Address page, bool trapped);
   // The range was mapped afresh, which drops both protection and contents.
   void forget(const Gate::Closed& closed, AddressRange range);

@@ -5,30 +5,11 @@
 #include <cerrno>
 
 namespace heapreel::preload {
-namespace {
-
-bool protect_page(void* page, int protection) {
-  return mprotect(page, kPageSize, protection) == 0;
-}
-
-// With a `size` of 0 the source stays, and must be shared memory. Other threads see the old page or the new, no hole.
-bool map_over(void* source, size_t size, void* target) {
-  return mremap(source, size, kPageSize, MREMAP_MAYMOVE | MREMAP_FIXED, target) != MAP_FAILED;
-}
-
-// Only the very page that was taken out merges with its neighbours again, which spares the process's mappings. Before
-// Linux 5.7 a fresh one must do.
-void* set_aside(void* page) {
-  void* const original = mremap(page, kPageSize, kPageSize, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, nullptr);
-  if (original != MAP_FAILED || errno != EINVAL) return original;
-  return mmap(nullptr, kPageSize, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-}
-
-}  // namespace
 
 TrappedPages::TrappedPages(PageProtection& protection, DirtyPages& dirty)
     : protection_(protection),
       dirty_(dirty),
+      private_pages_(protection),
       read_only_aliases_(
           static_cast<char*>(mremap(aliases_.as<char>().data(), 0, kCapacity * kPageSize, MREMAP_MAYMOVE))) {
   if (read_only_aliases_ == MAP_FAILED || mprotect(read_only_aliases_, kCapacity * kPageSize, PROT_READ) != 0) {
@@ -38,49 +19,36 @@ TrappedPages::TrappedPages(PageProtection& protection, DirtyPages& dirty)
 
 bool TrappedPages::trap(const Gate::Closed& closed, Address page) {
   if (protection_.is_trapped(page)) return true;
-  auto* const entry = std::ranges::find(entries_, Address(), &Entry::page);
-  if (broken_ || entry == entries_.end() || !protection_.protect_page(closed, page)) return false;
+  const size_t slot = std::ranges::find(pages_, Address()) - pages_.begin();
+  if (broken_ || slot == kCapacity || !protection_.protect_page(closed, page)) return false;
   void* const place = memory::as_pointer(page);
-  std::memcpy(alias_of(*entry), place, kPageSize);
+  std::memcpy(alias_in(slot), place, kPageSize);
 
-  // For a moment the place is empty. Readers must fault then, and wait at the gate.
-  void* const original = protect_page(place, PROT_NONE) ? set_aside(place) : MAP_FAILED;
-  if (original == MAP_FAILED) {
-    protect_page(place, PROT_READ);
+  // Noted first and forgotten last, as the program may fork at any moment, and its child releases what is noted.
+  pages_[slot] = page;
+  end_ = std::max(end_, slot + 1);
+  // With an old size of 0 the source stays. Other threads and the kernel see the old page or the new, never a hole.
+  if (mremap(read_only_aliases_ + slot * kPageSize, 0, kPageSize, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED) {
+    pages_[slot] = {};
     return false;
   }
-  *entry = {page, original};
-  if (!map_over(read_only_aliases_ + (entry - entries_.begin()) * kPageSize, 0, place)) {
-    // The page is a mapping of its own by now, so this much cannot fail.
-    if (!put_back(*entry) && protect_page(place, PROT_READ | PROT_WRITE))
-      std::memcpy(place, alias_of(*entry), kPageSize);
-    protect_page(place, PROT_READ);
-    return false;
-  }
-  end_ = std::max<size_t>(end_, entry - entries_.begin() + 1);
   protection_.set_trapped(closed, page, true);
   return true;
 }
 
-bool TrappedPages::put_back(Entry& entry) {
-  const Address page = std::exchange(entry.page, Address());
-  if (!protect_page(entry.original, PROT_READ | PROT_WRITE)) return false;
-  std::memcpy(entry.original, alias_of(entry), kPageSize);
-  return protect_page(entry.original, PROT_READ) && map_over(entry.original, kPageSize, memory::as_pointer(page));
-}
-
 void TrappedPages::release_unless(const Gate::Closed& closed, FunctionRef<bool(Address)> needed) {
-  for (Entry& entry : std::span(entries_).first(end_)) {
-    if (!entry.page || needed(entry.page)) continue;
-    protection_.set_trapped(closed, entry.page, false);
-    broken_ |= !put_back(entry);
+  for (Address& page : std::span(pages_).first(end_)) {
+    if (!page || needed(page)) continue;
+    protection_.set_trapped(closed, page, false);
+    broken_ |= !private_pages_.replace(closed, page);
+    page = {};
   }
-  while (end_ > 0 && !entries_[end_ - 1].page) --end_;
+  while (end_ > 0 && !pages_[end_ - 1]) --end_;
 }
 
 void* TrappedPages::writable(Address address) const {
-  for (const Entry& entry : std::span(entries_).first(end_)) {
-    if (entry.page == address.page_floor()) return alias_of(entry) + address.page_offset();
+  for (size_t slot = 0; slot < end_; ++slot) {
+    if (pages_[slot] == address.page_floor()) return alias_in(slot) + address.page_offset();
   }
   return memory::as_pointer(address);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/function_ref.h"
-#include "preload/pages/page_protection.h"
+#include "preload/watch/private_pages.h"
 #include "preload/x86/pending_store.h"
 #include "snapshot/job.h"
 
@@ -20,6 +20,8 @@ class TrappedPages {
   bool trap(const Gate::Closed& closed, Address page);
   // Turns those that are not `needed` back into ordinary protected pages.
   void release_unless(const Gate::Closed& closed, FunctionRef<bool(Address page)> needed);
+  // The VM maps over the range, none of which is trapped.
+  void forget(const Gate::Closed& closed, AddressRange range) { private_pages_.forget(closed, range); }
   // Whether a page could not be released. It stays shared with our children, so their snapshots would be wrong.
   bool is_broken() const { return broken_; }
 
@@ -28,23 +30,16 @@ class TrappedPages {
   void commit(const Gate::Closed& closed, const PendingStore& store);
 
  private:
-  struct Entry {
-    Address page;
-    void* original = nullptr;  // The private page, set aside.
-  };
-
-  char* alias_of(const Entry& entry) const {
-    return aliases_.as<char>().data() + (&entry - entries_.data()) * kPageSize;
-  }
+  char* alias_in(size_t slot) const { return aliases_.as<char>().data() + slot * kPageSize; }
   void* writable(Address address) const;
-  bool put_back(Entry& entry);
 
   PageProtection& protection_;
   DirtyPages& dirty_;
+  PrivatePages private_pages_;
   Mapping aliases_{kCapacity * kPageSize, Mapping::Sharing::kWithChildren};
   char* read_only_aliases_;
-  std::array<Entry, kCapacity> entries_{};
-  size_t end_ = 0;  // No entry from here on is in use.
+  std::array<Address, kCapacity> pages_{};
+  size_t end_ = 0;  // No slot from here on is in use.
   bool broken_ = false;
 };
 

@@ -223,6 +223,7 @@ void Watcher::note_remapping(const Gate::Closed& closed, AddressRange range) {
     return watch.route.any_slots([&](AddressRange slots) { return slots.overlaps(range); });
   };
   if (active_ && objects_are_in_place(closed)) suspend(closed, is_inside, "the VM mapped over its page", time_ns());
+  pages_.forget(closed, range);
 }
 
 void Watcher::release_all(const Gate::Closed& closed) {

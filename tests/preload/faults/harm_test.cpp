@@ -212,6 +212,25 @@ TEST_CASE_METHOD(Rig, "writing every second page of 512 MiB leaves mappings for 
   CHECK(epoch["coarsened"] == !exact);
 }
 
+TEST_CASE_METHOD(Rig, "the kernel can read a page at any moment while a watch takes it and lets it go") {
+  const Outcome outcome = run_expecting(
+      0, default_jvm().record(reel, {"--watch", "WatchedPages.current[0]"}, {"-Xmx64m", "WatchedPages", "reads"}));
+  CHECK(outcome.out == "failed reads: 0\n");
+  CHECK(outcome.err.empty());
+}
+
+TEST_CASE_METHOD(Rig, "a watch that crosses 6,000 pages leaves few mappings behind, and loses no neighbour's store") {
+  Process program(default_jvm().record(reel, {"--interval", "0", "--self-check", "--watch", "WatchedPages.current[0]"},
+                                       {"-Xmx128m", "WatchedPages", "many"}));
+  CHECK(program.read_line() == "wrong cells: 0");
+  // Each of the first 1,024 pages costs two.
+  CHECK(std::stoi(program.read_line()) < 3000);
+  const Outcome outcome = program.finish();
+  CHECK(outcome.status == 0);
+  CHECK(outcome.err.empty());
+  CHECK(ask({"verify", reel})["ok"] == true);
+}
+
 // Runs a command with a file system of its own on `folder`. Empty if this machine allows no such thing.
 Words on_own_volume(const std::string& folder, const std::string& options) {
   const Words prefix = {"unshare", "-Urm", "sh", "-c", "mount -t tmpfs -o " + options + R"( none "$0" && exec "$@")",
