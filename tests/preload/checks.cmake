@@ -1,3 +1,5 @@
+target_sources(test_scenarios PRIVATE programs/native/tight_spots.cpp)
+
 # The rules of src/preload/README.md hold in the library, and the check notices when they are broken.
 set(check_signal_safety ${PROJECT_SOURCE_DIR}/scripts/check-signal-safety)
 add_test(NAME "the fault handler and the forked child reach only what is signal-safe"

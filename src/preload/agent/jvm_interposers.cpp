@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "preload/agent/agent.h"
+#include "preload/interpose/deaf_threads.h"
 #include "preload/interpose/interpose.h"
 #include "preload/interpose/signal_masks.h"
 #include "preload/pages/recording_state.h"
@@ -24,7 +25,7 @@ jint create_and_record(void* create, JavaVM** vm, void** env, void* arguments) {
   const jint result = reinterpret_cast<Create>(create)(vm, env, arguments);
   if (result != JNI_OK) return result;
   start_agent(*vm, static_cast<JNIEnv*>(*env));
-  if (RecordingState::installed() != nullptr) warn_of_deaf_threads();
+  if (RecordingState::installed() != nullptr) reach_deaf_threads();
   return result;
 }
 

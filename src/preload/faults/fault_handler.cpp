@@ -33,7 +33,7 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
   }
   const bool by_collector = logger_.on_collector_thread();
   if (exact_ && !by_collector && protection_.is_short_of_mappings()) {
-    const Gate::Closed closed(state_.gate());
+    const Gate::Closed closed(state_.gate(), Gate::InHandler());
     if (protection_.is_short_of_mappings() && !protection_.protect_all_used(closed))
       state_.end(closed, "cannot protect the heap");
   }
@@ -41,8 +41,6 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
   const Gate::Passing passing(state_.gate());
   if (!protection_.guards(address)) return false;
   if (protection_.is_trapped(address)) return true;
-  // A watch has had the page out of its place for a moment.
-  if (faulted_on_read(context)) return open(protection_.window(address, 1), address);
   if (state_.has_ended()) return open(protection_.window(address, kWideWindowPages), address);
   const uint64_t start = now_ns();
   const bool opened =
@@ -121,8 +119,8 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
 // Whatever is not done here is done when the instruction runs again.
 void FaultHandler::handle_trapped_store(Address address, ucontext_t& context) {
   const StoreQueue::Turn turn(queue_);
-  const Gate::Closed closed(state_.gate());
-  if (!protection_.is_trapped(address) || faulted_on_read(context)) return;
+  const Gate::Closed closed(state_.gate(), Gate::InHandler());
+  if (!protection_.is_trapped(address)) return;
   ++trapped_stores_;
   if (logger_.on_collector_thread() || !dirty_.claim_first_touch(address)) {
     watches_.watcher()->run_store(closed, address, context);

@@ -1,5 +1,6 @@
 #include "preload/interpose/kernel_outputs.h"
 
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
@@ -62,6 +63,11 @@ void finish_message(msghdr& header, const msghdr& copy, int flags, ssize_t size)
 }
 
 }  // namespace
+
+size_t size_written_by_fcntl(int command) {
+  if (command == F_GETLK || command == F_OFD_GETLK) return sizeof(struct flock);
+  return command == F_GETOWN_EX ? sizeof(f_owner_ex) : 0;
+}
 
 void* Filled::redirect(ScratchMemory& scratch) {
   return stand_in =

@@ -44,8 +44,8 @@ struct Changed {
   size_t size;
 
   void* pointer() const { return destination; }
-  bool reaches_heap() const { return is_in_heap(destination); }
-  void* redirect(ScratchMemory& scratch) const { return scratch.mirror(destination, size); }
+  bool reaches_heap() const { return size != 0 && is_in_heap(destination); }
+  void* redirect(ScratchMemory& scratch) const { return size != 0 ? scratch.mirror(destination, size) : destination; }
 };
 
 // Like Changed, with the size behind a pointer: a socket's address or option.
@@ -105,6 +105,8 @@ struct Messages {
   void* redirect(ScratchMemory& scratch);
   void finish(ssize_t result) const;
 };
+
+size_t size_written_by_fcntl(int command);
 
 template <class Argument>
 concept Output = std::is_class_v<Argument>;

@@ -1,6 +1,5 @@
 // libc's calls in which the kernel writes to the caller's memory, which may be a protected page of the heap.
 
-#include <fcntl.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
@@ -25,11 +24,6 @@ using Pair = std::array<int, 2>;
 
 Changed file_set(void* set, int files) {
   return {set, (static_cast<size_t>(files) + 63) / 64 * 8};
-}
-
-size_t size_written_by(int command) {
-  if (command == F_GETLK || command == F_OFD_GETLK) return sizeof(struct flock);
-  return command == F_GETOWN_EX ? sizeof(f_owner_ex) : 0;
 }
 
 }  // namespace
@@ -186,9 +180,9 @@ HEAPREEL_BOUNCE(int, ttyname_r, (int file, char* out, size_t size), file, Change
 HEAPREEL_BOUNCE(int, ioctl, (int file, unsigned long request, void* argument), file, request,
                 Controlled{argument, request})
 HEAPREEL_BOUNCE(int, fcntl, (int file, int command, void* argument), file, command,
-                Changed(argument, size_written_by(command)))
+                Changed(argument, size_written_by_fcntl(command)))
 HEAPREEL_BOUNCE(int, fcntl64, (int file, int command, void* argument), file, command,
-                Changed(argument, size_written_by(command)))
+                Changed(argument, size_written_by_fcntl(command)))
 
 HEAPREEL_INTERPOSE(char*, getcwd, (char* out, size_t size)) {
   char* const path = call(HEAPREEL_NEXT(getcwd), Changed(out, size), size);

@@ -8,10 +8,10 @@
 
 #include "memory/live_memory.h"
 #include "preload/interpose/interpose.h"
-#include "preload/interpose/signal_masks.h"
 
 // glibc's own sigaction, past any interposer.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
+extern "C" [[gnu::visibility("hidden")]] void heapreel_fault_entry(int signal, siginfo_t* info, void* context);
 
 namespace heapreel::preload {
 namespace {
@@ -28,35 +28,52 @@ std::atomic<FaultHandler*> fault_handler = nullptr;
 
 void set_program_action(const Action& action);
 
-void pass_to_program(int signal, siginfo_t* info, void* context) {
+// What fault_entry.S is to do once it is back on the thread's stack.
+struct Onward {
+  void (*handler)(int, siginfo_t*, void*) = nullptr;
+  SignalBits to_unblock = 0;
+};
+
+Onward pass_to_program(const siginfo_t& info, const ucontext_t& context) {
   const Action action = *program_action.load();
-  const bool is_fault = info->si_code > 0;
-  if (action.sa_handler == SIG_IGN && !is_fault) return;
+  const bool is_fault = info.si_code > 0;
+  if (action.sa_handler == SIG_IGN && !is_fault) return {};
   if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
     // A fault comes again when the instruction is retried.
     const Action fatal{};
     __sigaction(SIGSEGV, &fatal, nullptr);
     if (!is_fault) raise(SIGSEGV);
-    return;
+    return {};
   }
   if ((action.sa_flags & SA_RESETHAND) != 0) set_program_action(Action{});
-  if ((action.sa_flags & SA_SIGINFO) != 0) {
-    action.sa_sigaction(signal, info, context);
-  } else {
-    action.sa_handler(signal);
-  }
+  // HotSpot's handler blocks all of these itself, so its faults cost no system call.
+  return {action.sa_sigaction, kHeldSignals & ~bits_of(action.sa_mask) & ~bits_of(context.uc_sigmask)};
 }
 
-void on_signal(int signal, siginfo_t* info, void* raw_context) {
-  ucontext_t& context = *static_cast<ucontext_t*>(raw_context);
-  if (info->si_code > 0 && memory::LiveMemory::recover(context)) return;
-  if (FaultHandler* const handler = fault_handler; handler != nullptr && info->si_code == SEGV_ACCERR) {
-    const int saved_errno = errno;
-    const bool handled = handler->handle(Address::of(info->si_addr), context);
-    errno = saved_errno;
-    if (handled) return;
-  }
-  pass_to_program(signal, info, raw_context);
+// The kernel takes an alternate stack for free once the thread has left it, and would put the frame of a nested fault
+// over this one's. So it is turned off, until the return from the signal restores it.
+bool handle_beside_alternate_stack(FaultHandler& handler, Address address, ucontext_t& context) {
+  constexpr unsigned kDisarmsItself = 1U << 31;  // SS_AUTODISARM
+  constexpr stack_t kNone = {.ss_flags = SS_DISABLE};
+  const stack_t& stack = context.uc_stack;
+  const bool is_in_use =
+      Address::of(&context) - Address::of(stack.ss_sp) < stack.ss_size && (stack.ss_flags & kDisarmsItself) == 0;
+  if (is_in_use) raw_syscall(SYS_sigaltstack, &kNone);
+  const bool handled = handler.handle(address, context);
+  if (is_in_use && !handled) raw_syscall(SYS_sigaltstack, &stack);
+  return handled;
+}
+
+bool handle_if_ours(const siginfo_t& info, ucontext_t& context) {
+  FaultHandler* const handler = fault_handler;
+  const Address address = Address::of(info.si_addr);
+  // Some releases of gVisor say that a protected page is not mapped.
+  const bool is_page_fault = info.si_code == SEGV_ACCERR || info.si_code == SEGV_MAPERR;
+  if (handler == nullptr || !is_page_fault || !handler->heap().contains(address)) return false;
+  const int saved_errno = errno;
+  const bool handled = handle_beside_alternate_stack(*handler, address, context);
+  errno = saved_errno;
+  return handled;
 }
 
 void set_program_action(const Action& action) {
@@ -66,9 +83,9 @@ void set_program_action(const Action& action) {
 
   // SIGSEGV stays unblocked inside the handler, which probes memory: a fault while it is blocked is fatal.
   Action own = action;
-  own.sa_sigaction = on_signal;
+  own.sa_sigaction = heapreel_fault_entry;
   own.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | (action.sa_flags & SA_ONSTACK);
-  sigdelset(&own.sa_mask, SIGSEGV);
+  own.sa_mask = set_of((bits_of(action.sa_mask) | kHeldSignals) & ~bit_of(SIGSEGV));
   __sigaction(SIGSEGV, &own, nullptr);
 }
 
@@ -88,6 +105,11 @@ sighandler_t set_handler(sighandler_t (*next)(int, sighandler_t), int signal, si
 
 }  // namespace
 
+extern "C" Onward heapreel_on_fault(int /*signal*/, const siginfo_t* info, ucontext_t* context) {
+  if (info->si_code > 0 && memory::LiveMemory::recover(*context)) return {};
+  return handle_if_ours(*info, *context) ? Onward() : pass_to_program(*info, *context);
+}
+
 void take_first_place_for_faults() {
   if (program_action.load() != nullptr) return;
   libjsig_follows = real_dlsym()(RTLD_NEXT, "JVM_begin_signal_setting") != nullptr;
@@ -98,6 +120,26 @@ void take_first_place_for_faults() {
 
 void send_faults_to(FaultHandler& handler) {
   fault_handler = &handler;
+}
+
+bool exchange_fault_action(const KernelAction* action, KernelAction* old) {
+  const Action* const current = program_action;
+  KernelAction given;
+  const auto is_bad = [&](const KernelAction* pointer) {
+    return pointer != nullptr && !memory::LiveMemory().read(Address::of(pointer), &given, sizeof given);
+  };
+  if (current == nullptr || is_bad(old) || is_bad(action)) return false;
+  const Action before = *current;
+  if (action != nullptr) {
+    Action wanted{
+        .sa_mask = set_of(given.mask), .sa_flags = static_cast<int>(given.flags), .sa_restorer = given.restorer};
+    wanted.sa_sigaction = given.handler;
+    set_program_action(wanted);
+  }
+  if (old != nullptr) {
+    *old = {before.sa_sigaction, static_cast<unsigned>(before.sa_flags), before.sa_restorer, bits_of(before.sa_mask)};
+  }
+  return true;
 }
 
 HEAPREEL_INTERPOSE(int, sigaction, (int signal, const Action* action, Action* old)) {

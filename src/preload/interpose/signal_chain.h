@@ -1,6 +1,7 @@
 #pragma once
 
 #include "preload/faults/fault_handler.h"
+#include "preload/interpose/signal_masks.h"
 
 namespace heapreel::preload {
 
@@ -10,5 +11,8 @@ void take_first_place_for_faults();
 
 // Must come before any page is protected. `handler` must live as long as the process.
 void send_faults_to(FaultHandler& handler);
+
+// Does what rt_sigaction would for SIGSEGV. False, with nothing done, if the call can go to the kernel.
+bool exchange_fault_action(const KernelAction* action, KernelAction* old);
 
 }  // namespace heapreel::preload

@@ -2,21 +2,17 @@
 
 #include "preload/interpose/signal_masks.h"
 
-#include <dirent.h>
 #include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <ucontext.h>
 
 #include <array>
 #include <cerrno>
-#include <cstdint>
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <string>
+#include <ctime>
+#include <utility>
 
 #include "preload/interpose/interpose.h"
-#include "preload/pages/complain.h"
 
 // glibc's own sigaction, past any interposer.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
@@ -27,12 +23,6 @@ namespace heapreel::preload {
 namespace {
 
 using Action = struct sigaction;
-// A mask as the kernel has it: the first word of a sigset_t.
-using Bits = uint64_t;
-
-constexpr Bits bit_of(int signal) {
-  return Bits{1} << (signal - 1);
-}
 
 std::atomic<bool> is_active = false;
 // Whether the program believes that this thread blocks SIGSEGV.
@@ -44,12 +34,13 @@ bool has_faults(const sigset_t* mask) {
   return mask != nullptr && sigismember(mask, SIGSEGV) == 1;
 }
 
+bool strip_faults(sigset_t& mask) {
+  return is_active && has_faults(&mask) && sigdelset(&mask, SIGSEGV) == 0;
+}
+
 // For a mask that came from somewhere that is not interposed.
 void adopt_kernel_mask() {
-  const Bits faults = bit_of(SIGSEGV);
-  Bits before = 0;
-  syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, &before, sizeof before);
-  if ((before & faults) != 0) seems_blocked = true;
+  if ((change_kernel_mask(SIG_UNBLOCK, bit_of(SIGSEGV)) & bit_of(SIGSEGV)) != 0) seems_blocked = true;
 }
 
 [[gnu::constructor]] void start_early_if_linked_to_jvm() {
@@ -67,7 +58,7 @@ int change_mask(int (*next)(int, const sigset_t*, sigset_t*), int how, const sig
   }
   if (seems_blocked) sigaddset(&before, SIGSEGV);
   if (mask != nullptr && (names_faults || how == SIG_SETMASK)) seems_blocked = names_faults && how != SIG_UNBLOCK;
-  if (old != nullptr) std::memcpy(old, &before, sizeof(Bits));
+  if (old != nullptr) std::memcpy(old, &before, sizeof(SignalBits));
   return 0;
 }
 
@@ -107,15 +98,26 @@ bool would_start_blocked(const pthread_attr_t* attributes) {
   return has_faults(&mask);
 }
 
-Bits mask_of_thread(const std::string& id) {
-  FILE* const status = std::fopen(("/proc/self/task/" + id + "/status").c_str(), "re");
-  if (status == nullptr) return 0;
-  Bits mask = 0;
-  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), status) != nullptr;) {
-    if (std::strncmp(line.data(), "SigBlk:", 7) == 0) mask = std::strtoull(&line[7], nullptr, 16);
+// glibc runs a SIGEV_THREAD timer's callback with all signals blocked. A callback may outlive its timer, so what stands
+// in for it belongs to the function, for good.
+using TimerCallback = void (*)(sigval);
+constexpr size_t kMostTimerCallbacks = 64;
+std::array<std::atomic<TimerCallback>, kMostTimerCallbacks> timer_callbacks;
+
+template <size_t kSlot>
+void run_timer_callback(sigval value) {
+  if (is_active) adopt_kernel_mask();
+  timer_callbacks[kSlot].load()(value);
+}
+
+template <size_t... kSlots>
+TimerCallback stand_in_for(TimerCallback callback, std::index_sequence<kSlots...> /*slots*/) {
+  static constexpr std::array kStandIns = {run_timer_callback<kSlots>...};
+  for (size_t slot = 0; slot < kStandIns.size(); ++slot) {
+    TimerCallback held = nullptr;
+    if (timer_callbacks[slot].compare_exchange_strong(held, callback) || held == callback) return kStandIns[slot];
   }
-  std::fclose(status);
-  return mask;
+  return callback;
 }
 
 }  // namespace
@@ -123,33 +125,35 @@ Bits mask_of_thread(const std::string& id) {
 void keep_faults_deliverable() {
   adopt_kernel_mask();
   if (is_active.exchange(true)) return;
-  const int saved_errno = errno;
-  for (int signal = 1; signal < NSIG; ++signal) {
-    if (Action action{}; __sigaction(signal, nullptr, &action) == 0 && has_faults(&action.sa_mask)) {
-      set_deliverable_action(__sigaction, signal, &action, nullptr);
-    }
-  }
-  errno = saved_errno;
+  for (int signal = 1; signal < NSIG; ++signal) keep_faults_deliverable_in_handler(signal);
 }
 
-void warn_of_deaf_threads() {
-  // Only glibc can block this signal of its own, which it does for an instant, as a thread starts or ends.
-  constexpr Bits kInsideGlibc = bit_of(__SIGRTMIN + 1);
-  DIR* const threads = opendir("/proc/self/task");
-  if (threads == nullptr) return;
-  while (const dirent* const thread = readdir(threads)) {
-    if (thread->d_name[0] == '.') continue;
-    if ((mask_of_thread(thread->d_name) & (bit_of(SIGSEGV) | kInsideGlibc)) != bit_of(SIGSEGV)) continue;
-    complain({"thread ", thread->d_name, " blocked SIGSEGV before the JVM was loaded"}, Trouble::kDeafThread);
-    break;
+void make_deliverable(sigset_t& mask) {
+  if (strip_faults(mask)) seems_blocked = true;
+}
+
+void follow_raw_mask_change(int how, const SignalBits* mask, SignalBits* old) {
+  if (!is_active) return;
+  const bool seemed_blocked = seems_blocked;
+  if (mask != nullptr) {
+    if (how == SIG_SETMASK || (how == SIG_UNBLOCK && (*mask & bit_of(SIGSEGV)) != 0)) seems_blocked = false;
+    if (how != SIG_UNBLOCK) adopt_kernel_mask();
   }
-  closedir(threads);
+  if (old != nullptr && seemed_blocked) *old |= bit_of(SIGSEGV);
+}
+
+void keep_faults_deliverable_in_handler(int signal) {
+  const int saved_errno = errno;
+  if (Action action{}; is_active && __sigaction(signal, nullptr, &action) == 0 && has_faults(&action.sa_mask)) {
+    set_deliverable_action(__sigaction, signal, &action, nullptr);
+  }
+  errno = saved_errno;
 }
 
 DeliverableMask::DeliverableMask(const sigset_t* wanted) : mask_(wanted) {
   if (!is_active || !has_faults(wanted)) return;
   sigemptyset(&copy_);
-  std::memcpy(&copy_, wanted, sizeof(Bits));
+  std::memcpy(&copy_, wanted, sizeof(SignalBits));
   sigdelset(&copy_, SIGSEGV);
   mask_ = &copy_;
 }
@@ -192,6 +196,24 @@ HEAPREEL_INTERPOSE(int, sighold, (int signal)) {
 
 HEAPREEL_INTERPOSE(int, sigrelse, (int signal)) {
   return change_one(SIG_UNBLOCK, signal);
+}
+
+// These two end in a jump, so a context that is saved resumes in the program.
+HEAPREEL_INTERPOSE(int, setcontext, (ucontext_t * context)) {
+  if (context != nullptr) strip_faults(context->uc_sigmask);
+  return HEAPREEL_NEXT(setcontext)(context);
+}
+
+HEAPREEL_INTERPOSE(int, swapcontext, (ucontext_t * saved, ucontext_t* context)) {
+  if (context != nullptr && context != saved) strip_faults(context->uc_sigmask);
+  return HEAPREEL_NEXT(swapcontext)(saved, context);
+}
+
+HEAPREEL_INTERPOSE(int, timer_create, (clockid_t clock, const sigevent* event, timer_t* timer)) {
+  if (event == nullptr || event->sigev_notify != SIGEV_THREAD) return HEAPREEL_NEXT(timer_create)(clock, event, timer);
+  sigevent own = *event;
+  own.sigev_notify_function = stand_in_for(own.sigev_notify_function, std::make_index_sequence<kMostTimerCallbacks>());
+  return HEAPREEL_NEXT(timer_create)(clock, &own, timer);
 }
 
 HEAPREEL_INTERPOSE(int, pthread_create,

@@ -4,14 +4,41 @@
 // has a JVM the kernel never gets a mask with SIGSEGV in it, while the program reads back the masks that it set.
 
 #include <csignal>
+#include <cstring>
+
+#include "preload/pages/held_signals.h"
 
 namespace heapreel::preload {
+
+// What rt_sigaction takes.
+struct KernelAction {
+  void (*handler)(int, siginfo_t*, void*) = nullptr;
+  unsigned long flags = 0;
+  void (*restorer)() = nullptr;
+  SignalBits mask = 0;
+};
+
+inline SignalBits bits_of(const sigset_t& mask) {
+  SignalBits bits = 0;
+  std::memcpy(&bits, &mask, sizeof bits);
+  return bits;
+}
+
+inline sigset_t set_of(SignalBits bits) {
+  sigset_t mask{};
+  std::memcpy(&mask, &bits, sizeof bits);
+  return mask;
+}
 
 // Takes effect for the calling thread, for handlers that are already set, and for every later mask and thread.
 void keep_faults_deliverable();
 
-// Says so on stderr if a thread has blocked SIGSEGV since before that. No other thread can change its mask.
-void warn_of_deaf_threads();
+// For a mask that is about to become the calling thread's, past the interposers.
+void make_deliverable(sigset_t& mask);
+
+// These two follow a system call that has set a mask, or a signal's handler.
+void follow_raw_mask_change(int how, const SignalBits* mask, SignalBits* old);
+void keep_faults_deliverable_in_handler(int signal);
 
 // A mask to hand to the kernel in place of `wanted`, which may be null.
 class DeliverableMask {

@@ -2,20 +2,21 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cstdint>
+
+#include "preload/pages/raw_syscall.h"
 
 namespace heapreel::preload {
 
 // Sleeps if `word` still holds `expected`, and may wake early. Both are safe in the handler.
 inline void futex_wait(std::atomic<uint32_t>& word, uint32_t expected) {
-  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected, nullptr);
+  raw_syscall(SYS_futex, &word, long{FUTEX_WAIT_PRIVATE}, long{expected});
 }
 
 inline void futex_wake(std::atomic<uint32_t>& word, int threads) {
-  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, threads);
+  raw_syscall(SYS_futex, &word, long{FUTEX_WAKE_PRIVATE}, long{threads});
 }
 
 }  // namespace heapreel::preload

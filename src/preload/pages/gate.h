@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "preload/pages/futex.h"
+#include "preload/pages/held_signals.h"
 
 namespace heapreel::preload {
 
@@ -12,6 +13,10 @@ namespace heapreel::preload {
 // itself. Safe in the handler. Whoever has closed it must not write to the heap.
 class Gate {
  public:
+  // The kernel blocks kHeldSignals for the handler, which spares it two system calls.
+  struct InHandler {};
+
+  // Only for the handler.
   class Passing {
    public:
     explicit Passing(Gate& gate) : gate_(gate) { gate.add_once_open(1); }
@@ -27,18 +32,20 @@ class Gate {
   // A function that needs the gate closed takes one of these, as proof.
   class Closed {
    public:
-    explicit Closed(Gate& gate) : gate_(gate) {
-      gate.add_once_open(kClosed);
-      for (uint32_t state = gate.state_; state != kClosed; state = gate.state_) gate.wait(state);
+    explicit Closed(Gate& gate) : gate_(gate), held_(kHeldSignals & ~change_kernel_mask(SIG_BLOCK, kHeldSignals)) {
+      gate.close();
     }
+    Closed(Gate& gate, InHandler /*in_handler*/) : gate_(gate) { gate.close(); }
     Closed(const Closed&) = delete;
     ~Closed() {
       gate_.state_ = 0;
       gate_.wake();
+      if (held_ != 0) change_kernel_mask(SIG_UNBLOCK, held_);
     }
 
    private:
     Gate& gate_;
+    SignalBits held_ = 0;
   };
 
   // For the child of the program's own fork(), which has none of the threads that were at the gate.
@@ -55,6 +62,11 @@ class Gate {
         return;
       }
     }
+  }
+
+  void close() {
+    add_once_open(kClosed);
+    for (uint32_t state = state_; state != kClosed; state = state_) wait(state);
   }
 
   void wait(uint32_t state) { futex_wait(state_, state); }

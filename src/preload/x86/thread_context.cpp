@@ -80,10 +80,4 @@ VectorState vector_state_of(const ucontext_t& context) {
   return {area, area == nullptr ? 0 : saved_components(area) & kSseAvxAndMasks};
 }
 
-bool faulted_on_read(const ucontext_t& context) {
-  constexpr greg_t kWrite = 2;
-  constexpr greg_t kUserMode = 4;
-  return (context.uc_mcontext.gregs[REG_ERR] & (kWrite | kUserMode)) == kUserMode;
-}
-
 }  // namespace heapreel::preload

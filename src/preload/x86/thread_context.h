@@ -25,7 +25,4 @@ struct VectorState {
 };
 VectorState vector_state_of(const ucontext_t& context);
 
-// False also where the kernel does not tell.
-bool faulted_on_read(const ucontext_t& context);
-
 }  // namespace heapreel::preload

@@ -41,8 +41,8 @@ struct ScenarioRig {
     return plays;
   }
 
-  Words recorder(const std::string& preload = kLibrary) const {
-    return {"LD_PRELOAD=" + preload, "HEAPREEL_OPTIONS=interval=0,self-check,output=" + reel};
+  Words recorder(const std::string& preload = kLibrary, const std::string& more_options = "") const {
+    return {"LD_PRELOAD=" + preload, "HEAPREEL_OPTIONS=interval=0,self-check,output=" + reel + more_options};
   }
 
   void check_same(const Plays& recorded, const Plays& plain) const {
@@ -66,7 +66,7 @@ void check_all_wrote(const Plays& plays, size_t at_least) {
 
 TEST_CASE_METHOD(ScenarioRig, "libc's calls write to a protected array as they do unrecorded") {
   const Plays plain = play({}, default_jvm(), {"kernel"});
-  check_all_wrote(plain, 100);
+  check_all_wrote(plain, 150);
   check_same(play(recorder(), default_jvm(), {"kernel"}), plain);
 }
 
@@ -99,11 +99,11 @@ TEST_CASE_METHOD(ScenarioRig, "a read that blocks across a cut is whole, logged,
 }
 
 TEST_CASE_METHOD(ScenarioRig,
-                 "a cancelled read unwinds and leaves no memory behind, and a raw system call gets EFAULT") {
-  const Plays plays = play(recorder(), default_jvm(), {"cancelled", "syscall"});
+                 "a cancelled read unwinds and leaves no memory behind, and a syscall instruction gets EFAULT") {
+  const Plays plays = play(recorder(), default_jvm(), {"cancelled", "instruction"});
   CHECK(plays.at("cancelled").result == 100);
   // Which also shows that the scenarios' arrays are protected.
-  CHECK(plays.at("syscall") == Played{-EFAULT, "untouched"});
+  CHECK(plays.at("instruction") == Played{-EFAULT, "untouched"});
 }
 
 TEST_CASE_METHOD(ScenarioRig, "a critical foreign call reads into a heap segment") {
@@ -123,11 +123,13 @@ TEST_CASE_METHOD(ScenarioRig, "a critical foreign call reads into a heap segment
 TEST_CASE_METHOD(ScenarioRig, "native code that blocks or takes over SIGSEGV writes to a protected array") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
-  const Plays plain = play({}, jvm, {"signals", "sigaction/from-libc"});
-  check_all_wrote(plain, 19);
+  const Plays plain = play({}, jvm, {"signals", "sigaction/from-libc", "syscall/takeover"});
+  check_all_wrote(plain, 29);
   CHECK(plain.at("pthread_create").result == 10);
   // The JVM also inherits a blocked SIGSEGV from its parent.
-  check_same(play(Words{"--block-signal=SEGV"} + recorder(), jvm, {"signals", "sigaction/from-libc"}), plain);
+  check_same(
+      play(Words{"--block-signal=SEGV"} + recorder(), jvm, {"signals", "sigaction/from-libc", "syscall/takeover"}),
+      plain);
 }
 
 TEST_CASE_METHOD(ScenarioRig, "so it does with libjsig on either side") {
@@ -136,23 +138,42 @@ TEST_CASE_METHOD(ScenarioRig, "so it does with libjsig on either side") {
   const std::string preload = GENERATE(false, true) ? kLibrary + ":" + libjsig : libjsig + ":" + kLibrary;
   CAPTURE(preload);
   const Plays plays = play(recorder(preload), jvm, {"signals"});
-  check_all_wrote(plays, 18);
+  check_all_wrote(plays, 27);
   CHECK(plays.at("pthread_sigmask").result == 10);
   CHECK(plays.at("signal").result == 1);
   CHECK(ask({"verify", reel})["ok"] == true);
 }
 
-TEST_CASE_METHOD(ScenarioRig, "a thread whose mask is older than the JVM writes safely, or is warned of") {
+TEST_CASE_METHOD(ScenarioRig,
+                 "a fault needs no more stack than the kernel's frame, and the program's handler no more") {
+  const std::string watch = GENERATE("", ",watch=Scenarios.ARRAY[100000]");
+  CAPTURE(watch);
+  const Plays plain = play({}, default_jvm(), {"stacks"});
+  check_all_wrote(plain, 4);
+  CHECK(plain.at("mask-in-own-handler").result == 10);
+  check_same(play(recorder(kLibrary, watch), default_jvm(), {"stacks"}), plain);
+}
+
+TEST_CASE_METHOD(ScenarioRig, "native code is unharmed by nested signals, a fork during a cut, or gVisor's faults") {
+  const std::string scenario = GENERATE("under-signals", "fork-during-cuts", "mislabelled-faults");
+  CAPTURE(scenario);
+  const Plays plain = play({}, default_jvm(), {scenario});
+  CHECK(plain.at(scenario).result == 0);
+  // A JVM that is stuck at the gate would not heed SIGTERM.
+  check_same(play(Words{"timeout", "--signal=KILL", "300", "env"} + recorder(), default_jvm(), {scenario}), plain);
+}
+
+TEST_CASE_METHOD(ScenarioRig, "a thread whose mask is older than the JVM writes safely") {
   const std::string libjvm = HEAPREEL_BUILD_JDK "/lib/server/libjvm.so";
-  const std::string mode = GENERATE("early", "late", "idle");
-  CAPTURE(mode);
+  const std::string mode = GENERATE("early", "late", "waiting");
+  const bool is_linked = GENERATE(false, true);
+  CAPTURE(mode, is_linked);
   // To the recorder, a preloaded JVM is one that the host was linked to.
-  const Outcome outcome =
-      run_expecting(0, Words{"env"} + recorder(mode == "early" ? kLibrary + ":" + libjvm : kLibrary) +
-                           Words{HEAPREEL_BUILD_DIR "/tests/test_deaf_host", libjvm,
-                                 HEAPREEL_BUILD_DIR "/share/heapreel/heapreel.jar", mode});
+  const Outcome outcome = run_expecting(0, Words{"env"} + recorder(is_linked ? kLibrary + ":" + libjvm : kLibrary) +
+                                               Words{HEAPREEL_BUILD_DIR "/tests/test_deaf_host", libjvm,
+                                                     HEAPREEL_BUILD_DIR "/share/heapreel/heapreel.jar", mode});
   CHECK(outcome.out == "blocked: 1\n");
-  CHECK((mode == "idle" ? contains(outcome.err, "blocked SIGSEGV before the JVM was loaded") : outcome.err.empty()));
+  CHECK(outcome.err.empty());
   CHECK(ask({"verify", reel})["ok"] == true);
 }
 

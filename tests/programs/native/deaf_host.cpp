@@ -1,9 +1,10 @@
 // Blocks all signals, loads a JVM, and has a thread that the JVM never meets write to a critical array.
-// Usage: test_deaf_host LIBJVM HEAPREEL_JAR early|late|idle
-// The thread starts before the JVM is loaded, or after; an idle one starts before and never writes.
+// Usage: test_deaf_host LIBJVM HEAPREEL_JAR early|late|waiting
+// The thread starts before the JVM is loaded, or after. A waiting one starts before, and sits in sigwait.
 
 #include <dlfcn.h>
 #include <jni.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
@@ -24,8 +25,9 @@ int main(int /*count*/, char** arguments) {
   const auto start_writer = [&] {
     writer = std::thread([&] {
       started.release();
+      if (int signal = 0; mode == "waiting") sigwait(&mask, &signal);
       ready.acquire();
-      if (mode != "idle") bytes[50'000] = 1;
+      bytes[50'000] = 1;
       pthread_sigmask(SIG_BLOCK, nullptr, &mask);
       std::printf("blocked: %d\n", sigismember(&mask, SIGSEGV));
     });
@@ -47,8 +49,10 @@ int main(int /*count*/, char** arguments) {
   env->CallStaticVoidMethod(reel, env->GetStaticMethodID(reel, "mark", "(Ljava/lang/String;)V"),
                             env->NewStringUTF("m"));
   bytes = static_cast<char*>(env->GetPrimitiveArrayCritical(array, nullptr));
+  pthread_kill(writer.native_handle(), SIGUSR1);
   ready.release();
   writer.join();
   env->ReleasePrimitiveArrayCritical(array, bytes, 0);
-  return vm->DestroyJavaVM();
+  // This hangs unless every thread answers the signal that the recorder shares with glibc.
+  return setuid(getuid()) != 0 ? 1 : vm->DestroyJavaVM();
 }

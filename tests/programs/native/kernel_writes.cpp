@@ -109,7 +109,7 @@ void add_reads() {
   add_call("pread pread64 __pread_chk __pread64_chk",
            [](Function call, char* array) { return call(data_file(), array, kRoom, kOffset, kRoom); });
   add_call("readv preadv preadv64 preadv2 preadv64v2",
-           [](Function call, char* array) { return call(data_file(), parts_of(array).data(), 4, kOffset, 0); });
+           [](Function call, char* array) { return call(data_file(), parts_of(array).data(), 4, kOffset, 0L, 0); });
   add_call("fread fread_unlocked",
            [](Function call, char* array) { return call(array, size_t{8}, kRoom / 8, fdopen(data_file(), "r")); });
   add_call("__fread_chk __fread_unlocked_chk", [](Function call, char* array) {
@@ -385,8 +385,14 @@ void add_hard_cases() {
     return static_cast<int>(recv(ends[0], array, kLargeSize, MSG_WAITALL));
   });
   add("", "cancelled", cancel_readers);
-  add("", "syscall",
-      [](Function call, char* array) { return call(long{SYS_read}, long{data_file()}, array + 8192, kRoom); });
+  add("", "instruction", [](Function /*call*/, char* array) {
+    long result = SYS_read;
+    const int file = data_file();
+    cut();
+    asm volatile("syscall" : "+a"(result) : "D"(file), "S"(array + 8192), "d"(kRoom) : "rcx", "r11", "memory");
+    errno = static_cast<int>(-result);
+    return static_cast<int>(result);
+  });
   add("refused", "read/closed", [](Function call, char* array) { return call(-1, array, kRoom); });
   add("refused", "readv/wild", [](Function call, char* /*array*/) { return call(data_file(), 8192L, 2); });
   add("refused", "recvmsg/wild", [](Function call, char* /*array*/) { return call(ready_socket(), 8192L, 0); });
@@ -403,6 +409,28 @@ void add_kernel_writes() {
   add_queries();
   add_files();
   add_hard_cases();
+  // clang-format off
+  add_through_syscall({
+      {"read", SYS_read}, {"pread64", SYS_pread64}, {"readv", SYS_readv}, {"preadv", SYS_preadv},
+      {"preadv2", SYS_preadv2}, {"getrandom", SYS_getrandom}, {"msgrcv", SYS_msgrcv},
+      {"sendfile", SYS_sendfile}, {"copy_file_range", SYS_copy_file_range}, {"splice", SYS_splice},
+      {"recvfrom", SYS_recvfrom}, {"recvmsg", SYS_recvmsg}, {"recvmmsg", SYS_recvmmsg},
+      {"sendmmsg", SYS_sendmmsg}, {"getsockname", SYS_getsockname}, {"getpeername", SYS_getpeername},
+      {"accept", SYS_accept}, {"accept4", SYS_accept4}, {"getsockopt", SYS_getsockopt},
+      {"socketpair", SYS_socketpair}, {"pipe", SYS_pipe}, {"pipe2", SYS_pipe2}, {"poll", SYS_poll},
+      {"select", SYS_select}, {"epoll_wait", SYS_epoll_wait}, {"epoll_pwait", SYS_epoll_pwait},
+      {"wait4", SYS_wait4}, {"stat", SYS_stat}, {"lstat", SYS_lstat}, {"fstat", SYS_fstat},
+      {"statfs", SYS_statfs}, {"fstatfs", SYS_fstatfs}, {"statx", SYS_statx},
+      {"clock_gettime", SYS_clock_gettime}, {"clock_getres", SYS_clock_getres},
+      {"gettimeofday", SYS_gettimeofday}, {"sysinfo", SYS_sysinfo}, {"uname", SYS_uname}, {"times", SYS_times},
+      {"getrusage", SYS_getrusage}, {"getrlimit", SYS_getrlimit}, {"prlimit64", SYS_prlimit64},
+      {"sched_getaffinity", SYS_sched_getaffinity}, {"mincore", SYS_mincore}, {"getdents64", SYS_getdents64},
+      {"readlink", SYS_readlink}, {"readlinkat", SYS_readlinkat}, {"ioctl", SYS_ioctl}, {"fcntl", SYS_fcntl},
+      {"getxattr", SYS_getxattr}, {"lgetxattr", SYS_lgetxattr}, {"fgetxattr", SYS_fgetxattr},
+      {"listxattr", SYS_listxattr}, {"llistxattr", SYS_llistxattr}, {"flistxattr", SYS_flistxattr},
+      {"process_vm_readv", SYS_process_vm_readv}, {"fstatat", SYS_newfstatat}, {"readv/wild", SYS_readv},
+      {"read/closed", SYS_read}});
+  // clang-format on
 }
 
 }  // namespace scenarios

@@ -6,7 +6,6 @@
 #include <semaphore.h>
 
 #include <cerrno>
-#include <map>
 #include <sstream>
 #include <vector>
 
@@ -47,6 +46,16 @@ void add(const std::string& group, const std::string& names, const Body& body, B
   for (std::string name; list >> name;) registered[name] = {group, body, bytes};
 }
 
+void add_through_syscall(const std::map<std::string, long>& numbers) {
+  for (const auto& [name, number] : numbers) {
+    const Scenario& plain = registered.at(name);
+    const auto body = [body = plain.body, number = number](Function call, char* array) {
+      return body({call.address, number}, array);
+    };
+    registered["syscall/" + name] = {plain.group, body, plain.bytes};
+  }
+}
+
 extern "C" {
 
 JNIEXPORT jint JNI_OnLoad(JavaVM* /*vm*/, void* /*reserved*/) {
@@ -54,6 +63,7 @@ JNIEXPORT jint JNI_OnLoad(JavaVM* /*vm*/, void* /*reserved*/) {
   sem_init(&cut_done, 0, 0);
   add_kernel_writes();
   add_signal_games();
+  add_tight_spots();
   return JNI_VERSION_1_6;
 }
 

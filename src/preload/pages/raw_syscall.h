@@ -1,0 +1,19 @@
+#pragma once
+
+namespace heapreel::preload {
+
+// Goes past every interposer, ours too, and leaves errno alone: a failure is minus its number. Safe in the handler.
+template <class A = long, class B = long, class C = long, class D = long>
+long raw_syscall(long number, A first = 0, B second = 0, C third = 0, D fourth = 0, long fifth = 0, long sixth = 0) {
+  static_assert(sizeof(A) == 8 && sizeof(B) == 8 && sizeof(C) == 8 && sizeof(D) == 8);
+  register D r10 asm("r10") = fourth;
+  register long r8 asm("r8") = fifth;
+  register long r9 asm("r9") = sixth;
+  asm volatile("syscall"
+               : "+a"(number)
+               : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
+               : "rcx", "r11", "memory");
+  return number;
+}
+
+}  // namespace heapreel::preload
