@@ -47,8 +47,9 @@ void adopt_kernel_mask() {
   if (JNI_GetCreatedJavaVMs != nullptr) keep_faults_deliverable();
 }
 
-int change_mask(int (*next)(int, const sigset_t*, sigset_t*), int how, const sigset_t* mask, sigset_t* old) {
-  if (!is_active) return next(how, mask, old);
+using SetMask = int (*)(int, const sigset_t*, sigset_t*);
+
+[[gnu::noinline]] int change_copy_of_mask(SetMask next, int how, const sigset_t* mask, sigset_t* old) {
   const bool names_faults = has_faults(mask);
   sigset_t before;
   if (const int failure = next(how, how == SIG_UNBLOCK ? mask : DeliverableMask(mask).get(), &before)) return failure;
@@ -60,6 +61,14 @@ int change_mask(int (*next)(int, const sigset_t*, sigset_t*), int how, const sig
   if (mask != nullptr && (names_faults || how == SIG_SETMASK)) seems_blocked = names_faults && how != SIG_UNBLOCK;
   if (old != nullptr) std::memcpy(old, &before, sizeof(SignalBits));
   return 0;
+}
+
+// HotSpot's handler unblocks signals, maybe on a small alternate stack, so that much takes none of it.
+int change_mask(SetMask next, int how, const sigset_t* mask, sigset_t* old) {
+  if (!is_active) return next(how, mask, old);
+  if (how != SIG_UNBLOCK || old != nullptr) return change_copy_of_mask(next, how, mask, old);
+  if (has_faults(mask)) seems_blocked = false;
+  return next(how, mask, old);
 }
 
 // The BSD calls take the first 32 signals as an int.

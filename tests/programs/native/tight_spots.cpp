@@ -67,6 +67,9 @@ class OwnHandler {
     action.sa_sigaction = [](int signal, siginfo_t* info, void* context) {
       if (escape == nullptr) return displaced_.sa_sigaction(signal, info, context);
       if (mask_in_handler != nullptr) pthread_sigmask(SIG_BLOCK, nullptr, mask_in_handler);
+      // As HotSpot's handler does.
+      const sigset_t none{};
+      pthread_sigmask(SIG_UNBLOCK, &none, nullptr);
       siglongjmp(*escape, 1);
     };
     sigaction(SIGSEGV, &action, &displaced_);
