@@ -10,14 +10,16 @@ namespace {
 
 using format::IndexEntry;
 
-Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) {
+Json epoch_json(const analysis::ListedEpoch& epoch) {
+  const IndexEntry& entry = epoch.entry;
   Json item;
   item["epoch"] = entry.epoch;
   item["time_s"] = in_seconds(entry.time_ns);
   item["cause"] = name_of(entry.cause);
-  item["marks"] = marks;
+  item["marks"] = epoch.marks;
   item["coarsened"] = entry.has(IndexEntry::kCoarsened);
   item["after_gap"] = entry.has(IndexEntry::kAfterGap);
+  item["whole_save"] = entry.has(IndexEntry::kBase);
   item["at_safepoint"] = !entry.has(IndexEntry::kOutsideSafepoint);
   for (const auto& [key, ns] : {std::pair("pause_ms", entry.pause_ns),
                                 {"fault_ms", entry.fault_ns},
@@ -35,6 +37,7 @@ Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) 
                                    {"program_faults", entry.program_faults},
                                    {"collector_faults", entry.collector_faults},
                                    {"collections", entry.collections},
+                                   {"seen_collections", epoch.seen_collections},
                                    {"lost_cuts", entry.lost_cuts}}) {
     item[key] = count;
   }
@@ -43,9 +46,13 @@ Json epoch_json(const IndexEntry& entry, const std::vector<std::string>& marks) 
 
 std::string cut_text(const IndexEntry& entry, const std::vector<std::string>& marks) {
   std::string text = name_of(entry.cause);
+  // As a time takes it, which after a gap is not the count of collections.
+  if (entry.cause == format::Cause::kBeforeGc) text += fmt::format(":{}", entry.collections + 1);
+  if (entry.cause == format::Cause::kAfterGc) text += fmt::format(":{}", entry.collections);
   for (const std::string& mark : marks) text += " \"" + printable(mark) + "\"";
   if (entry.has(IndexEntry::kCoarsened)) text += " (coarsened)";
   if (entry.has(IndexEntry::kAfterGap)) text += " (after a gap)";
+  if (entry.has(IndexEntry::kBase)) text += " (whole save)";
   if (entry.has(IndexEntry::kOutsideSafepoint)) text += " (not at a safepoint)";
   if (entry.lost_cuts > 0) text += fmt::format(" (after {} lost)", entry.lost_cuts);
   return text;
@@ -56,16 +63,17 @@ std::string cut_text(const IndexEntry& entry, const std::vector<std::string>& ma
 void print_epochs(const std::vector<analysis::ListedEpoch>& epochs, Style style) {
   if (style == Style::kJson) {
     Json list = Json::array();
-    for (const auto& [entry, marks] : epochs) list.push_back(epoch_json(entry, marks));
+    for (const analysis::ListedEpoch& epoch : epochs) list.push_back(epoch_json(epoch));
     return print_json(list);
   }
   Table table(
       {">epoch", ">time s", ">pause ms", ">used", ">dirty pages", ">first touches", ">stored", ">gcs", "cut by"});
-  for (const auto& [entry, marks] : epochs) {
+  for (const auto& [entry, marks, collections] : epochs) {
+    const auto dirty = analysis::dirtied_pages(entry);
     table.add({fmt::to_string(entry.epoch), fmt::format("{:.3f}", in_seconds(entry.time_ns)),
                fmt::format("{:.1f}", in_milliseconds(entry.pause_ns)), byte_size(entry.used_bytes),
-               fmt::to_string(entry.dirty_pages), fmt::to_string(entry.first_touches), byte_size(entry.stored_bytes()),
-               fmt::to_string(entry.collections), cut_text(entry, marks)});
+               dirty ? fmt::to_string(*dirty) : "-", fmt::to_string(entry.first_touches),
+               byte_size(entry.stored_bytes()), fmt::to_string(collections), cut_text(entry, marks)});
   }
   table.print();
 }

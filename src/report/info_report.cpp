@@ -52,13 +52,14 @@ Json watches_json(const std::vector<analysis::WatchSummary>& watches) {
   return list;
 }
 
+std::string with_noun(uint64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string watch_summary_text(const analysis::WatchSummary& watch) {
-  const auto counted = [](uint64_t count, const char* noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
-  const std::string gaps = watch.gaps == 0 ? "" : ", " + counted(watch.gaps, "gap");
+  const std::string gaps = watch.gaps == 0 ? "" : ", " + with_noun(watch.gaps, "gap");
   return printable(fmt::format("{}: {}{}", watch.path,
-                               watch.resolved ? counted(watch.stores, "store") + gaps : "never resolved",
+                               watch.resolved ? with_noun(watch.stores, "store") + gaps : "never resolved",
                                watch.reason.empty() ? "" : " (" + watch.reason + ")"));
 }
 
@@ -82,6 +83,7 @@ Json info_json(const analysis::RecordingSummary& summary) {
           {"started", start_time(run)},
           {"duration_s", in_seconds(summary.duration_ns)},
           {"collections", summary.collections},
+          {"seen_collections", summary.seen_collections},
           {"heap_start", to_string(run.heap.begin)},
           {"heap_bytes", run.heap.size()},
           {"compressed_oops", summary.compressed_oops},
@@ -97,6 +99,16 @@ std::string command_text(const analysis::RecordingSummary& summary) {
   return fmt::format("{}", fmt::join(summary.command, " "));
 }
 
+std::string ending_text(const analysis::RecordingSummary& summary) {
+  return how_it_ended(summary.ending) + (summary.last_at_safepoint ? "" : "; the last state is not at a safepoint");
+}
+
+// Of the epochs that are kept.
+std::string events_text(const analysis::RecordingSummary& summary) {
+  return ", with " + with_noun(summary.seen_collections, "collection") +
+         (summary.gaps == 0 ? "" : " and " + with_noun(summary.gaps, "gap") + " in which nothing was recorded");
+}
+
 std::string jvm_text(const format::Run& run) {
   return fmt::format("JDK {}, {}, {} heap", run.jdk, name_of(run.collector), byte_size(run.heap.size()));
 }
@@ -108,8 +120,7 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
   const format::Run& run = summary.run;
   fmt::print("command    {}\n", printable(command_text(summary)));
   fmt::print("started    {} as pid {}\n", start_time(run), run.pid);
-  fmt::print("ended      {}{}\n", how_it_ended(summary.ending),
-             summary.last_at_safepoint ? "" : "; the last state is not at a safepoint");
+  fmt::print("ended      {}\n", ending_text(summary));
   if (summary.out_of_memory_epoch) {
     fmt::print("oom        the heap was full at epoch {}, which is @mark:oom\n", *summary.out_of_memory_epoch);
   }
@@ -120,12 +131,11 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
   if (summary.trapped_stores != 0) {
     fmt::print("trapped    {} stores in all to the pages of watched slots and their links\n", summary.trapped_stores);
   }
-  fmt::print("epochs     {} over {:.1f} s, with {} collections{}\n", summary.all_epochs(),
-             in_seconds(summary.duration_ns), summary.collections,
-             summary.gaps == 0 ? "" : fmt::format(", {} of them standing for a gap", summary.gaps));
+  fmt::print("epochs     {} over {:.1f} s{}\n", summary.all_epochs(), in_seconds(summary.duration_ns),
+             summary.dropped_epochs == 0 ? events_text(summary) : "");
   if (summary.dropped_epochs != 0) {
-    fmt::print("kept       the last {}, from epoch {} at {:.1f} s; --max-size dropped the others\n",
-               summary.kept_epochs, summary.dropped_epochs, in_seconds(summary.first_kept_ns));
+    fmt::print("kept       the last {}, from epoch {} at {:.1f} s{}; --max-size dropped the others\n",
+               summary.kept_epochs, summary.dropped_epochs, in_seconds(summary.first_kept_ns), events_text(summary));
   }
   fmt::print("stored     {}, format version {}\n", byte_size(summary.stored_bytes), summary.format_version);
 }
@@ -134,7 +144,7 @@ std::vector<std::pair<std::string, std::string>> main_facts(const analysis::Reco
   return {{"Command", command_text(summary)},
           {"JVM", jvm_text(summary.run)},
           {"Started", start_time(summary.run)},
-          {"Ended", how_it_ended(summary.ending)}};
+          {"Ended", ending_text(summary)}};
 }
 
 }  // namespace heapreel::report

@@ -1,5 +1,6 @@
 #include "analysis/overview/recording_summary.h"
 
+#include "analysis/overview/epoch_list.h"
 #include "format/read/ending_reader.h"
 #include "format/write/recording_directory.h"
 
@@ -40,6 +41,7 @@ RecordingSummary summarize(const format::Recording& recording) {
   for (const format::IndexEntry& entry : epochs) {
     if (entry.cause == format::Cause::kOutOfMemory) summary.out_of_memory_epoch = entry.epoch;
     if (entry.has(format::IndexEntry::kAfterGap)) ++summary.gaps;
+    summary.seen_collections += collections_in(recording, entry.epoch);
     summary.trapped_stores += entry.trapped_stores;
   }
   return summary;

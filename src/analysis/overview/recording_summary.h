@@ -22,8 +22,9 @@ struct RecordingSummary {
   uint64_t kept_epochs = 0;
   uint64_t dropped_epochs = 0;  // Also the number of the first one kept.
   uint64_t first_kept_ns = 0;
-  uint64_t duration_ns = 0;  // Of the whole run, as is `collections`.
-  uint32_t collections = 0;
+  uint64_t duration_ns = 0;       // Of the whole run, as is `collections`.
+  uint32_t collections = 0;       // Each gap counts as one.
+  uint64_t seen_collections = 0;  // The real ones since the first state that is kept.
   uint64_t gaps = 0;
 
   std::vector<WatchSummary> watches;
