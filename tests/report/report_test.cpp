@@ -3,8 +3,10 @@
 #include <fcntl.h>
 
 #include <random>
+#include <sstream>
 
 #include "format/write/epoch_writer.h"
+#include "report/page/cause_table.h"
 #include "report/shell_word.h"
 #include "report/text.h"
 #include "support/answers.h"
@@ -41,6 +43,99 @@ TEST_CASE("the report agrees with the command line, by mouse and by keyboard, an
   CHECK_FALSE(contains(read_file(scratch / "report.html"), "<img src=x>"));
   CHECK(contains(read_file(scratch / "report.html"), "The Apache Software Foundation"));
   check_in_browser(scratch, "showcase", odd_name);
+}
+
+TEST_CASE("the report leads to odd stores and whole stacks, and tells a lead from a writer") {
+  const Scratch scratch;
+  const Words options = {"--interval", "0", "--exact", "--watch", "Boiler.limit", "--watch", "Boiler.pressure"};
+  run_expecting(0, default_jvm().record("run.reel", options, {"-Xmx64m", "-Xint", "Boiler"}), scratch.path());
+  run_expecting(0, heapreel({"report", "run.reel", "--path", "Boiler.DIALS[2048]", "--path", "Boiler.DIALS[2049]"}),
+                scratch.path());
+  check_in_browser(scratch, "boiler", std::to_string(line_labelled("Boiler.java", "first dial")));
+}
+
+TEST_CASE("the page names the candidates for a line that is not proved, and marks a stack that is cut") {
+  analysis::HistoryEntry entry{.event = analysis::HistoryEntry::Event::kChanged};
+  const auto frame_at = [](int line) {
+    return analysis::StackFrame{.class_name = "Till", .method = "ring", .file = "Till.java", .line = line};
+  };
+  analysis::LoggedWrite& writer = entry.attribution.writer.emplace();
+  writer.stack_status = format::StackStatus::kTruncated;
+  writer.line = analysis::LineProof::kOneOfCandidates;
+  writer.frames = {frame_at(-1), frame_at(30), frame_at(30)};
+  writer.frames[0].candidates = {frame_at(7), frame_at(16)};
+  report::CauseTable table;
+  const size_t number = table.number_of(entry);
+  const report::Json whole = table.to_json({number}, 3);
+  CHECK(whole["frames"][0] == "Till.ring(Till.java), perhaps line 7 or line 16");
+  CHECK(whole["causes"][0]["writer"]["stack"].dump() == "[0,1,1]");
+  CHECK(contains(whole["causes"][0]["writer"]["remark"], "not logged"));
+  CHECK(contains(table.to_json({number}, 1)["causes"][0]["writer"]["remark"], "2 more"));
+}
+
+size_t pauses_in(const std::string& gc_log) {
+  std::istringstream lines(read_file(gc_log));
+  size_t pauses = 0;
+  for (std::string line; std::getline(lines, line);) pauses += contains(line, " Pause ") ? 1 : 0;
+  return pauses;
+}
+
+TEST_CASE("no view invents a collection or a value for a gap, and the report tells of a crash as info does") {
+  const Scratch scratch;
+  const std::string recording = scratch / "run.reel";
+  const std::string log = scratch / "gc.log";
+  Process puppet(
+      default_jvm().record(recording, {"--interval", "0", "--watch", "Puppet.HOARD.size"},
+                           {"-Xmx256m", "-Xmn128m", "-Xlog:gc:" + log, "-XX:-CreateCoredumpOnCrash", "Puppet"}),
+      scratch.path());
+  const std::string pid = std::to_string(puppet.pid());
+  for (const char* command : {"shrink", "mark shrunk", "grow 1"}) puppet.converse(command);
+  ask({"stop", pid});
+  const size_t pauses = pauses_in(log);
+  REQUIRE(pauses > 0);
+  puppet.converse("grow 4");
+  ask({"start", pid});
+  puppet.write_line("crash");
+  puppet.finish();
+  REQUIRE(pauses_in(log) == pauses);
+
+  CHECK(ask({"info", recording})["seen_collections"] == pauses);
+  CHECK(ask({"epochs", recording}).back()["seen_collections"] == pauses);
+  CHECK(
+      contains(run_expecting(0, heapreel({"info", recording})).out, "with " + std::to_string(pauses) + " collection"));
+  CHECK(contains(run_expecting(0, heapreel({"epochs", recording})).out,
+                 std::to_string(pauses) + "  start (after a gap)"));
+  run_expecting(0, heapreel({"report", recording, "--no-leaks"}), scratch.path());
+  check_in_browser(scratch, "interrupted", std::to_string(pauses));
+}
+
+TEST_CASE("a ring's whole saves are labelled, and do not count as dirtied pages") {
+  const Scratch scratch;
+  const std::string recording = scratch / "run.reel";
+  Process puppet(
+      default_jvm().record(recording, {"--interval", "0", "--max-size", "12M"}, {"-Xmx64m", "-Xmn3m", "Puppet"}));
+  for (int round = 0; round < 60; ++round) {
+    puppet.converse("fill " + std::to_string(round));
+    puppet.converse("mark filled");
+  }
+  puppet.finish();
+
+  std::istringstream lines(run_expecting(0, heapreel({"epochs", recording})).out);
+  std::string line;
+  std::getline(lines, line);
+  int saves = 0;
+  for (const Json& epoch : ask({"epochs", recording})) {
+    std::getline(lines, line);
+    CAPTURE(line);
+    const bool is_whole = epoch["stored_pages"] == epoch["used_pages"];
+    saves += is_whole ? 1 : 0;
+    CHECK(epoch["whole_save"] == is_whole);
+    CHECK(contains(line, "(whole save)") == is_whole);
+    CHECK(contains(line, " - ") == is_whole);
+  }
+  REQUIRE(saves > 1);
+  run_expecting(0, heapreel({"report", recording, "--no-leaks"}), scratch.path());
+  check_in_browser(scratch, "ring", "");
 }
 
 TEST_CASE("report refuses bad input, and replaces a file only with --force and a whole page") {

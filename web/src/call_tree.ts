@@ -18,8 +18,9 @@ export interface Profile {
   /** What was counted, which is wider than what was asked for if slices hold several steps. */
   span: Span;
   root: Box;
-  /** The busiest first. */
+  /** The busiest first. Writes without a Java stack are counted by their thread instead. */
   sites: [name: string, writes: number][];
+  stackless: [thread: string, writes: number][];
   /** Writes whose callers or site were folded. */
   folded: number;
 }
@@ -49,6 +50,14 @@ function addTo(parent: Box, key: number, [kind, name]: [Box["kind"], string], wr
   return box;
 }
 
+function tally(counts: Map<string, number>, name: string, writes: number): void {
+  counts.set(name, (counts.get(name) ?? 0) + writes);
+}
+
+function ranked(counts: Map<string, number>): [string, number][] {
+  return [...counts].sort((a, b) => b[1] - a[1]);
+}
+
 export function busiestChildren(box: Box): Box[] {
   return [...box.children.values()].sort((a, b) => b.writes - a.writes);
 }
@@ -58,18 +67,20 @@ export function profileOf(asked: Span, onlyThread: number | null, sitesFirst: bo
   const lastSlice = Math.floor(asked.to / stepsPerSlice);
   const root: Box = { kind: "thread", name: "All", writes: 0, parent: null, children: new Map() };
   const sites = new Map<string, number>();
+  const stackless = new Map<string, number>();
   let folded = 0;
   for (const [cell, writes] of cellsIn(firstSlice, lastSlice)) {
     const thread = cell % threads.length;
     if (onlyThread !== null && thread !== onlyThread) continue;
     const stack = placesOf(Math.floor(cell / threads.length));
-    const [, site] = at(places, at(stack, 0));
-    sites.set(site, (sites.get(site) ?? 0) + writes);
+    const [kind, site] = at(places, at(stack, 0));
+    if (kind === "site") tally(sites, site, writes);
+    if (kind === "missing") tally(stackless, at(threads, thread).name, writes);
     if (at(places, at(stack, -1))[0] === "folded") folded += writes;
     root.writes += writes;
     let box = addTo(root, thread, ["thread", at(threads, thread).name], writes);
     for (const place of sitesFirst ? stack : stack.reverse()) box = addTo(box, place, at(places, place), writes);
   }
   const span = { from: firstSlice * stepsPerSlice, to: Math.min((lastSlice + 1) * stepsPerSlice - 1, everything.to) };
-  return { span, root, sites: [...sites].sort((a, b) => b[1] - a[1]), folded };
+  return { span, root, sites: ranked(sites), stackless: ranked(stackless), folded };
 }

@@ -7,8 +7,8 @@ import type { DataZoomComponentOption, GridComponentOption, TooltipComponentOpti
 import { init, use, type ComposeOption, type EChartsType } from "echarts/core";
 import { LabelLayout } from "echarts/features";
 import { CanvasRenderer } from "echarts/renderers";
+import { data, type TimeRange } from "./data";
 import { element } from "./dom";
-import type { TimeRange } from "./steps";
 import { color } from "./theme";
 
 use([CanvasRenderer, LabelLayout, CustomChart, LineChart, ScatterChart]);
@@ -70,6 +70,28 @@ export function timeAxis([min, max]: TimeRange) {
       formatter: (time: number) => `${Number(time.toFixed(6))} s`,
     },
   } as const;
+}
+
+/** A series that draws only a band over each range of time. */
+export function shading(ranges: TimeRange[], colorName: string): LineSeriesOption {
+  const areas = ranges.map(([start, end]): [{ xAxis: number }, { xAxis: number }] => [
+    { xAxis: start },
+    { xAxis: end },
+  ]);
+  return { type: "line", data: [], markArea: { silent: true, itemStyle: { color: color(colorName) }, data: areas } };
+}
+
+export function gapShading(): LineSeriesOption {
+  return shading(data.timeline.gaps, "gap");
+}
+
+/** A line breaks at a point without a value. */
+export type LinePoint = [time: number, value: number | null];
+
+/** The points in order of time, with no line across a time in which the recorder was stopped. */
+export function brokenAtGaps(points: LinePoint[]): LinePoint[] {
+  const breaks = data.timeline.gaps.map(([start, end]): LinePoint => [(start + end) / 2, null]);
+  return [...points, ...breaks].sort((a, b) => a[0] - b[0]);
 }
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 6 });

@@ -1,6 +1,6 @@
 // Reachable bytes by class, at the states that were traced.
 
-import { chartIn, draw, plotArea, timeAxis, tooltip, valueAxis } from "./chart";
+import { chartIn, draw, gapShading, plotArea, timeAxis, tooltip, valueAxis } from "./chart";
 import type { Leaks } from "./data";
 import { byId, code, element, fill, say, swatch, table } from "./dom";
 import { at, largest } from "./lists";
@@ -31,13 +31,16 @@ export function showClassGrowth(leaks: Leaks): void {
         `All classes: ${bytes(at(samples, dataIndex).bytes)}`,
         ...leaders.map((each) => `${each.name}: ${bytes(at(each.bytes, first + dataIndex))}`),
       ]),
-      series: leaders.map((each, rank) => ({
-        type: "line",
-        color: colorOf(rank),
-        symbol: "circle",
-        symbolSize: 5,
-        data: samples.map((sample, index) => [sample.time, at(each.bytes, first + index) / unit.size]),
-      })),
+      series: [
+        ...leaders.map((each, rank) => ({
+          type: "line" as const,
+          color: colorOf(rank),
+          symbol: "circle",
+          symbolSize: 5,
+          data: samples.map((sample, index) => [sample.time, at(each.bytes, first + index) / unit.size]),
+        })),
+        gapShading(),
+      ],
     });
     const rows = leaders.map((each, rank) => [
       element("span", "keyed", swatch(colorOf(rank)), code(each.name)),

@@ -11,19 +11,23 @@ export interface Some<Item> {
 export interface Step {
   first: number;
   last: number;
-  /** The time, the used bytes and the count of collections so far, at its last state. */
+  /** The time and the used bytes at its last state. */
   time: number;
   used: number;
+  /** The collector's pauses in it. */
   gcs: number;
-  /** Pages, summed over its epochs. */
+  /** Pages, summed over its `measured` epochs: those that are neither a whole save nor a gap. */
   dirty: number;
+  measured: number;
   /** The longest of its cuts, in milliseconds. */
   pause: number;
-  /** How many of its epochs are coarsened, follow a gap, or store a full state. */
+  /** How many of its epochs are coarsened, follow a gap, or are whole saves after the first state. */
   coarsened: number;
   gaps: number;
-  bases: number;
+  saves: number;
 }
+
+export type TimeRange = [start: number, end: number];
 
 export type CollectionKind = "young" | "full" | "other";
 export type Collection = [
@@ -38,8 +42,10 @@ export type Mark = [epoch: number, time: number, name: string];
 
 export interface Timeline {
   start: number;
-  gcsAtStart: number;
   steps: Step[];
+  /** When the recorder was stopped. The gaps of one step are merged. */
+  gaps: TimeRange[];
+  /** Those that the recorder timed. */
   collections: Some<Collection>;
   marks: Some<Mark>;
 }
@@ -102,6 +108,25 @@ export interface Leaks {
 
 export type Change = [epoch: number, time: number, value: string, number: number | null, cause: number];
 
+export interface Store {
+  /** What it did, to go before "by" and the thread. */
+  role: string;
+  thread: string;
+  /** Indexes into the history's frames, innermost first. */
+  stack: number[];
+  /** Why the stack is not whole, or "". */
+  remark: string;
+}
+
+export interface Cause {
+  note: string;
+  writer: Store | null;
+  /** Only without a writer. */
+  lead: Store | null;
+  /** The options that would catch an unknown writer, or "". */
+  rerun: string;
+}
+
 export interface History {
   path: string;
   word: string;
@@ -109,9 +134,14 @@ export interface History {
   /** All changes in each step, of which `changes` may hold only some. */
   counts: number[];
   changes: Change[];
+  /** The first change of each stack is among them. */
+  hasEveryStack: boolean;
   /** For each step, 0 or the number, from 1, of the reason why a watch could miss stores in it. */
-  unwatched: { steps: number[]; reasons: string[] };
-  causes: { note: string; thread: string | null; frames: string[] }[];
+  unwatched: { steps: number[]; reasons: string[]; times: TimeRange[] };
+  causes: Cause[];
+  frames: string[];
+  /** What would make unknown writers known. */
+  advice: string[];
 }
 
 export interface Data {

@@ -47,8 +47,8 @@ export function swatch(color: string): HTMLElement {
 }
 
 /** A line that opens to show a stack. */
-export function withStack(frames: string[], ...summary: Child[]): HTMLElement {
-  const stack = element("pre", "", frames.map((frame) => `at ${frame}`).join("\n"));
+export function withStack(lines: string[], ...summary: Child[]): HTMLElement {
+  const stack = element("pre", "", lines.join("\n"));
   return element("details", "", element("summary", "", ...summary), stack);
 }
 

@@ -43,7 +43,7 @@ function layOut(top: Box): PlacedBox[] {
 /** "com.acme.Shop.open(Shop.java:12)" gives "Shop.open:12". */
 function labelOf(box: Box): string {
   if (box.kind === "thread") return box.name;
-  return box.name.replace(/^(near )?(?:[a-z]\w*\.)+(?=[A-Z])/, "$1").replace(/\([^()]*(:\d+)\)$/, "$1");
+  return box.name.replace(/^(?:[a-z]\w*\.)+(?=[A-Z])/, "").replace(/\([^()]*(:\d+)\)$/, "$1");
 }
 
 export class FlameGraph {

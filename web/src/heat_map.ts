@@ -1,7 +1,7 @@
 // Changed pages by address and time.
 
 import { color as colors } from "echarts/core";
-import { chartIn, draw, plotArea, timeAxis, tooltip, type Option, type Series } from "./chart";
+import { chartIn, draw, gapShading, plotArea, timeAxis, tooltip, type Option, type Series } from "./chart";
 import { data } from "./data";
 import { byId, say } from "./dom";
 import { at, sum } from "./lists";
@@ -26,7 +26,7 @@ function cellsOf(whole: Span, stepsPerColumn: number): Cell[] {
   const cells: Cell[] = [];
   for (let from = whole.from; from <= whole.to; from += stepsPerColumn) {
     const span = { from, to: Math.min(from + stepsPerColumn - 1, whole.to) };
-    const room = (sum(stepsIn(span).map((step) => epochCount(step) - step.bases)) * bandSize) / PAGE_SIZE;
+    const room = (sum(stepsIn(span).map((step) => step.measured)) * bandSize) / PAGE_SIZE;
     bands.forEach((each, band) => {
       const pages = sum(each.pages.slice(span.from, span.to + 1));
       if (pages > 0) cells.push({ span, band, pages, share: pages / room });
@@ -97,7 +97,7 @@ function heatOption(cells: Cell[]): Option {
         `${counted(cell.pages, "page")} changed: ${percent(cell.share, 1)} an epoch`,
       ];
     }),
-    series: [tiles(cells), breaks()],
+    series: [tiles(cells), breaks(), gapShading()],
   };
 }
 
@@ -109,13 +109,13 @@ export function showHeatMap(): void {
     const cells = cellsOf(span, stepsPerColumn);
     draw(chart, heatOption(cells));
     const epochsPerColumn = stepsPerColumn * epochCount(at(stepsIn(span), 0));
-    const bases = sum(stepsIn(span).map((step) => step.bases));
     say(
       byId("heat-note"),
       `${counted(sum(cells.map((cell) => cell.pages)), "page")} changed, by the program or the collector.`,
       `A row is ${bytes(bandSize)}, and a dashed line skips rows that never changed.`,
       epochsPerColumn > 1 && `Folded: a column is ${count(epochsPerColumn)} epochs.`,
-      bases > (span.from === 0 ? 1 : 0) && "Epochs that store a full state are blank.",
+      stepsIn(span).some((step) => step.saves > 0) && "Whole saves are blank, and not counted.",
+      stepsIn(span).some((step) => step.gaps > 0) && "Gaps are shaded, and not counted.",
     );
   });
 }

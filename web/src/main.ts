@@ -2,8 +2,9 @@ import { showClassGrowth } from "./class_growth";
 import { showCommands } from "./commands";
 import { data } from "./data";
 import { byId, element, fill, say } from "./dom";
+import { showFindings } from "./findings";
 import { showHeatMap } from "./heat_map";
-import { showHistories } from "./histories";
+import { showHistories } from "./history/histories";
 import { showSuspects } from "./suspects";
 import { showTheme } from "./theme";
 import { showTimeline } from "./timeline";
@@ -16,11 +17,11 @@ say(byId("name"), recording.name);
 fill(
   byId("facts"),
   ...recording.facts.map(([name, value]) => element("span", "", element("b", "", name), ` ${value}`)),
-  !recording.lastAtSafepoint && element("span", "", "The last state is not at a safepoint"),
 );
 
 // First, as the charts read its colours.
 showTheme();
+showFindings();
 showToolbar();
 showTimeline();
 showCommands();

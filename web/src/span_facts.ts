@@ -1,6 +1,6 @@
 import { data } from "./data";
 import { at, largest, sum } from "./lists";
-import { epochsIn, steps, stepsIn, timesOf, type Span } from "./steps";
+import { epochCount, epochsIn, everything, stepsIn, timesOf, type Span } from "./steps";
 import { bytes, capitalized, count, counted, epochs, seconds } from "./units";
 
 const MARKS_NAMED = 4;
@@ -14,20 +14,25 @@ export function spanTitle(span: Span): string {
 export function spanFacts(span: Span): string[] {
   const inside = stepsIn(span);
   const last = at(inside, -1);
-  const before = steps[span.from - 1];
   const [firstEpoch, lastEpoch] = epochsIn(span);
   const marks = data.timeline.marks.shown.filter(([epoch]) => epoch >= firstEpoch && epoch <= lastEpoch);
   const names = [...new Set(marks.map(([, , name]) => name))];
   const coarsened = sum(inside.map((step) => step.coarsened));
   const gaps = sum(inside.map((step) => step.gaps));
-  return [
+  const saves = sum(inside.map((step) => step.saves));
+  const isMeasured = inside.some((step) => step.measured > 0);
+  const isAllGaps = gaps === sum(inside.map(epochCount));
+  const facts = [
     `${bytes(last.used)} used at the end`,
-    `${counted(sum(inside.map((step) => step.dirty)), "page")} dirtied`,
-    counted(last.gcs - (before?.gcs ?? data.timeline.gcsAtStart), "collection"),
+    isMeasured && `${counted(sum(inside.map((step) => step.dirty)), "page")} dirtied`,
+    saves > 0 && `${counted(saves, "whole save")}, not counted as dirtied`,
+    !isAllGaps && counted(sum(inside.map((step) => step.gcs)), "collection"),
     `longest cut ${largest(inside.map((step) => step.pause)).toFixed(1)} ms`,
-    ...(coarsened > 0 ? [`${count(coarsened)} coarsened`] : []),
-    ...(gaps > 0 ? [`${counted(gaps, "gap")} in the recording`] : []),
+    coarsened > 0 && `${count(coarsened)} coarsened`,
+    gaps > 0 && `${counted(gaps, "gap")} in which nothing was recorded`,
+    span.to === everything.to && !data.recording.lastAtSafepoint && "the last state is not at a safepoint",
     ...names.slice(0, MARKS_NAMED).map((name) => `mark ${name}`),
-    ...(names.length > MARKS_NAMED ? ["more marks"] : []),
+    names.length > MARKS_NAMED && "more marks",
   ];
+  return facts.filter((fact) => fact !== false);
 }

@@ -1,6 +1,7 @@
 // What the reader has chosen. Views draw from this and from the data alone.
 
-import { everything, visibleTimesOf, type Span, type TimeRange } from "./steps";
+import type { TimeRange } from "./data";
+import { everything, visibleTimesOf, type Span } from "./steps";
 
 export interface State {
   selection: Span | null;

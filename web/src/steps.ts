@@ -1,6 +1,6 @@
 // Converts between steps, epochs and time.
 
-import { data, type Step } from "./data";
+import { data, type Step, type TimeRange } from "./data";
 import { at } from "./lists";
 
 /** Steps, by index, with both ends included. */
@@ -8,8 +8,6 @@ export interface Span {
   from: number;
   to: number;
 }
-
-export type TimeRange = [start: number, end: number];
 
 export const steps = data.timeline.steps;
 export const everything: Span = { from: 0, to: steps.length - 1 };

@@ -1,6 +1,6 @@
 // The structures that keep growing.
 
-import { chartIn, draw, plotArea, timeAxis, tooltip, valueAxis } from "./chart";
+import { chartIn, draw, gapShading, plotArea, timeAxis, tooltip, valueAxis } from "./chart";
 import { commandLine } from "./command_line";
 import { data, type Leaks, type Suspect } from "./data";
 import { byId, code, element, say, withStack, type Child } from "./dom";
@@ -9,6 +9,8 @@ import { samplesAroundSelection } from "./samples";
 import { show, state } from "./state";
 import { color } from "./theme";
 import { bytes, byteUnit, count, counted, epochs, signed } from "./units";
+
+export const UNEXPLAINED = "The heap keeps growing, though no one structure explains it.";
 
 function fact(name: string, lines: Child[]): Child[] {
   return lines.length === 0 ? [] : [element("dt", "", name), element("dd", "", ...lines)];
@@ -19,7 +21,7 @@ function factsOf(suspect: Suspect): HTMLElement {
   const line = (...children: Child[]) => element("div", "", ...children);
   const sites = suspect.writers.map(({ frames, site, thread, stores, epochs: seenIn }) =>
     withStack(
-      frames,
+      frames.map((frame) => `at ${frame}`),
       code(site),
       ` on thread "${thread}", ${counted(stores, "logged store")} in ${counted(seenIn, "epoch")}`,
     ),
@@ -88,13 +90,16 @@ function showSuspect(leaks: Leaks, suspect: Suspect, rank: number): void {
         `State ${at(samples, dataIndex).epoch}`,
         bytes(at(retained, dataIndex)),
       ]),
-      series: {
-        type: "line",
-        color: color("full"),
-        symbol: "circle",
-        areaStyle: { opacity: 0.12 },
-        data: samples.map((sample, index) => [sample.time, at(retained, index) / unit.size]),
-      },
+      series: [
+        {
+          type: "line",
+          color: color("full"),
+          symbol: "circle",
+          areaStyle: { opacity: 0.12 },
+          data: samples.map((sample, index) => [sample.time, at(retained, index) / unit.size]),
+        },
+        gapShading(),
+      ],
     });
   });
 }
@@ -113,7 +118,7 @@ export function showSuspects(leaks: Leaks): void {
     say(
       byId("suspects-note"),
       !leaks.enoughSamples && "The recording has too few states to tell what keeps growing.",
-      leaks.unexplainedGrowth && "The heap keeps growing, but mostly in no one structure that could be followed.",
+      leaks.unexplainedGrowth && UNEXPLAINED,
       leaks.enoughSamples &&
         !leaks.unexplainedGrowth &&
         total === 0 &&

@@ -1,15 +1,16 @@
 // Marks, used heap, dirtied pages and pauses, in lanes over one axis of time.
 
-import { chartIn, draw, plotArea, timeAxis, tooltip, valueAxis, type Option, type Series } from "./chart";
-import { data, type CollectionKind, type Mark, type Step } from "./data";
+import { brokenAtGaps, chartIn, draw, gapShading, plotArea, shading, timeAxis, tooltip, valueAxis } from "./chart";
+import type { LinePoint, Option, Series } from "./chart";
+import { data, type CollectionKind, type Mark, type Step, type TimeRange } from "./data";
 import { byId, element, fill, say, swatch } from "./dom";
-import { at, largest } from "./lists";
+import { at, largest, sum } from "./lists";
 import { spanFacts, spanTitle } from "./span_facts";
 import { show, state, update } from "./state";
-import { between, epochCount, steps, timesOf, type TimeRange } from "./steps";
+import { between, epochCount, steps, timesOf } from "./steps";
 import { color } from "./theme";
 import { TimelineInput } from "./timeline_input";
-import { byteUnit, count } from "./units";
+import { byteUnit, count, counted } from "./units";
 import { wholeTime } from "./zoom";
 
 const { marks, collections } = data.timeline;
@@ -34,18 +35,17 @@ function usedHeap(): [time: number, bytes: number][] {
   const points = steps.map((step): [number, number] => [step.time, step.used]);
   if (collections.shown.length < collections.total) return points;
   for (const [, , time, ms, before, after] of collections.shown) points.push([time, before], [time + ms / 1000, after]);
-  return points.sort((a, b) => a[0] - b[0]);
+  return points;
 }
 
-function dirtiedPages(): [time: number, pages: number][] {
-  const mean = (step: Step) => step.dirty / epochCount(step);
-  const points = steps.map((step): [number, number] => [step.time, mean(step)]);
-  // The first state takes no time, and holds every page.
-  const lasting = points.filter(([time]) => time > data.timeline.start);
-  return [[data.timeline.start, lasting[0]?.[1] ?? 0], ...lasting];
+function dirtiedPages(): LinePoint[] {
+  return steps.flatMap((step, index) => {
+    const mean = step.measured > 0 ? step.dirty / step.measured : null;
+    return timesOf(between(index, index)).map((time): LinePoint => [time, mean]);
+  });
 }
 
-function shading(applies: (step: Step) => boolean, colorName: string) {
+function timesWhere(applies: (step: Step) => boolean): TimeRange[] {
   const runs: TimeRange[] = [];
   steps.forEach((step, index) => {
     if (!applies(step)) return;
@@ -54,8 +54,7 @@ function shading(applies: (step: Step) => boolean, colorName: string) {
     if (previous?.[1] === times[0]) previous[1] = times[1];
     else runs.push(times);
   });
-  const areas = runs.map(([start, end]): [{ xAxis: number }, { xAxis: number }] => [{ xAxis: start }, { xAxis: end }]);
-  return { silent: true, itemStyle: { color: color(colorName) }, data: areas };
+  return runs;
 }
 
 function filledLine(colorName: string) {
@@ -167,15 +166,23 @@ function timelineOption(hoveredStep: () => number): Option {
       {
         ...filledLine("used"),
         ...inLane(0),
-        markArea: shading((step) => step.gaps > 0, "gap"),
-        data: used.map(([when, amount]) => [when, amount / unit.size]),
+        data: brokenAtGaps(used.map(([when, amount]) => [when, amount / unit.size])),
+      },
+      { ...filledLine("dirty"), ...inLane(1), data: dirtiedPages() },
+      ...LANE_HEIGHTS.map((_, lane) => ({ ...gapShading(), ...inLane(lane) })),
+      {
+        ...shading(
+          timesWhere((step) => step.coarsened > 0),
+          "coarsened",
+        ),
+        ...inLane(1),
       },
       {
-        ...filledLine("dirty"),
+        ...shading(
+          timesWhere((step) => step.saves > 0),
+          "whole-save",
+        ),
         ...inLane(1),
-        step: "start",
-        markArea: shading((step) => step.coarsened > 0, "coarsened"),
-        data: dirtiedPages(),
       },
       dots(
         "cut",
@@ -197,6 +204,7 @@ function showLegend(): void {
     [marks.total > 0, "mark", "Mark"],
     [steps.some((step) => step.gaps > 0), "gap", "Not recorded"],
     [steps.some((step) => step.coarsened > 0), "coarsened", "Coarsened"],
+    [steps.some((step) => step.saves > 0), "whole-save", "Whole save"],
     [true, "cut", "heapreel's cut"],
     ...KINDS.map(([kind, name]): [boolean, string, string] => [
       collections.shown.some((each) => each[1] === kind),
@@ -233,9 +241,13 @@ export function showTimeline(): void {
   showLegend();
   const grouped = epochCount(at(steps, 0));
   const firstEpoch = at(steps, 0).first;
+  const untimed = sum(steps.map((step) => step.gcs)) - collections.total;
   say(
     byId("timeline-note"),
     firstEpoch > 0 && `--max-size dropped the epochs before ${firstEpoch}.`,
+    steps.some((step) => step.saves > 0) &&
+      "A whole save stores every page, so that older epochs can be dropped. What the program dirtied then is not known.",
+    untimed > 0 && `Not drawn, as the recorder could not time them: ${counted(untimed, "collection")}.`,
     grouped > 1 &&
       `Folded: each point stands for ${grouped} epochs, with their last heap, mean dirtied pages and longest cut.`,
     collections.shown.length < collections.total &&

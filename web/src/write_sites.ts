@@ -9,6 +9,7 @@ import { epochsIn } from "./steps";
 import { count, counted, epochs, percent } from "./units";
 
 const SITES_LISTED = 10;
+const THREADS_LISTED = 4;
 
 function listenToControls(): void {
   const thread = byId<HTMLSelectElement>("thread");
@@ -20,12 +21,12 @@ function listenToControls(): void {
   sitesFirst.addEventListener("change", () => update({ sitesFirst: sitesFirst.checked }));
 }
 
-function describe({ span, root, sites, folded }: Profile): void {
+function describe({ span, root, sites, stackless, folded }: Profile): void {
   const asked = selectedSpan();
   say(
     byId("writes-note"),
     `${counted(root.writes, "logged write")} in ${epochs(...epochsIn(span))}.`,
-    "The log holds the first store to each page in each epoch, and less in a coarsened one.",
+    "The log holds the first store to each page in each epoch, not the last, and less in a coarsened one.",
     (span.from < asked.from || span.to > asked.to) &&
       "Folded: writes are counted in slices of time, so this is wider than the selection.",
     folded > 0 &&
@@ -33,10 +34,12 @@ function describe({ span, root, sites, folded }: Profile): void {
     data.writes.threads.some((thread) => thread.several) &&
       "Folded: threads whose names differ only in numbers count as one.",
   );
-  const rows = sites
-    .slice(0, SITES_LISTED)
-    .map(([site, writes]) => [code(site), count(writes), percent(writes, root.writes)]);
-  fill(byId("sites"), rows.length > 0 && table(["Busiest sites", ">Writes", ">Share"], rows));
+  const ranking = (heading: string, entries: [string, number][]) => {
+    const rows = entries.map(([name, writes]) => [code(name), count(writes), percent(writes, root.writes)]);
+    return rows.length > 0 && table([heading, ">Writes", ">Share"], rows);
+  };
+  fill(byId("sites"), ranking("Busiest sites", sites.slice(0, SITES_LISTED)));
+  fill(byId("stackless"), ranking("No Java stack, by thread", stackless.slice(0, THREADS_LISTED)));
 }
 
 export function showWriteSites(): void {

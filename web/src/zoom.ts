@@ -1,6 +1,7 @@
+import type { TimeRange } from "./data";
 import { clamp } from "./lists";
 import { state, update } from "./state";
-import { everything, timesOf, visibleTimesOf, type Span, type TimeRange } from "./steps";
+import { everything, timesOf, visibleTimesOf, type Span } from "./steps";
 
 export const wholeTime = visibleTimesOf(everything);
 const SHORTEST = 0.001;

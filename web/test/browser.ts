@@ -79,3 +79,32 @@ export function pictureOf(page: Page, selector: string): Promise<string> {
     .first()
     .evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL());
 }
+
+/** The pixels of a chart that have one of the page's colours, from the top down. Only those at `column`, if given. */
+export function whereInked(
+  page: Page,
+  selector: string,
+  colorName: string,
+  column?: number,
+): Promise<{ x: number; y: number }[]> {
+  return page.locator(`${selector} canvas`).evaluateAll(
+    (layers: HTMLCanvasElement[], { name, x }) => {
+      const [canvas] = layers;
+      if (!canvas) throw new Error("there is no chart");
+      const hex = getComputedStyle(canvas).getPropertyValue(`--${name}`).trim().slice(1);
+      const wanted = (hex.padEnd(8, "f").match(/../g) ?? []).map((part) => parseInt(part, 16));
+      // A chart with many dots has several layers.
+      const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+      for (const layer of layers) copy?.drawImage(layer, 0, 0);
+      const pixels = copy?.getImageData(0, 0, canvas.width, canvas.height).data ?? [];
+      const found = [];
+      for (let index = x ?? 0; index < pixels.length / 4; index += x === undefined ? 1 : canvas.width) {
+        const isNear = (part: number, channel: number) =>
+          Math.abs((pixels[index * 4 + channel] ?? 0) - part) <= (channel < 3 ? 6 : part / 2);
+        if (wanted.every(isNear)) found.push({ x: index % canvas.width, y: Math.floor(index / canvas.width) });
+      }
+      return found;
+    },
+    { name: colorName, x: column },
+  );
+}

@@ -19,3 +19,17 @@ export function shownCommand(page: Page, name: string): Promise<string> {
     .first()
     .innerText();
 }
+
+export interface Epoch {
+  epoch: number;
+  time_s: number;
+  marks: string[];
+  after_gap: boolean;
+  whole_save: boolean;
+  dirty_pages: number;
+  stored_pages: number;
+}
+
+export async function listedEpochs(page: Page): Promise<Epoch[]> {
+  return answerTo((await shownCommand(page, "writes")).replace("writes", "epochs").replace(/ --epoch .*/, ""));
+}

@@ -4,14 +4,7 @@ import assert from "node:assert/strict";
 import type { Page } from "playwright-core";
 import { at, sum } from "../src/lists";
 import { boxOf, leadingCount, pictureOf, press, selectedEpochs, selectEpochs, settled } from "./browser";
-import { answerTo, shownCommand } from "./shell";
-
-interface Epoch {
-  epoch: number;
-  time_s: number;
-  marks: string[];
-  stored_pages: number;
-}
+import { answerTo, listedEpochs, shownCommand, type Epoch } from "./shell";
 
 /** The views must say what the command line says of the selection. */
 async function checkAgainstCommands(page: Page, epochs: Epoch[]): Promise<void> {
@@ -132,7 +125,7 @@ async function checkBusyWatch(page: Page, middle: number): Promise<void> {
   await selectEpochs(page, middle + 1, middle + 2);
   assert.equal(await page.innerText(`${tally} .note`), "2 changes.");
   assert.deepEqual(await page.locator(`${tally} td:nth-child(3)`).allInnerTexts(), ["20001", "20002"]);
-  assert.match(await page.innerText(`${tally} summary`), /\(exact\) Showcase\./);
+  assert.match(await page.innerText(`${tally} summary >> nth=0`), /\(exact\), stack \d+: Showcase\./);
 }
 
 async function checkLooks(page: Page): Promise<void> {
@@ -152,9 +145,8 @@ async function checkLooks(page: Page): Promise<void> {
 }
 
 export async function checkShowcase(page: Page, oddName: string): Promise<void> {
-  const epochs = answerTo<Epoch[]>(
-    (await shownCommand(page, "writes")).replace("writes", "epochs").replace(/ --epoch .*/, ""),
-  );
+  const epochs = await listedEpochs(page);
+  assert.match(await page.innerText("#findings"), /leak suspect.*Showcase\.HOARD/);
   await checkAgainstCommands(page, epochs);
   const middle = epochs.findIndex((epoch) => epoch.marks.includes("middle"));
   await checkMouse(page, epochs, middle);

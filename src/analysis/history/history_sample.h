@@ -1,88 +1,92 @@
 #pragma once
 
+#include <functional>
+#include <unordered_map>
+
 #include "analysis/history/gaps.h"
 #include "analysis/history/history_entry.h"
 #include "analysis/writes/epoch_groups.h"
 
 namespace heapreel::analysis {
 
-// A history in bounded room. It counts every change, and keeps the first few and the last of each group of epochs, so
-// that a busy group cannot crowd out a quiet one. Of a change it keeps only the `Kept` that is made from its entry.
-template <class Kept>
+// A change with only what a list shows of it.
+struct SampledChange {
+  uint64_t epoch = 0;
+  uint64_t time_ns = 0;
+  std::string value;
+  std::optional<double> number;
+  size_t cause = 0;  // The caller's number for how it came about.
+};
+
+// A history in bounded room. It counts every change, and keeps these as far as there is room, in this order:
+//   1. the lowest, the highest and the last;
+//   2. the first of each kind, rare kinds first. Another stack makes another kind, as does a null or a NaN;
+//   3. the lowest, the highest and the last of each group of epochs;
+//   4. an even spread of each group, as many of each, so that a busy group cannot crowd out a quiet one.
 class HistorySample {
  public:
-  // Borrows `groups`.
-  HistorySample(const EpochGroups& groups, size_t capacity, Kept (*make_kept)(const HistoryEntry&))
-      : groups_(groups),
-        capacity_(capacity),
-        make_kept_(make_kept),
-        counts_(groups.count()),
-        unwatched_(groups.count()),
-        kept_(groups.count()),
-        per_group_(capacity) {}
+  using Shrinker = std::function<SampledChange(const HistoryEntry&)>;
 
-  void add(const HistoryEntry& entry) {
-    const uint64_t group = groups_.group_of(entry.epoch);
-    if (latest_ && (groups_.group_of(latest_->epoch) != group || kept_[group].size() + 1 < per_group_)) {
-      keep(*latest_);
-    }
-    ++counts_.at(group);
-    latest_ = entry;
-  }
+  // Borrows `groups`. `shrink` is called only for the changes that may be kept.
+  HistorySample(const EpochGroups& groups, size_t capacity, Shrinker shrink);
 
-  void add(const Gaps& gaps) {
-    for (const UnwatchedSpan& span : gaps.unwatched()) {
-      for (uint64_t group = groups_.group_of(span.first_epoch); group <= groups_.group_of(span.last_epoch); ++group) {
-        if (!unwatched_.at(group)) unwatched_[group] = span.reason;
-      }
-    }
-  }
+  // Oldest first.
+  void add(const HistoryEntry& entry);
+  void add(const Gaps& gaps);
+  // After the last add(): at most `limit` changes, oldest first.
+  std::vector<const SampledChange*> take(size_t limit);
 
-  // By group: how many changes it has, and the first reason for which a watch could miss stores in it.
+  // By group: how many changes it has, and from when to when a watch could miss stores, with the first reason.
   const std::vector<uint64_t>& counts() const { return counts_; }
-  const std::vector<std::optional<std::string>>& unwatched() const { return unwatched_; }
-
-  // After the last add(): at most `limit` changes, oldest first. The limit must not grow from call to call.
-  void for_each(size_t limit, FunctionRef<void(const Kept&)> visit) {
-    if (latest_) keep(*latest_);
-    latest_.reset();
-    thin_to(limit);
-    const size_t stride = (size_ + limit - 1) / limit;
-    size_t left = size_;
-    for (const std::vector<Kept>& group : kept_) {
-      for (const Kept& change : group) {
-        if (--left % stride == 0) visit(change);
-      }
-    }
-  }
+  const std::vector<std::optional<UnwatchedSpan>>& unwatched() const { return unwatched_; }
+  // Whether take() with this limit has the first of each kind.
+  bool has_every_kind(size_t limit) const;
 
  private:
-  void keep(const HistoryEntry& entry) {
-    kept_[groups_.group_of(entry.epoch)].push_back(make_kept_(entry));
-    ++size_;
-    thin_to(capacity_);
-  }
+  struct Kept {
+    uint64_t ordinal = 0;  // In the whole history.
+    SampledChange change;
+  };
+  struct Kind {
+    Kept first;
+    uint64_t changes = 0;
+  };
+  struct Pending {
+    uint64_t ordinal = 0;
+    HistoryEntry entry;
+    long double number = 0;
+  };
+  struct Extreme {
+    Kept kept;
+    long double number = 0;
+  };
 
-  void thin_to(size_t limit) {
-    while (size_ > limit && per_group_ > 1) {
-      per_group_ /= 2;
-      for (std::vector<Kept>& group : kept_) {
-        if (group.size() <= per_group_) continue;
-        size_ -= group.size() - per_group_;
-        group.erase(group.begin() + static_cast<ptrdiff_t>(per_group_ - 1), group.end() - 1);
-      }
-    }
-  }
+  void note_kind(const HistoryEntry& entry);
+  void spread(const HistoryEntry& entry, uint64_t position);
+  void close_group();
 
   const EpochGroups& groups_;
   size_t capacity_;
-  Kept (*make_kept_)(const HistoryEntry&);
+  Shrinker shrink_;
+  uint64_t total_ = 0;
   std::vector<uint64_t> counts_;
-  std::vector<std::optional<std::string>> unwatched_;
-  std::vector<std::vector<Kept>> kept_;
-  std::optional<HistoryEntry> latest_;  // Not yet known to be its group's last.
-  size_t size_ = 0;
+  std::vector<std::optional<UnwatchedSpan>> unwatched_;
+
+  std::optional<Extreme> lowest_;
+  std::optional<Extreme> highest_;
+  std::unordered_map<uint64_t, Kind> kinds_;  // By hash.
+  bool has_lost_kinds_ = false;
+  std::vector<Kept> landmarks_;             // Of each group, whose last comes last.
+  std::vector<std::vector<Kept>> spreads_;  // Of each closed group. Any number of the first ones is an even spread.
+  size_t spread_size_ = 0;
   size_t per_group_;
+
+  // The group that is still open.
+  std::optional<Pending> open_lowest_;
+  std::optional<Pending> open_highest_;
+  std::optional<Pending> open_last_;
+  std::vector<Kept> open_spread_;
+  uint64_t open_stride_ = 1;
 };
 
 }  // namespace heapreel::analysis

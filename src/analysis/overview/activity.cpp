@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "analysis/overview/epoch_list.h"
 #include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
@@ -12,21 +13,30 @@ ActivityStep sum_up_epochs(const format::Recording& recording, uint64_t first, u
   ActivityStep step{first, recording.entry(last)};
   for (uint64_t epoch = first; epoch <= last; ++epoch) {
     const format::IndexEntry& entry = recording.entry(epoch);
-    step.dirty_pages += entry.dirty_pages;
+    if (const auto pages = dirtied_pages(entry)) {
+      step.dirty_pages += *pages;
+      ++step.measured_epochs;
+    }
+    step.collections += collections_in(recording, epoch);
     step.longest_pause_ns = std::max(step.longest_pause_ns, entry.pause_ns);
     if (entry.has(format::IndexEntry::kCoarsened)) ++step.coarsened;
-    if (entry.has(format::IndexEntry::kAfterGap)) ++step.gaps;
-    if (entry.has(format::IndexEntry::kBase)) ++step.bases;
+    if (epoch == recording.epochs().front().epoch) continue;
+    if (entry.has(format::IndexEntry::kBase)) ++step.whole_saves;
+    if (!entry.has(format::IndexEntry::kAfterGap)) continue;
+    if (step.gaps++ == 0) step.gap_begin_ns = recording.entry(epoch - 1).time_ns;
+    step.gap_end_ns = entry.time_ns;
   }
   return step;
 }
 
 std::vector<TimedCollection> longest_collections_first(const format::Recording& recording, const Progress& progress) {
   std::vector<TimedCollection> all;
-  ProgressMeter meter(progress, "reading collections", recording.epochs().size(), 1);
-  for (const format::IndexEntry& entry : recording.epochs()) {
+  ProgressMeter meter(progress, "reading collections", recording.epochs().size() - 1, 1);
+  for (const format::IndexEntry& entry : recording.epochs().subspan(1)) {
     const std::string records = recording.stream(entry.epoch, format::Stream::kCollections);
     format::for_each<format::Collection>(records, [&](const format::Collection& each) {
+      // Such a record only says that objects may have moved: in a gap, or in a collection that was not announced.
+      if (each.start_ns == each.end_ns && each.used_before == 0) return;
       all.push_back({each, each.end_ns - std::min(each.start_ns, each.end_ns)});
     });
     meter.advance(1);

@@ -10,11 +10,16 @@ struct ActivityStep {
   uint64_t first_epoch = 0;
   format::IndexEntry last;
   uint64_t dirty_pages = 0;
+  uint64_t measured_epochs = 0;  // Those that count towards `dirty_pages`.
+  uint64_t collections = 0;
   uint64_t longest_pause_ns = 0;
-  // How many of its epochs are coarsened, follow a gap, or store a full state.
+  // How many of its epochs are coarsened, follow a gap, or are whole saves after the first state.
   uint64_t coarsened = 0;
   uint64_t gaps = 0;
-  uint64_t bases = 0;
+  uint64_t whole_saves = 0;
+  // From the start of its first gap to the end of its last.
+  uint64_t gap_begin_ns = 0;
+  uint64_t gap_end_ns = 0;
 };
 
 struct TimedCollection : format::Collection {
@@ -31,7 +36,7 @@ struct TimedMark {
 struct Activity {
   format::IndexEntry start;
   std::vector<ActivityStep> steps;
-  std::vector<TimedCollection> collections;  // Longest pause first.
+  std::vector<TimedCollection> collections;  // Those that the recorder timed, longest first.
   std::vector<TimedMark> new_marks;          // Each name's first use.
   std::vector<TimedMark> repeated_marks;
 

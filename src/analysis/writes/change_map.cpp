@@ -24,7 +24,7 @@ ChangeMap map_changes(const format::Recording& recording, const EpochGroups& gro
   const Address heap = recording.run().heap.begin;
   for (const format::IndexEntry& entry : recording.epochs()) {
     meter.advance(1);
-    if (entry.has(format::IndexEntry::kBase)) continue;
+    if (entry.has(format::IndexEntry::kBase) || entry.has(format::IndexEntry::kAfterGap)) continue;
     for (const format::StoredRun& run : recording.stored_runs(entry.epoch)) {
       for (uint64_t offset = run.range.begin - heap; offset < run.range.end - heap;) {
         const uint64_t band = offset / map.band_size;

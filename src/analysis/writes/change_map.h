@@ -5,7 +5,8 @@
 
 namespace heapreel::analysis {
 
-// How many pages changed, by address and time. Full states store unchanged pages too, so they are not counted.
+// How many pages changed, by address and time. Whole saves store unchanged pages too, and what changed in a gap has no
+// time, so neither is counted.
 struct ChangeMap {
   uint64_t band_size = kPageSize;
   // By offset from the heap's start in units of `band_size`: a count for each group. Only bands with a change are here.

@@ -3,45 +3,24 @@
 #include "analysis/history/history.h"
 #include "analysis/history/history_sample.h"
 #include "analysis/history/watch_log.h"
+#include "report/page/cause_table.h"
 #include "report/page/page.h"
 #include "report/page/parts.h"
 #include "report/shell_word.h"
-#include "report/text.h"
 #include "report/value_text.h"
-#include "report/writer_view.h"
 
 namespace heapreel::report {
 namespace {
 
 constexpr size_t kMaxChangesShown = 8'000;
-constexpr size_t kWriterFramesShown = 8;
+// Stacks are whole until the budget leaves room for only a few dozen changes.
+constexpr size_t kFramesPerChangeShown = 4;
 constexpr size_t kMaxUnwatchedReasons = 8;
 constexpr size_t kMaxUnwatchedText = 150;
 
-// One change, as the page shows it.
-struct ShownChange {
-  uint64_t epoch = 0;
-  uint64_t time_ns = 0;
-  std::string value;
-  std::optional<double> number;
-  Json cause;  // Many changes have the same, so the page holds each once.
-};
-
-Json cause_json(const analysis::HistoryEntry& entry) {
-  const analysis::Attribution& found = entry.attribution;
-  std::string note = writer_note(entry, page_text(found.reason));
-  if (entry.evidence != analysis::Evidence::kExact) note += "; matched across a collection";
-  if (!entry.at_safepoint) note += "; not at a safepoint";
-  Json frames = Json::array();
-  for (const analysis::StackFrame& frame : found.writer ? found.writer->frames : std::vector<analysis::StackFrame>()) {
-    if (frames.size() < kWriterFramesShown) frames.push_back(page_text(describe_in_line(frame)));
-  }
-  return {
-      {"note", note}, {"thread", found.writer ? Json(page_text(found.writer->thread)) : Json()}, {"frames", frames}};
-}
-
-ShownChange shown_change(const analysis::HistoryEntry& entry) {
-  ShownChange change{.epoch = entry.epoch, .time_ns = entry.time_ns, .value = "(gone)", .cause = cause_json(entry)};
+analysis::SampledChange shown_change(const analysis::HistoryEntry& entry, CauseTable& causes) {
+  analysis::SampledChange change{
+      .epoch = entry.epoch, .time_ns = entry.time_ns, .value = "(gone)", .cause = causes.number_of(entry)};
   if (entry.event == analysis::HistoryEntry::Event::kGone) return change;
   change.value = page_text((entry.field.empty() ? "" : entry.field + " = ") + brief_text(entry.value));
   if (entry.field.empty() && entry.value.kind == analysis::ValueView::Kind::kPrimitive) {
@@ -52,23 +31,42 @@ ShownChange shown_change(const analysis::HistoryEntry& entry) {
   return change;
 }
 
-using ChangeSample = analysis::HistorySample<ShownChange>;
-
-Json changes_json(ChangeSample& sample, size_t limit) {
+Json changes_json(analysis::HistorySample& sample, const CauseTable& table, size_t limit) {
   Json changes = Json::array();
-  Json causes = Json::array();
-  std::unordered_map<std::string, size_t> cause_indexes;
-  sample.for_each(limit, [&](const ShownChange& change) {
-    const auto [cause, is_new] = cause_indexes.try_emplace(embedded(change.cause), causes.size());
-    if (is_new) causes.push_back(change.cause);
-    changes.push_back({change.epoch, page_seconds(change.time_ns), change.value,
-                       change.number ? Json(*change.number) : Json(), cause->second});
-  });
-  return {{"counts", sample.counts()}, {"changes", changes}, {"causes", causes}};
+  std::vector<size_t> causes;
+  std::unordered_map<size_t, size_t> cause_indexes;
+  for (const analysis::SampledChange* change : sample.take(limit)) {
+    const auto [cause, is_new] = cause_indexes.try_emplace(change->cause, causes.size());
+    if (is_new) causes.push_back(change->cause);
+    changes.push_back({change->epoch, page_seconds(change->time_ns), change->value,
+                       change->number ? Json(*change->number) : Json(), cause->second});
+  }
+  Json data = table.to_json(causes, limit * kFramesPerChangeShown);
+  data["counts"] = sample.counts();
+  data["changes"] = std::move(changes);
+  data["hasEveryStack"] = sample.has_every_kind(limit);
+  return data;
+}
+
+// At most `limit` ranges. Where there are more, neighbours merge.
+Json unwatched_times_json(const analysis::HistorySample& sample, size_t limit) {
+  std::vector<std::pair<uint64_t, uint64_t>> ranges;
+  for (const auto& span : sample.unwatched()) {
+    if (!span) continue;
+    if (ranges.empty() || span->begin_ns > ranges.back().second) ranges.emplace_back(span->begin_ns, span->end_ns);
+    ranges.back().second = std::max(ranges.back().second, span->end_ns);
+  }
+  const size_t merged = (ranges.size() + limit - 1) / limit;
+  Json times = Json::array();
+  for (size_t first = 0; first < ranges.size(); first += merged) {
+    const size_t last = std::min(first + merged, ranges.size()) - 1;
+    times.push_back({page_seconds(ranges[first].first), page_seconds(ranges[last].second)});
+  }
+  return times;
 }
 
 // Each step has the number of its reason, from 1, or else 0.
-Json unwatched_json(const ChangeSample& sample) {
+Json unwatched_json(const analysis::HistorySample& sample, size_t limit) {
   std::vector<std::string> reasons;
   const auto number_of = [&](const std::string& whole_reason) {
     const auto index_of = [&](const std::string& reason) {
@@ -80,19 +78,24 @@ Json unwatched_json(const ChangeSample& sample) {
     return index_of(reason) + 1;
   };
   Json steps = Json::array();
-  for (const auto& reason : sample.unwatched()) steps.push_back(reason ? number_of(*reason) : 0);
-  return {{"reasons", reasons}, {"steps", steps}};
+  for (const auto& span : sample.unwatched()) steps.push_back(span ? number_of(span->reason) : 0);
+  return {{"reasons", reasons}, {"steps", steps}, {"times", unwatched_times_json(sample, limit)}};
 }
 
 Json path_history_json(const PageSource& source, const std::string& path, bool asked, size_t budget) {
-  ChangeSample sample(source.steps, kMaxChangesShown, shown_change);
+  CauseTable causes;
+  analysis::HistorySample sample(source.steps, kMaxChangesShown,
+                                 [&](const analysis::HistoryEntry& entry) { return shown_change(entry, causes); });
+  std::vector<std::string_view> advice;
   Json failure;
   try {
     const auto add = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry) {
       sample.add(before);
       sample.add(entry);
     };
-    sample.add(history(source.last_state, analysis::parse_history_path(path), add).gaps);
+    const analysis::HistoryEnd end = history(source.last_state, analysis::parse_history_path(path), add);
+    sample.add(end.gaps);
+    advice = end.advice.general;
   } catch (const DamageError&) {
     throw;
   } catch (const Error& error) {
@@ -100,10 +103,11 @@ Json path_history_json(const PageSource& source, const std::string& path, bool a
     failure = page_text(error.what());
   }
   return fit_within(budget, kMaxChangesShown, [&](size_t limit) {
-    Json data = changes_json(sample, limit);
+    Json data = changes_json(sample, causes, limit);
     data["path"] = page_text(path);
     data["word"] = path.size() <= kMaxPageText ? shell_word(path) : "PATH";
-    data["unwatched"] = unwatched_json(sample);
+    data["unwatched"] = unwatched_json(sample, limit);
+    data["advice"] = advice;
     data["failure"] = failure;
     return data;
   });

@@ -8,7 +8,7 @@
 
 namespace heapreel::report {
 
-// The most bytes that each part takes. With the page's code, under 800 kB, and the steps and facts, under 500 kB, they
+// The most bytes that each part takes. With the page's code, under 800 kB, and the steps and facts, under 600 kB, they
 // come to less than 10 MB for any recording.
 inline constexpr size_t kCollectionsBudget = 300'000;
 inline constexpr size_t kMarksBudget = 300'000;

@@ -16,11 +16,12 @@ Json step_json(const analysis::ActivityStep& step) {
           {"time", page_seconds(step.last.time_ns)},
           {"used", step.last.used_bytes},
           {"dirty", step.dirty_pages},
+          {"measured", step.measured_epochs},
           {"pause", page_milliseconds(step.longest_pause_ns)},
-          {"gcs", step.last.collections},
+          {"gcs", step.collections},
           {"coarsened", step.coarsened},
           {"gaps", step.gaps},
-          {"bases", step.bases}};
+          {"saves", step.whole_saves}};
 }
 
 Json collections_json(std::span<const analysis::TimedCollection> all) {
@@ -52,10 +53,14 @@ Json marks_json(const analysis::Activity& activity) {
 Json timeline_part(const PageSource& source) {
   const analysis::Activity activity = activity_of(source.recording, source.steps, kMaxMarkText, source.progress);
   Json steps = Json::array();
-  for (const analysis::ActivityStep& step : activity.steps) steps.push_back(step_json(step));
+  Json gaps = Json::array();
+  for (const analysis::ActivityStep& step : activity.steps) {
+    steps.push_back(step_json(step));
+    if (step.gaps > 0) gaps.push_back({page_seconds(step.gap_begin_ns), page_seconds(step.gap_end_ns)});
+  }
   return {{"start", page_seconds(activity.start.time_ns)},
-          {"gcsAtStart", activity.start.collections},
           {"steps", steps},
+          {"gaps", gaps},
           {"collections", collections_json(activity.collections)},
           {"marks", marks_json(activity)}};
 }
