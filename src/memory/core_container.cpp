@@ -2,7 +2,10 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <sys/mman.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include <array>
 #include <cstdlib>
@@ -15,7 +18,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr auto kZstdMagic = "\x28\xb5\x2f\xfd"sv;
 constexpr uint64_t kMaxUnpackedSize = 2 * format::kMaxHeapSize;
 
 std::string machine_name(uint16_t machine) {
@@ -109,9 +111,35 @@ class SparseTemporaryFile {
   uint64_t size_ = 0;
 };
 
+// pzstd begins with a skippable frame.
+bool is_zstd(std::string_view start) {
+  if (start.size() < sizeof(uint32_t)) return false;
+  const auto magic = format::item_at<uint32_t>(start, 0);
+  return magic == ZSTD_MAGICNUMBER || (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+// A frame may claim a window of 2 GiB, however short it is. This way only the part that it fills is charged for.
+void* reserve_lazily(void*, size_t size) {
+  size += kPageSize;
+  void* block = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (block == MAP_FAILED) return nullptr;
+  *static_cast<size_t*>(block) = size;
+  return static_cast<char*>(block) + kPageSize;
+}
+
+void release_reserved(void*, void* address) {
+  if (address == nullptr) return;
+  void* block = static_cast<char*>(address) - kPageSize;
+  munmap(block, *static_cast<size_t*>(block));
+}
+
 // A stream that ends early gives a short core, which is then handled like any other.
 InputFile unpack(const std::string& path, const InputFile& packed) {
-  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  const std::unique_ptr<ZSTD_DCtx, size_t (*)(ZSTD_DCtx*)> context(
+      ZSTD_createDCtx_advanced({reserve_lazily, release_reserved, nullptr}), ZSTD_freeDCtx);
+  const std::string no_memory = "there is not enough memory to unpack " + path + "; unpack it with zstd first";
+  if (!context) throw Error(no_memory);
+  ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX);
   SparseTemporaryFile unpacked("unpack " + path);
   std::vector<char> input(ZSTD_DStreamInSize());
   std::vector<char> output(ZSTD_DStreamOutSize());
@@ -122,6 +150,7 @@ InputFile unpack(const std::string& path, const InputFile& packed) {
     for (bool more = true; more;) {
       ZSTD_outBuffer out{output.data(), output.size(), 0};
       const size_t status = ZSTD_decompressStream(context.get(), &out, &in);
+      if (ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation) throw Error(no_memory);
       if (ZSTD_isError(status) != 0) throw Error(path + " is damaged: zstd reports: " + ZSTD_getErrorName(status));
       if (header.size() < sizeof(Elf64_Ehdr)) {
         header.append(output.data(), out.pos);
@@ -144,7 +173,7 @@ InputFile open_core_content(const std::string& path) {
   if (!file) {
     throw Error("cannot open " + path + ": " + (errno == ESPIPE ? "not a regular file" : std::strerror(errno)));
   }
-  if (file->bytes().starts_with(kZstdMagic)) return unpack(path, *file);
+  if (is_zstd(file->bytes())) return unpack(path, *file);
   check_header(path, file->bytes());
   return std::move(*file);
 }

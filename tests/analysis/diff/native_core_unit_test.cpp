@@ -118,8 +118,12 @@ TEST_CASE("a file that is no whole x86-64 core gets the cause") {
   CHECK(contains(run_expecting(2, heapreel({"diff", core, "/dev/null"})).err, "not a regular file"));
   CHECK(contains(run_expecting(2, heapreel({"diff", core, core, "--sysroot", core})).err, "not a folder"));
 
-  write_file(scratch / "packed", zstd);
-  CHECK(ask({"diff", core, scratch / "packed"})["pages_compared"] == ask({"diff", core, core})["pages_compared"]);
+  // From a pipe zstd cannot tell that a smaller window would do.
+  for (const std::string packer : {"zstd", "zstd -1 --long=31", "pzstd -1 -p 2"}) {
+    CAPTURE(packer);
+    write_file(scratch / "packed", run_expecting(0, {"sh", "-c", "cat \"$0\" | " + packer + " -c", core}).out);
+    CHECK(ask({"diff", core, scratch / "packed"})["pages_compared"] == ask({"diff", core, core})["pages_compared"]);
+  }
 }
 
 TEST_CASE("a core cut anywhere shows no change, and a corrupt one never crashes the reader") {
