@@ -31,6 +31,12 @@ WayNames names_of(LeakHolder::Way way) {
   return kNames[static_cast<size_t>(way)];
 }
 
+Json growth_json(const std::vector<analysis::ClassGrowth>& classes) {
+  Json list = Json::array();
+  for (const auto& each : classes) list.push_back({{"class", each.name}, {"count", each.count}, {"bytes", each.bytes}});
+  return list;
+}
+
 Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
   Json item = {
       {"path", suspect.path},
@@ -45,15 +51,15 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
       {"bytes_per_second", suspect.bytes_per_second},
       {"began",
        {{"earliest", suspect.began_earliest}, {"latest", suspect.began_latest}, {"or_earlier", suspect.began_before}}},
-      {"class_loaders", suspect.class_loaders}};
-  for (const char* key : {"samples", "classes", "holders", "writers"}) item[key] = Json::array();
+      {"class_loaders", suspect.class_loaders},
+      {"classes", growth_json(suspect.classes)},
+      {"elements", growth_json(suspect.elements)},
+      {"unexplained", false}};
+  for (const char* key : {"samples", "holders", "writers"}) item[key] = Json::array();
   for (size_t index = 0; index < leaks.samples.size(); ++index) {
     item["samples"].push_back({{"epoch", leaks.samples[index].epoch},
                                {"time_s", in_seconds(leaks.samples[index].time_ns)},
                                {"retained_bytes", suspect.retained_bytes[index]}});
-  }
-  for (const analysis::ClassGrowth& each : suspect.classes) {
-    item["classes"].push_back({{"class", each.name}, {"count", each.count}, {"bytes", each.bytes}});
   }
   for (const LeakHolder& holder : suspect.holders) {
     item["holders"].push_back({{"thread", holder.thread}, {"way", names_of(holder.way).key}});
@@ -74,6 +80,10 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
 Json suspects_json(const Leaks& leaks) {
   Json list = Json::array();
   for (const LeakSuspect& suspect : leaks.suspects) list.push_back(suspect_json(leaks, suspect));
+  if (leaks.unexplained) {
+    list.push_back(suspect_json(leaks, *leaks.unexplained));
+    list.back().update({{"unexplained", true}, {"samples", Json::array()}});
+  }
   return list;
 }
 
@@ -111,6 +121,17 @@ std::vector<std::string> growth_site_lines(const std::vector<GrowthSite>& sites)
   return lines;
 }
 
+std::string growth_text(const analysis::ClassGrowth& each) {
+  return fmt::format("{:>10} {:>+9}  {}", byte_size(each.bytes), each.count, printable(each.name));
+}
+
+// False if what it holds is small beside what that holds, as a listener is beside its class loader.
+bool shows_elements(const LeakSuspect& suspect) {
+  const auto shown = std::span(suspect.classes).first(std::min(suspect.classes.size(), kSuspectDetails));
+  return suspect.elements.empty() ||
+         std::ranges::count(shown, suspect.elements.front().name, &analysis::ClassGrowth::name) > 0;
+}
+
 void print_suspect(size_t rank, const LeakSuspect& suspect) {
   fmt::print("\n{}. {}  ({}{})\n", rank, printable(suspect.path), printable(suspect.class_name),
              suspect.instances > 1 ? fmt::format(", with {} more like it", suspect.instances - 1) : "");
@@ -119,9 +140,8 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
                                       byte_size(static_cast<uint64_t>(suspect.bytes_per_second)),
                                       suspect.shared ? ", counting what it shares" : "")});
   print_labelled("began", {beginning_text(suspect)});
-  print_labelled("piles up", first_few(suspect.classes, [](const analysis::ClassGrowth& each) {
-                   return fmt::format("{:>10} {:>+9}  {}", byte_size(each.bytes), each.count, printable(each.name));
-                 }));
+  print_labelled("piles up", first_few(suspect.classes, growth_text));
+  if (!shows_elements(suspect)) print_labelled("holds", first_few(suspect.elements, growth_text));
   if (suspect.class_loaders > 0)
     print_labelled("keeps alive", {fmt::format("{} more class loaders", suspect.class_loaders)});
   print_labelled("held by", first_few(suspect.holders, holder_text));
@@ -143,7 +163,7 @@ void print_leaks(const Leaks& leaks, Style style, size_t limit) {
   fmt::print("Epochs {} to {}, {:.1f} s: reachable objects went from {} to {}.\n", first.epoch, last.epoch,
              in_seconds(last.time_ns) - in_seconds(first.time_ns), byte_size(first.reachable_bytes),
              byte_size(last.reachable_bytes));
-  if (leaks.unexplained_growth) {
+  if (leaks.unexplained) {
     fmt::print(
         "They keep growing, but mostly in no one structure that could be followed. Try another --to, or diff.\n");
   } else if (leaks.suspects.empty()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/leaks/adding_stores.h"
 #include "analysis/writes/line_proof.h"
 #include "analysis/writes/write_log.h"
 
@@ -13,20 +14,13 @@ constexpr uint64_t kEpochsBeforeState = 3;
 constexpr uint32_t kHitsPerPatternAndEpoch = 32;
 constexpr size_t kMaxLeakWriters = 10;
 
-// Whether the pattern is the container itself or its arrays and nodes, rather than its contents or its locks.
-bool is_frame_of(const PathPatterns& patterns, PatternId pattern, PatternId container) {
-  for (; pattern > container; pattern = patterns[pattern].parent) {
-    const std::string& name = patterns.name(patterns[pattern].name);
-    const bool is_node = name.starts_with("java.") && name.find('$') != std::string::npos;
-    if ((!patterns[pattern].is_part && !is_node) || name.starts_with("java.util.concurrent.locks.")) return false;
-  }
-  return pattern == container;
-}
-
-// The numbers in the JDK's containers are sizes and counts. Those in the program's may be anything.
-bool may_add(const std::optional<hotspot::Slot>& slot) {
-  return slot && (slot->field == nullptr || slot->type == hotspot::Type::kReference ||
-                  slot->field->declarer->name.starts_with("java."));
+// Whether the pattern is something that was put into the container, or that thing's own arrays and nodes. What lies
+// deeper, such as all of a class loader, is written by code that has nothing to do with the container.
+bool is_in_element(const PathPatterns& patterns, PatternId pattern, PatternId container) {
+  PatternId element = pattern;
+  while (element > container && !patterns.is_frame_of(patterns[element].parent, container))
+    element = patterns[element].parent;
+  return element > container && patterns.is_frame_of(pattern, element);
 }
 
 // Stores, counted by the line of the program that led to them.
@@ -49,8 +43,9 @@ class SiteCounts {
     std::vector<GrowthSite> writers;
     writers.reserve(sites_.size());
     for (const auto& [key, site] : sites_) writers.push_back(site.writer);
-    std::stable_sort(writers.begin(), writers.end(), [](const GrowthSite& a, const GrowthSite& b) {
-      return std::tie(a.epochs, a.stores) > std::tie(b.epochs, b.stores);
+    // What the JDK's threads do of their own accord, such as queueing a periodic task again, is no line to mend.
+    std::ranges::stable_sort(writers, std::greater(), [](const GrowthSite& site) {
+      return std::tuple(!site.frames[site.program_frame].is_in_jdk(), site.epochs, site.stores);
     });
     writers.resize(std::min(writers.size(), kMaxLeakWriters));
     return writers;
@@ -112,50 +107,64 @@ void GrowthSiteSearch::note(const Stores& stores, const OwnerTree& tree, std::sp
                                              (object.type->is_array() && tree.is_start(held, OwnerTree::kThreadStart)));
       const auto* declarer = slot && slot->field != nullptr ? reader.class_at(slot->field->declarer->klass) : nullptr;
       if (slot && slot->field != nullptr && declarer == nullptr) continue;
-      const Hit hit{matches[node], links ? PatternId{matches[held].pattern} : kRootPattern, slot,
-                    declarer != nullptr ? declarer->info : nullptr};
+      const Hit hit{matches[node],
+                    links ? PatternId{matches[held].pattern} : kRootPattern,
+                    slot,
+                    declarer != nullptr ? declarer->info : nullptr,
+                    slot ? static_cast<uint32_t>(address - slot->address) : 0,
+                    slot ? reader.size_of(slot->type) : 0};
       if (++kept[{PatternId{hit.object.pattern}, hit.linked}] <= kHitsPerPatternAndEpoch) hits.emplace(position, hit);
     }
   }
 }
 
+GrowthSiteSearch::Target GrowthSiteSearch::target_of(const Hit& hit, const PathPatterns& patterns,
+                                                     const GrowingStructure& leak) {
+  if (leak.multiplies) return hit.linked == leak.patterns.front() ? Target::kStructure : Target::kElsewhere;
+  for (const PatternId pattern : leak.patterns) {
+    const bool in_frame = patterns.is_frame_of(hit.object.pattern, pattern);
+    if (hit.linked == pattern || (in_frame && hit.slot && hit.object.role != PatternMatch::kDetail))
+      return Target::kStructure;
+    const bool in_part = patterns[hit.object.pattern].is_part && patterns.is_within(hit.object.pattern, pattern);
+    const bool in_contents = in_part || patterns.is_within(hit.linked, pattern);
+    if (in_frame || (in_contents && is_in_element(patterns, hit.object.pattern, pattern))) return Target::kContents;
+    if (hit.linked != kRootPattern && hit.linked == patterns[pattern].parent) return Target::kHolder;
+  }
+  return Target::kElsewhere;
+}
+
 std::vector<GrowthSite> GrowthSiteSearch::sites_of(const PathPatterns& patterns, const GrowingStructure& leak,
                                                    uint64_t since) const {
-  SiteCounts to_container;
-  SiteCounts to_the_rest;
-  const auto counts_for = [&](const Hit& hit) -> SiteCounts* {
-    if (leak.multiplies) return hit.linked == leak.patterns.front() ? &to_container : nullptr;
-    for (const PatternId pattern : leak.patterns) {
-      const bool in_frame = is_frame_of(patterns, hit.object.pattern, pattern);
-      if (hit.linked == pattern || (in_frame && may_add(hit.slot) && hit.object.role != PatternMatch::kDetail))
-        return &to_container;
-      const bool in_part = patterns[hit.object.pattern].is_part && patterns.is_within(hit.object.pattern, pattern);
-      if (in_frame || in_part || patterns.is_within(hit.linked, pattern)) return &to_the_rest;
-    }
-    return nullptr;
+  SiteCounts adding;
+  SiteCounts others;
+  const auto matters = [&](const Hit& hit) { return target_of(hit, patterns, leak) != Target::kElsewhere; };
+  const auto count = [&](const Hit& hit, Address fault, LoggedWrite write) {
+    const Address place = fault - hit.offset_in_slot;
+    prove_line(write, hit.slot ? StoreFacts::of_slot(*hit.slot, write.stored_at(place, hit.slot_size))
+                               : StoreFacts::of_header());
+    const bool adds = target_of(hit, patterns, leak) == Target::kStructure &&
+                      (leak.multiplies || store_adds(write, hit.slot.value(), place, hit.slot_size));
+    (adds ? adding : others).add(std::move(write));
   };
   WriteLog log(timeline_.recording());
   for (auto next = hits_.lower_bound(since); next != hits_.end(); ++next) {
     const auto& hits = next->second;
-    if (std::none_of(hits.begin(), hits.end(), [&](const auto& hit) { return counts_for(hit.second) != nullptr; }))
-      continue;
+    if (std::none_of(hits.begin(), hits.end(), [&](const auto& hit) { return matters(hit.second); })) continue;
     uint32_t position = 0;
     auto hit = hits.end();
+    Address fault;
     log.for_each(
         next->first,
-        [&](const format::Write&) {
+        [&](const format::Write& write) {
           hit = hits.find(position++);
-          return hit != hits.end() && counts_for(hit->second) != nullptr;
+          fault = write.address;
+          return hit != hits.end() && matters(hit->second);
         },
-        [&](LoggedWrite write) {
-          const auto& slot = hit->second.slot;
-          prove_line(write, slot ? StoreFacts::of_slot(*slot, {}) : StoreFacts::of_header());
-          counts_for(hit->second)->add(std::move(write));
-        });
+        [&](LoggedWrite write) { count(hit->second, fault, std::move(write)); });
   }
-  std::vector<GrowthSite> writers = to_container.ranked();
+  std::vector<GrowthSite> writers = adding.ranked();
   if (!writers.empty()) return writers;
-  writers = to_the_rest.ranked();
+  writers = others.ranked();
   for (GrowthSite& writer : writers) writer.adds = false;
   return writers;
 }

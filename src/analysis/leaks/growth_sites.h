@@ -30,7 +30,17 @@ class GrowthSiteSearch {
     PatternId linked = kRootPattern;    // Of what the slot holds, if the object owns that or lists it as a thread.
     std::optional<hotspot::Slot> slot;  // None in the header.
     std::shared_ptr<const hotspot::ClassInfo> declarer;  // Keeps the slot's field alive.
+    uint32_t offset_in_slot = 0;
+    uint32_t slot_size = 0;
   };
+
+  enum class Target : uint8_t {
+    kElsewhere,
+    kStructure,  // The container's own, or the slot that holds it.
+    kContents,   // Or its locks.
+    kHolder,     // The slot that holds its owner, which a copy with more in it may be replacing.
+  };
+  static Target target_of(const Hit& hit, const PathPatterns& patterns, const GrowingStructure& leak);
 
   Timeline& timeline_;
   uint64_t from_;

@@ -48,10 +48,11 @@ struct LeakSuspect {
   uint64_t began_latest = 0;
   bool began_before = false;  // It was growing from the first sample on, and may have been before.
 
-  std::vector<ClassGrowth> classes;  // What piles up, most bytes first.
-  uint64_t class_loaders = 0;        // How many of those objects are class loaders.
+  std::vector<ClassGrowth> classes;   // What piles up, most bytes first.
+  std::vector<ClassGrowth> elements;  // Those that it holds itself, with the bytes of all that they own.
+  uint64_t class_loaders = 0;         // How many of those objects are class loaders.
   std::vector<LeakHolder> holders;
-  std::vector<GrowthSite> growth_sites;  // Most often seen first.
+  std::vector<GrowthSite> growth_sites;  // The program's before the JDK's, and the most often seen first.
 
   // False if the code that was found was only seen to change it.
   bool seen_adding() const { return growth_sites.empty() || growth_sites.front().adds; }

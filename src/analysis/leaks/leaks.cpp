@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/leaks/dead_weak_entries.h"
 #include "analysis/leaks/growth_sites.h"
 #include "analysis/leaks/leak_holders.h"
 #include "analysis/state/state_operand.h"
@@ -30,11 +31,17 @@ std::vector<uint64_t> epochs_to_sample(const format::Recording& recording, const
   return epochs;
 }
 
+uint64_t growth_since(size_t sample, const std::vector<uint64_t>& sizes) {
+  return sizes.back() - std::min(sizes.back(), sizes[sample]);
+}
+
 // One state, with each object in its pattern.
 struct Survey {
   Survey(const std::shared_ptr<Timeline>& timeline, uint64_t epoch, const Progress& progress, const ClassNames& lasting,
          PathPatterns& patterns)
-      : state(timeline, epoch, progress), graph(state), tree(std::make_unique<OwnerTree>(graph, lasting)) {
+      : state(timeline, epoch, progress), graph(state) {
+    drop_dead_weak_entries(graph);
+    tree = std::make_unique<OwnerTree>(graph, lasting);
     census = patterns.count(*tree, matches);
   }
 
@@ -70,7 +77,7 @@ class LeakSearch {
     take_samples();
     if (epochs_.size() >= kMinLeakSamples) growing_ = growing_structures(patterns_, censuses_);
     if (!growing_.empty()) describe_all();
-    result_.unexplained_growth = grows_outside_suspects();
+    result_.unexplained = growth_outside_suspects();
     result_.epochs_searched = growth_sites_.epochs_searched();
     return std::move(result_);
   }
@@ -89,16 +96,31 @@ class LeakSearch {
     return taken;
   }
 
-  bool grows_outside_suspects() const {
+  std::optional<LeakSuspect> growth_outside_suspects() const {
     const auto all = series_of(censuses_, {&kRootPattern, 1}, &PatternTally::owned_bytes);
-    if (!trend_of(all, least_growth(patterns_))) return false;
+    const auto trend = trend_of(all, least_growth(patterns_));
+    if (!trend) return std::nullopt;
     const size_t middle = (all.size() - 1) / 2;
     uint64_t explained = 0;
+    LeakSuspect rest{.instances = 0, .retained_bytes = all};
     for (const LeakSuspect& suspect : result_.suspects) {
-      explained +=
-          suspect.retained_bytes.back() - std::min(suspect.retained_bytes.back(), suspect.retained_bytes[middle]);
+      explained += growth_since(middle, suspect.retained_bytes);
+      for (size_t index = 0; index < all.size(); ++index)
+        rest.retained_bytes[index] -= std::min(rest.retained_bytes[index], suspect.retained_bytes[index]);
     }
-    return all.back() > all[middle] + 2 * explained + least_growth(patterns_);
+    if (all.back() <= all[middle] + 2 * explained + least_growth(patterns_)) return std::nullopt;
+    set_growth(rest, trend->base);
+    rest.began_earliest = epochs_[trend->start] + 1;
+    rest.began_latest = epochs_[trend->start + 1];
+    rest.began_before = trend->start == 0 && epochs_.front() > 0;
+    return rest;
+  }
+
+  void set_growth(LeakSuspect& suspect, size_t base) const {
+    suspect.growth_bytes = growth_since(base, suspect.retained_bytes);
+    const uint64_t nanoseconds = result_.samples.back().time_ns - result_.samples[base].time_ns;
+    suspect.bytes_per_second =
+        static_cast<double>(suspect.growth_bytes) * 1e9 / static_cast<double>(std::max<uint64_t>(nanoseconds, 1));
   }
 
   // Newest first, since that state defines the patterns.
@@ -143,6 +165,28 @@ class LeakSearch {
     }
     std::stable_sort(classes.begin(), classes.end(), [](auto& a, auto& b) { return a.bytes > b.bytes; });
     return classes;
+  }
+
+  // What was put into the container, with all that each owns.
+  std::vector<ClassGrowth> element_growth(const GrowingStructure& growing) const {
+    std::map<std::string, ClassGrowth> by_name;
+    const PatternId container = growing.patterns.front();
+    for (PatternId pattern = container + 1; pattern < patterns_.size(); ++pattern) {
+      if (!patterns_.is_frame_of(patterns_[pattern].parent, container) || patterns_.is_frame_of(pattern, container))
+        continue;
+      const PatternTally& first = censuses_[growing.trend.base].patterns[pattern];
+      const PatternTally& last = censuses_.back().patterns[pattern];
+      if (last.members <= first.members || last.owned_bytes < first.owned_bytes + patterns_.grain()) continue;
+      ClassGrowth& growth = by_name[patterns_.name(patterns_[pattern].name)];
+      growth.count += static_cast<int64_t>(last.members - first.members);
+      growth.bytes += static_cast<int64_t>(last.owned_bytes - first.owned_bytes);
+    }
+    std::vector<ClassGrowth> elements;
+    elements.reserve(by_name.size());
+    for (const auto& [name, growth] : by_name) elements.push_back({name, growth.count, growth.bytes});
+    std::ranges::stable_sort(elements, std::greater(), &ClassGrowth::bytes);
+    elements.resize(std::min(elements.size(), kMaxGrowingClasses));
+    return elements;
   }
 
   // Whether the heap as a whole gained them, as opposed to their having been there all along under another owner.
@@ -200,18 +244,14 @@ class LeakSearch {
   // False if it has only taken over objects that others hold as well.
   bool measure(const GrowingStructure& growing, LeakSuspect& suspect) const {
     const size_t base = growing.trend.base;
-    const auto growth_of = [&](const std::vector<uint64_t>& sizes) {
-      return sizes.back() - std::min(sizes.back(), sizes[base]);
-    };
     const auto owned = series_of(censuses_, growing.patterns, &PatternTally::owned_bytes);
     const auto retained = series_of(censuses_, growing.patterns, &PatternTally::retained_bytes);
     suspect.classes = class_growth(growing.patterns, base);
-    suspect.shared = growth_of(retained) < growth_of(owned) / 10 * 9 && are_new(suspect.classes, base);
+    suspect.shared =
+        growth_since(base, retained) < growth_since(base, owned) / 10 * 9 && are_new(suspect.classes, base);
     suspect.retained_bytes = suspect.shared ? owned : retained;
-    suspect.growth_bytes = growth_of(suspect.retained_bytes);
-    const uint64_t nanoseconds = result_.samples.back().time_ns - result_.samples[base].time_ns;
-    suspect.bytes_per_second =
-        static_cast<double>(suspect.growth_bytes) * 1e9 / static_cast<double>(std::max<uint64_t>(nanoseconds, 1));
+    set_growth(suspect, base);
+    suspect.elements = element_growth(growing);
     suspect.classes.resize(std::min(suspect.classes.size(), kMaxGrowingClasses));
     return suspect.growth_bytes >= least_growth(patterns_) / 10 * 9;
   }

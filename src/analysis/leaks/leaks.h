@@ -11,8 +11,9 @@ constexpr size_t kMinLeakSamples = 3;
 struct Leaks {
   std::vector<HeapSample> samples;  // Oldest first. The state at the JVM's exit is left out if there are enough others.
   std::vector<LeakSuspect> suspects;  // Most growth first. None without enough samples.
-  bool unexplained_growth = false;    // The heap keeps growing, and mostly outside the suspects.
-  uint64_t epochs_searched = 0;       // For growth sites.
+  // The rest of the heap, if that keeps growing more than the suspects do. It has only sizes and a beginning.
+  std::optional<LeakSuspect> unexplained;
+  uint64_t epochs_searched = 0;  // For growth sites.
 
   bool has_enough_samples() const { return samples.size() >= kMinLeakSamples; }
 };

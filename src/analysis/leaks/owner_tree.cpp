@@ -41,6 +41,10 @@ std::map<std::pair<uint64_t, uint32_t>, std::vector<NodeId>> roots_by_age(const 
 
 }  // namespace
 
+bool is_in_collections(std::string_view class_name) {
+  return class_name.starts_with("java.util.concurrent.") || class_name.substr(0, class_name.rfind('.')) == "java.util";
+}
+
 ClassNames lasting_classes(const State& earlier, const State& last) {
   auto before = loaders_by_kind(earlier);
   auto after = loaders_by_kind(last);
@@ -63,6 +67,7 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
   std::vector<NodeId> threads;
   std::vector<NodeId> jdk;
   std::vector<NodeId> loaders;
+  std::vector<NodeId> finalizers;
   const auto start_at = [&](Address address, Start start, std::vector<NodeId>& list) {
     const NodeId node = graph.index.find(address);
     if (node != kNoNode && claim(node, kRootNode, start)) list.push_back(node);
@@ -72,13 +77,25 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
   std::stable_sort(classes.begin(), classes.end(), [](auto* a, auto* b) { return a->info->name < b->info->name; });
   for (const auto* type : classes) {
     if (!lasting.contains(type->info->name) && !is_permanent(state, *type)) continue;
-    start_at(type->mirror, kClassStart, is_program_class(state, *type->info) ? program_classes_ : jdk);
+    auto& of_jdk = type->info->name == "java.lang.ref.Finalizer" ? finalizers : jdk;
+    start_at(type->mirror, kClassStart, is_program_class(state, *type->info) ? program_classes_ : of_jdk);
     if (const auto loader = loader_of(state, *type)) start_at(loader->address, kLoaderStart, loaders);
   }
   for (const Root& root : graph.roots) {
     if (root.type == nullptr && root.kind == format::RootKind::kThread) start_at(root.object, kThreadStart, threads);
   }
-  for (const auto* starts : {&program_classes_, &jdk, &loaders, &threads}) spread_from(*starts);
+  std::vector<NodeId> services;
+  spread_from(program_classes_, &services);
+  for (const auto* starts : {&jdk, &services, &loaders, &threads}) spread_from(*starts);
+  // Queued finalizers are in the list of all finalizers too, which must not take a share of them.
+  for (const NodeId mirror : finalizers) {
+    for (uint32_t edge = graph.edges.starts[mirror]; edge < graph.edges.starts[mirror + 1]; ++edge) {
+      const NodeId held = graph.edges.targets[edge];
+      if (graph.type_of(held).extends("java.lang.ref.ReferenceQueue") && claim(held, mirror, graph.slots[edge]))
+        spread_from({&held, 1});
+    }
+  }
+  spread_from(finalizers);
   std::vector<bool> reached(graph.nodes());
   for (const auto& [age, roots] : roots_by_age(graph)) {
     for (const NodeId node : outermost_of(roots, reached)) {
@@ -107,7 +124,13 @@ bool OwnerTree::claim(NodeId node, NodeId owner, SlotCode slot) {
   return true;
 }
 
-void OwnerTree::spread_from(std::span<const NodeId> starts) {
+void OwnerTree::spread_from(std::span<const NodeId> starts, std::vector<NodeId>* services) {
+  std::vector<bool> is_service;
+  for (size_t number = 0; services != nullptr && number < graph_.types.size(); ++number) {
+    const hotspot::ClassInfo& type = *graph_.types[number];
+    is_service.push_back(!type.is_array() && !type.name.starts_with("java.lang.") && !is_in_collections(type.name) &&
+                         !is_program_class(graph_.state, type));
+  }
   const auto expand = [&](NodeId node) {
     for (uint32_t edge = graph_.edges.starts[node]; edge < graph_.edges.starts[node + 1]; ++edge) {
       claim(graph_.edges.targets[edge], node, graph_.slots[edge]);
@@ -115,7 +138,14 @@ void OwnerTree::spread_from(std::span<const NodeId> starts) {
   };
   size_t next = order_.size();
   for (const NodeId node : starts) expand(node);
-  while (next < order_.size()) expand(order_[next++]);
+  while (next < order_.size()) {
+    const NodeId node = order_[next++];
+    if (services != nullptr && is_service[graph_.type_numbers[node]]) {
+      services->push_back(node);
+    } else {
+      expand(node);
+    }
+  }
 }
 
 // Among roots of one age, each comes before those that it reaches.

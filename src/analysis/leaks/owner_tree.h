@@ -12,8 +12,12 @@ using ClassNames = std::unordered_set<std::string>;
 // their own whose kind of loader has not multiplied since `earlier`.
 ClassNames lasting_classes(const State& earlier, const State& last);
 
+// Whether the class is in java.util or among the concurrent packages, unlike a logger or a zip file.
+bool is_in_collections(std::string_view class_name);
+
 // Gives each object one owner, chosen alike in every state: the object before it on the shortest path from the
-// program's static fields, else from the JDK's, a thread's fields, or the oldest local variable. What an object owns
+// program's static fields, else from the JDK's, a thread's fields, or the oldest local variable. What lies behind
+// one of the JDK's services, such as a logger, is the JDK's if its static fields lead there too. What an object owns
 // includes all that it retains, and also its part of what it shares. Takes 14 bytes an object.
 class OwnerTree {
  public:
@@ -39,7 +43,8 @@ class OwnerTree {
 
  private:
   bool claim(NodeId node, NodeId owner, SlotCode slot);
-  void spread_from(std::span<const NodeId> starts);
+  // With `services`, it goes no further than the JDK's services, and lists them there.
+  void spread_from(std::span<const NodeId> starts, std::vector<NodeId>* services = nullptr);
   std::vector<NodeId> outermost_of(std::span<const NodeId> roots, std::vector<bool>& reached) const;
   NodeId class_holding(NodeId node) const;
 

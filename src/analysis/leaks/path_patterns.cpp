@@ -30,7 +30,8 @@ bool holds_own_part(const hotspot::ClassInfo& owner, SlotCode slot, const hotspo
   const std::string& declarer = (*field)->declarer->name;
   // A field that takes any object is for the container's contents.
   if (!declarer.starts_with("java.") || (*field)->signature == "Ljava/lang/Object;") return false;
-  return held.is_array() || (declarer.starts_with("java.util.") && held.name.starts_with("java.util."));
+  return held.is_array() || (is_in_collections(declarer) && is_in_collections(held.name)) ||
+         (declarer == "java.lang.ref.ReferenceQueue" && held.kind == hotspot::ClassKind::kReference);
 }
 
 uint32_t PathPatterns::number_of(const std::string& name) {
@@ -56,6 +57,15 @@ void PathPatterns::note_singletons(const OwnerTree& tree) {
 bool PathPatterns::is_within(PatternId pattern, PatternId outer) const {
   while (pattern > outer) pattern = patterns_[pattern].parent;
   return pattern == outer;
+}
+
+bool PathPatterns::is_frame_of(PatternId pattern, PatternId container) const {
+  for (; pattern > container; pattern = patterns_[pattern].parent) {
+    const std::string& type = names_[patterns_[pattern].name];
+    const bool is_node = type.starts_with("java.") && type.find('$') != std::string::npos;
+    if ((!patterns_[pattern].is_part && !is_node) || type.starts_with("java.util.concurrent.locks.")) return false;
+  }
+  return pattern == container;
 }
 
 PatternMatch PathPatterns::add(const Key& key, const OwnerTree& tree, NodeId node) {

@@ -66,6 +66,8 @@ class PathPatterns {
   const PathPattern& operator[](PatternId pattern) const { return patterns_[pattern]; }
   const std::string& name(uint32_t number) const { return names_[number]; }
   bool is_within(PatternId pattern, PatternId outer) const;
+  // Whether the pattern is the container itself or its arrays and nodes, rather than its contents or its locks.
+  bool is_frame_of(PatternId pattern, PatternId container) const;
   // A pattern that owns less than this is not divided further.
   uint64_t grain() const { return grain_; }
 

@@ -65,6 +65,22 @@ class Sweep {
   bool upwards_ = true;
 };
 
+// Once a collection has found a finalizer's object dead, it sets Reference.next, and from then on holds it firmly.
+bool awaits_finalizer(const State& state, const Object& reference) {
+  if (reference.type->kind != hotspot::ClassKind::kReference ||
+      !reference.type->extends("java.lang.ref.FinalReference"))
+    return false;
+  // Finalizer hides that field with one of its own.
+  for (const hotspot::FieldInfo* field : reference.type->reference_fields) {
+    if (field->name != "next") continue;
+    return state.objects()
+               .read(hotspot::ObjectReader::slot_of(reference.address, *field))
+               .value_or(hotspot::Value{})
+               .bits != 0;
+  }
+  return false;
+}
+
 }  // namespace
 
 bool is_permanent(const State& state, const hotspot::ClassTable::Entry& type) {
@@ -105,7 +121,14 @@ void for_each_edge(const State& state, const Object& object, FunctionRef<void(co
     const auto* entry = state.objects().class_at(type.klass);
     return entry != nullptr ? entry->mirror : Address();
   };
-  state.objects().for_each_reference(object, visit);
+  if (awaits_finalizer(state, object)) {
+    state.objects().for_each_reference(object, [&](Reference edge) {
+      if (edge.slot.field != nullptr && edge.slot.field->name == "referent") edge.strength = hotspot::Strength::kStrong;
+      visit(edge);
+    });
+  } else {
+    state.objects().for_each_reference(object, visit);
+  }
   visit_hidden(kClassEdge, mirror_of(*object.type));
   if (const auto* mirrored = state.objects().mirrored_class(object)) {
     visit_hidden(kConstantsEdge, mirrored->constants);

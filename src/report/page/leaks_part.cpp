@@ -83,7 +83,7 @@ Json leaks_part(const PageSource& source) {
     for (const LeakSuspect& suspect : leading(leaks.suspects, limit)) suspects.push_back(page_suspect_json(suspect));
     return Json{{"samples", samples},
                 {"enoughSamples", leaks.has_enough_samples()},
-                {"unexplainedGrowth", leaks.unexplained_growth},
+                {"unexplainedGrowth", leaks.unexplained.has_value()},
                 {"classes", class_series_json(classes, limit * kClassesPerSuspect)},
                 {"suspects", {{"total", leaks.suspects.size()}, {"shown", suspects}}}};
   });
