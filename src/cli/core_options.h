@@ -14,11 +14,13 @@ class CoreOptions {
     usage.option("--sysroot", "DIR", sysroot_, "For a core: the folder that holds the files its process had mapped");
   }
 
-  // Progress and warnings go to stderr.
+  // Progress, warnings and notes go to stderr.
   analysis::OpenOptions open_options() const {
-    return {report::terminal_progress(), sysroot_.value_or(""), [](const std::string& warning) {
+    return {report::terminal_progress(), sysroot_.value_or(""),
+            [](const std::string& warning) {
               std::fprintf(stderr, "heapreel: warning: %s\n", report::printable(warning).c_str());
-            }};
+            },
+            [](const std::string& note) { std::fprintf(stderr, "heapreel: %s\n", report::printable(note).c_str()); }};
   }
 
  private:

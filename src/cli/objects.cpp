@@ -10,7 +10,7 @@ class Objects final : public Command {
     usage.describe("objects", "List the reachable instances of a class",
                    "heapreel objects run.reel@last com.acme.Session");
     state_.declare(usage);
-    usage.operand("CLASS", class_, "Its package may be left out");
+    usage.operand("CLASS", class_, "A class or an interface. Its package may be left out");
     usage.flag("--subclasses", subclasses_, "Instances of its subclasses too");
     usage.flag("--all", all_, "Dead objects too");
     usage.option("--limit", limit_, "Lines to show; JSON has them all");

@@ -5,7 +5,9 @@
 namespace heapreel::cli {
 
 std::unique_ptr<analysis::State> StateArgument::open() const {
-  return analysis::open_state(text_, core_.open_options());
+  analysis::OpenOptions options = core_.open_options();
+  if (reads_all_epochs_) options.note = nullptr;
+  return analysis::open_state(text_, options);
 }
 
 }  // namespace heapreel::cli

@@ -16,6 +16,7 @@ class StateArgument {
   // For a command that reads all epochs.
   void declare_recording(Usage& usage) {
     usage.operand("REC", text_, "A recording. With a time, as in run.reel@12, addresses are those of that state");
+    reads_all_epochs_ = true;
   }
 
   // Shows progress on a terminal for as long as the state lives.
@@ -24,6 +25,7 @@ class StateArgument {
  private:
   std::string text_;
   CoreOptions core_;
+  bool reads_all_epochs_ = false;
 };
 
 }  // namespace heapreel::cli

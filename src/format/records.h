@@ -331,11 +331,13 @@ struct Class {
   Address super;
   int32_t layout_helper = 0;  // HotSpot's encoding of the instance size or the array shape.
   uint32_t access_flags = 0;
-  Address loader_data;  // Equal for the classes of one loader, hidden classes aside.
-  Address element;      // For an array of references: its elements' Klass.
-  Bytes field_records;  // Field records for what the class itself declares.
+  Address loader_data;            // Equal for the classes of one loader, hidden classes aside.
+  Address element;                // For an array of references: its elements' Klass.
+  Bytes field_records;            // Field records for what the class itself declares.
+  bool lists_interfaces = false;  // False from release 0.1.0.
+  Bytes interfaces;               // The Klass of each that it names itself, uint64_t each.
   HEAPREEL_RECORD(kClass, self.klass, self.name, self.super, self.layout_helper, self.access_flags, self.loader_data,
-                  self.element, self.field_records)
+                  self.element, self.field_records, self.lists_interfaces, self.interfaces)
 };
 
 // The heap objects that a class holds on to. They move, so they are stated again whenever they have.

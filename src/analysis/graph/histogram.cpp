@@ -64,6 +64,11 @@ Histogram histogram(const State& state, Population population, Sizes sizes) {
     result.count += row.count;
     result.bytes += row.bytes;
   }
+  if (population == Population::kReachable) {
+    uint64_t accounted = result.bytes;
+    for (const format::Gap& gap : state.heap_layout().gaps) accounted += gap.range.size();
+    result.unreached_bytes = state.used_bytes() - std::min(state.used_bytes(), accounted);
+  }
   std::sort(result.rows.begin(), result.rows.end(), [](const Histogram::Row& a, const Histogram::Row& b) {
     return std::tie(b.bytes, a.type->name, a.type->klass) < std::tie(a.bytes, b.type->name, b.type->klass);
   });

@@ -15,6 +15,7 @@ struct Histogram {
   uint64_t count = 0;     // Of all rows, as is `bytes`.
   uint64_t bytes = 0;
   uint64_t unreadable_bytes = 0;
+  uint64_t unreached_bytes = 0;  // What else the heap holds, if only the reachable objects were counted.
   bool has_retained = false;
 };
 

@@ -1,6 +1,6 @@
 #include "analysis/objects/instances.h"
 
-#include "analysis/objects/names.h"
+#include "analysis/objects/subtypes.h"
 
 namespace heapreel::analysis {
 
@@ -22,12 +22,17 @@ void Instances::for_each_preview(uint64_t limit, FunctionRef<void(Address, const
 }
 
 Instances instances_of(const State& state, const std::string& class_name, bool with_subclasses, Population population) {
-  const std::string name = require_classes(state.classes(), class_name).front()->info->name;
+  const Classes named = require_classes(state.classes(), class_name);
+  const hotspot::ClassInfo& first = *named.front()->info;
+  const std::unordered_set<Address> subtypes = subtypes_of(state, named);
   Instances result{state, hotspot::AddressBitmap(state.heap_layout())};
   result.unreadable_bytes = for_each_object(state, population, [&](const hotspot::Object& object) {
-    if (with_subclasses ? object.type->extends(name) : object.type->name == name) {
+    if (!subtypes.contains(object.type->klass)) return;
+    if (with_subclasses || is_interface(first) || object.type->name == first.name) {
       result.addresses.insert(object.address);
       ++result.count;
+    } else {
+      ++result.left_in_subclasses;
     }
   });
   return result;

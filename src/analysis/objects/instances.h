@@ -10,6 +10,7 @@ struct Instances {
   const State& state;
   hotspot::AddressBitmap addresses;
   uint64_t count = 0;
+  uint64_t left_in_subclasses = 0;  // Instances of subclasses, if those were not asked for.
   uint64_t unreadable_bytes = 0;
 
   // In address order.
@@ -18,7 +19,8 @@ struct Instances {
   void for_each_preview(uint64_t limit, FunctionRef<void(Address, const ValueView&)> visit) const;
 };
 
-// Throws Error unless `class_name` names one class, in any number of loaders.
+// Throws Error unless `class_name` names one class, in any number of loaders. An interface stands for the classes
+// that implement it.
 Instances instances_of(const State& state, const std::string& class_name, bool with_subclasses, Population population);
 
 }  // namespace heapreel::analysis

@@ -11,4 +11,7 @@ std::unique_ptr<State> open_state(const std::string& operand, const OpenOptions&
 std::unique_ptr<State> open_state(const std::shared_ptr<Timeline>& timeline, const std::string& time,
                                   const OpenOptions& options);
 
+// The epoch that a STATE operand's time names. With no time that is the last, and `options` is told what it is.
+uint64_t choose_epoch(const format::Recording& recording, const std::string& time, const OpenOptions& options);
+
 }  // namespace heapreel::analysis

@@ -1,6 +1,7 @@
 #include "analysis/state/raw_bytes.h"
 
 #include "analysis/state/core_state.h"
+#include "analysis/state/open_state.h"
 #include "analysis/state/state_operand.h"
 #include "memory/epoch_memory.h"
 
@@ -29,7 +30,7 @@ RawBytes read_raw_bytes(const std::string& operand, Address address, uint64_t le
   const auto [path, time] = StateOperand::split(operand);
   const format::Recording recording(path);
   memory::PageStore pages(recording);
-  const memory::EpochMemory heap(pages, resolve_time(recording, time));
+  const memory::EpochMemory heap(pages, choose_epoch(recording, time, options));
   return read_from(heap, [](Address) { return "they were not in the used part of the heap"; });
 }
 

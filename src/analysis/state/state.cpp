@@ -17,6 +17,7 @@ State::State(Parts parts, Progress progress)
       classes_(table_of(parts.class_records)),
       objects_(*memory_, parts.object_layout, heap_layout_, *classes_),
       progress_(std::move(progress)),
+      class_records_(std::move(parts.class_records)),
       root_records_(std::move(parts.root_records)) {}
 
 State::State(std::shared_ptr<Timeline> timeline, uint64_t epoch, Progress progress)

@@ -37,6 +37,8 @@ class State {
   // Where long work on this state reports.
   const Progress& progress() const { return progress_; }
 
+  // For what classes() leaves out. The last record at a loaded class's address is that class's.
+  std::string class_records() const { return timeline_ ? timeline_->class_records(epoch_) : class_records_; }
   format::Bytes root_records() const;
   // Whether the VM itself listed the roots. If not, stacks were scanned conservatively and JNI globals are missing.
   bool has_exact_roots() const;
@@ -52,6 +54,7 @@ class State {
   std::shared_ptr<const hotspot::ClassTable> classes_;
   hotspot::ObjectReader objects_;
   Progress progress_;
+  std::string class_records_;
   mutable std::optional<std::string> root_records_;
   mutable std::optional<hotspot::AddressBitmap> reachable_;
 };

@@ -12,6 +12,10 @@ size_t cache_bytes_for(const format::Recording& recording) {
   return std::max<uint64_t>(used / 4, 8 << 20);
 }
 
+bool has_all_classes(const format::IndexEntry& entry) {
+  return entry.has(format::IndexEntry::kBase) || entry.has(format::IndexEntry::kAllClasses);
+}
+
 }  // namespace
 
 Timeline::Timeline(std::string path) : recording_(std::move(path)), pages_(recording_, cache_bytes_for(recording_)) {}
@@ -26,9 +30,6 @@ uint64_t Timeline::last_epoch() const {
 
 std::shared_ptr<const hotspot::ClassTable> Timeline::classes(uint64_t epoch) {
   uint64_t start = epoch;
-  const auto has_all_classes = [](const format::IndexEntry& entry) {
-    return entry.has(format::IndexEntry::kBase) || entry.has(format::IndexEntry::kAllClasses);
-  };
   while (!class_tables_.contains(start) && !has_all_classes(recording_.entry(start))) --start;
   std::shared_ptr<const hotspot::ClassTable> table;
   if (const auto known = class_tables_.find(start); known != class_tables_.end()) {
@@ -55,6 +56,14 @@ std::shared_ptr<const hotspot::ClassTable> Timeline::classes(uint64_t epoch) {
   }
   std::erase_if(class_tables_, [&](const auto& each) { return !worth_keeping(each.first); });
   return table;
+}
+
+std::string Timeline::class_records(uint64_t epoch) const {
+  uint64_t next = epoch;
+  while (!has_all_classes(recording_.entry(next))) --next;
+  std::string records;
+  for (; next <= epoch; ++next) records += recording_.stream(next, format::Stream::kClasses);
+  return records;
 }
 
 std::shared_ptr<const Relocations> Timeline::relocations(uint64_t epoch) {

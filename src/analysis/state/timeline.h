@@ -19,6 +19,8 @@ class Timeline {
 
   // Quickest when epochs are asked for in order, forwards or backwards.
   std::shared_ptr<const hotspot::ClassTable> classes(uint64_t epoch);
+  // The records that lead up to that table.
+  std::string class_records(uint64_t epoch) const;
   std::shared_ptr<const Relocations> relocations(uint64_t epoch);
 
  private:

@@ -15,6 +15,7 @@ constexpr int kMaxDimensions = 255;
 constexpr int kMaxAncestors = 1000;
 
 constexpr size_t kMaxSymbolSize = 1 << 16;
+constexpr size_t kMaxInterfacesSize = kWordSize << 16;
 
 }  // namespace
 
@@ -93,10 +94,20 @@ Address ClassReader::field_symbol(Address klass, const FieldInfo& field, uint32_
                         : metadata_.pool_symbol(metadata_.class_pool(klass), index);
 }
 
+std::optional<format::Bytes> ClassReader::interfaces(Address klass, std::span<char> room) const {
+  if (!interfaces_) return std::nullopt;
+  // An Array<Klass*> has its length, then its elements from the next word on.
+  const Address array = memory_.pointer(klass + *interfaces_);
+  const size_t size = array ? memory_.load_or_zero<uint32_t>(array) * size_t{kWordSize} : 0;
+  if (size > room.size() || (size > 0 && !memory_.read(array + kWordSize, room.data(), size))) return std::nullopt;
+  return format::Bytes(room.data(), size);
+}
+
 format::Class ClassReader::describe(Address klass, std::span<char> scratch) const {
   NameBuffer class_name(scratch.first(kMaxSymbolSize));
   const std::span<char> field_names = scratch.subspan(kMaxSymbolSize, 2 * kMaxSymbolSize);
-  format::BufferSink fields(scratch.subspan(3 * kMaxSymbolSize));
+  const std::span<char> interface_room = scratch.subspan(3 * kMaxSymbolSize, kMaxInterfacesSize);
+  format::BufferSink fields(scratch.subspan(3 * kMaxSymbolSize + kMaxInterfacesSize));
 
   format::Class description{.klass = klass,
                             .name = metadata_.symbol(metadata_.class_name(klass), class_name),
@@ -118,6 +129,10 @@ format::Class ClassReader::describe(Address klass, std::span<char> scratch) cons
                              .injected = field.injected});
   });
   description.field_records = fields.bytes();
+  if (const auto list = interfaces(klass, interface_room)) {
+    description.lists_interfaces = true;
+    description.interfaces = *list;
+  }
   return description;
 }
 

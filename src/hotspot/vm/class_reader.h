@@ -10,7 +10,7 @@ namespace heapreel::hotspot {
 class ClassReader {
  public:
   // Room for the largest class: describe() needs this much.
-  static constexpr size_t kScratchSize = 3 << 20;
+  static constexpr size_t kScratchSize = 7 << 19;
 
   ClassReader(const VmStructs& vm, const Metadata& metadata) : vm_(vm), memory_(vm.memory()), metadata_(metadata) {}
 
@@ -57,6 +57,7 @@ class ClassReader {
   void for_each_field(Address klass, FunctionRef<void(const FieldInfo&)> visit) const;
   void read_field_array(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
   void read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
+  std::optional<format::Bytes> interfaces(Address klass, std::span<char> room) const;
   Address field_symbol(Address klass, const FieldInfo& field, uint32_t index) const;
 
   const VmStructs& vm_;
@@ -80,6 +81,7 @@ class ClassReader {
   uint64_t element_ = vm_.get("ObjArrayKlass::_element_klass");
   uint64_t fields_ = vm_.get("InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
   bool has_field_stream_ = vm_.find("InstanceKlass::_fieldinfo_stream").has_value();
+  std::optional<uint64_t> interfaces_ = vm_.find("InstanceKlass::_local_interfaces");
   uint64_t array_data_ = vm_.get("Array<u1>::_data");
   uint64_t pool_cache_ = vm_.get("ConstantPool::_cache");
   std::optional<uint64_t> cache_constants_ = vm_.find("ConstantPoolCache::_resolved_references");

@@ -6,6 +6,17 @@
 #include "report/objects/listing.h"
 
 namespace heapreel::report {
+namespace {
+
+void print_unreached(std::FILE* out, std::string_view prefix, uint64_t bytes) {
+  if (bytes == 0) return;
+  fmt::print(out,
+             "{}{} more bytes are garbage, or held only by the JVM itself, as its CDS archive's objects are. "
+             "jcmd counts the latter, and --all both.\n",
+             prefix, bytes);
+}
+
+}  // namespace
 
 void print_histogram(const analysis::Histogram& histogram, Style style, size_t limit) {
   warn_of_unreadable(histogram.unreadable_bytes);
@@ -16,7 +27,8 @@ void print_histogram(const analysis::Histogram& histogram, Style style, size_t l
       if (histogram.has_retained) item["retained_bytes"] = row.retained_bytes;
       json.add(item);
     }
-    return json.finish();
+    json.finish();
+    return print_unreached(stderr, "heapreel: ", histogram.unreached_bytes);
   }
   const auto cells = [&](std::string count, std::string bytes, std::string retained, std::string name) {
     std::vector<std::string> row = {std::move(count), std::move(bytes), std::move(retained), std::move(name)};
@@ -32,6 +44,7 @@ void print_histogram(const analysis::Histogram& histogram, Style style, size_t l
                   fmt::format("in all {} classes", histogram.rows.size())));
   table.print();
   print_remainder(histogram.rows.size(), limit);
+  print_unreached(stdout, "", histogram.unreached_bytes);
 }
 
 }  // namespace heapreel::report

@@ -38,7 +38,12 @@ void print_instances(const analysis::Instances& instances, Style style, size_t l
   instances.for_each_preview(limit, [](Address address, const ValueView& preview) {
     fmt::print("{}  {}\n", to_string(address), one_line(preview));
   });
-  if (instances.count == 0) fmt::print("No instances.\n");
+  if (instances.count == 0 && instances.left_in_subclasses > 0) {
+    fmt::print("No instances of the class itself. --subclasses shows {} of its subclasses.\n",
+               instances.left_in_subclasses);
+  } else if (instances.count == 0) {
+    fmt::print("No instances.\n");
+  }
   print_remainder(instances.count, limit);
 }
 

@@ -97,6 +97,18 @@ void check_histogram(const Zoo& run) {
   CHECK(all.err.empty());
 }
 
+void check_interfaces(const Zoo& run) {
+  const auto includes = [&](const Json& found, const std::string& path) {
+    return item_with(found, "address", ask({"get", run.state, path}).at("address")).is_object();
+  };
+  const Json maps = ask({"objects", run.state, "java.util.Map", "--subclasses"});
+  for (const char* path : {"Zoo.HASHED", "Zoo.LINKED", "Zoo.CONCURRENT"}) CHECK(includes(maps, path));
+  CHECK_FALSE(includes(maps, "Zoo.LIST"));
+  // No list names Iterable itself.
+  CHECK(includes(ask({"objects", run.state, "java.lang.Iterable"}), "Zoo.LIST"));
+  CHECK(includes(ask({"objects", run.state, "IntSupplier"}), "Zoo.lambda"));
+}
+
 void check_roots(const Zoo& run) {
   const Json by_static = ask({"why", run.state, run.only("InStatic")}).at("chain");
   REQUIRE(by_static.size() == 3);
@@ -169,6 +181,7 @@ TEST_CASE("objects, roots and threads are decoded from the recording alone") {
   check_maps(run);
   check_histogram(run);
   check_roots(run);
+  check_interfaces(run);
   check_referrers(run);
   check_threads(run, run.reel + "@mark:young");
   check_threads(run, run.state);
@@ -224,6 +237,56 @@ TEST_CASE("wrong names get the nearest ones, and text from the heap stays text")
   const Json chain = ask({"why", run.state, path}).at("chain");
   CHECK(chain.size() == 200);
   CHECK(chain.at(100).at("skipped_before") == 800);
+}
+
+TEST_CASE("histogram states the bytes by which it falls short of jcmd's") {
+  const Zoo run(default_jvm(), {"-Xmx128m"});
+  // The last state follows jcmd's collection.
+  const Outcome reachable = run_expecting(0, heapreel({"histogram", run.reel + "@last", "--json"}));
+  const auto bytes_in = [](const Json& rows) {
+    uint64_t bytes = 0;
+    for (const Json& row : rows) bytes += row.at("bytes").get<uint64_t>();
+    return bytes;
+  };
+  const uint64_t counted = bytes_in(Json::parse(reachable.out));
+  const uint64_t stated = std::stoull(reachable.err.substr(reachable.err.find(' ')));
+  const uint64_t by_jcmd = std::stoull(run.jcmd_histogram.substr(run.jcmd_histogram.rfind(' ')));
+  CHECK(counted + stated == bytes_in(ask({"histogram", run.reel + "@last", "--all"})));
+  CHECK(counted + stated >= by_jcmd);
+  CHECK(contains(run_expecting(0, heapreel({"histogram", run.reel + "@last"})).out,
+                 fmt::format("{} more bytes", stated)));
+}
+
+TEST_CASE("a command that is given no time names the state that it took") {
+  const Zoo run(default_jvm(), {"-Xmx128m"});
+  const std::string last = fmt::format("{}@{}", run.reel, ask({"epochs", run.reel}).back().at("epoch").dump());
+  const std::string bird = ask({"get", last, "Zoo.BIRD"}).at("address");
+  for (const Words& question : std::vector<Words>{{"objects", "Zoo$Bird"},
+                                                  {"histogram"},
+                                                  {"get", "Zoo.BIRD"},
+                                                  {"why", bird},
+                                                  {"refs", bird},
+                                                  {"threads"},
+                                                  {"read", bird, "8"}}) {
+    CAPTURE(question);
+    const auto answer = [&](const std::string& state) {
+      Words words = question + Words{"--json"};
+      words.insert(words.begin() + 1, state);
+      return run_expecting(0, heapreel(words));
+    };
+    const Outcome without = answer(run.reel);
+    const Outcome with = answer(last);
+    CHECK(without.out == with.out);
+    CHECK(contains(without.err, last + ", the last state"));
+    CHECK(contains(without.err, "shutdown hooks"));
+    CHECK_FALSE(contains(with.err, "the last state"));
+  }
+  CHECK(run_expecting(0, heapreel({"history", run.reel, "Zoo.BIRD.legs"})).err.empty());
+}
+
+TEST_CASE("objects refuses an interface where the recording does not say what implements it") {
+  CHECK(contains(refusal({"objects", HEAPREEL_SOURCE_DIR "/tests/recordings/v1/g1/run.reel", "java.util.Map"}),
+                 "does not say which classes implement it"));
 }
 
 TEST_CASE("threads shows an object that the JIT has scalar replaced") {

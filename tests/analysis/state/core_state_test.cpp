@@ -7,6 +7,7 @@
 #include <random>
 #include <sstream>
 
+#include "support/answers.h"
 #include "support/catch.h"
 #include "support/cores.h"
 
@@ -59,6 +60,7 @@ TEST_CASE("a core answers questions about objects, with no JDK to run") {
   CHECK(count_of(histogram, "Shop$Order") == 502);
   CHECK(count_of(histogram, "Shop$Pinned") == 1);
   CHECK(ask({"objects", core, "Shop$Order"}).size() == 502);
+  CHECK(item_with(ask({"objects", core, "java.util.Map"}), "class", "java.util.HashMap").is_object());
   const Json slots = ask({"refs", core, "Shop.SETTINGS"});
   CHECK(std::any_of(slots.begin(), slots.end(), [](const Json& slot) { return slot["field"] == "SETTINGS"; }));
   const auto why = [&](const std::string& name) {
