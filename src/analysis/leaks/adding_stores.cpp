@@ -7,7 +7,7 @@ namespace {
 
 enum class Purpose : uint8_t { kUnknown, kAdding, kOther };
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }
 
@@ -15,14 +15,14 @@ bool is_one_of(std::string_view word, std::initializer_list<std::string_view> wo
 Purpose purpose_by_name(const StackFrame& frame) {
   const std::string_view method = frame.method;
   const std::string_view verb = method.substr(0, method.find_first_not_of("abcdefghijklmnopqrstuvwxyz"));
-  if (is_one_of(verb,
+  if (is_any_of(verb,
                 {"remove", "unlink", "poll", "take", "pop", "dequeue", "drain", "expunge", "evict", "clear", "cancel"}))
     return Purpose::kOther;
   if (!frame.is_in_jdk()) return Purpose::kUnknown;
-  if (method == "setInitialValue" || is_one_of(verb, {"add", "put", "offer", "push", "enqueue", "append", "insert",
+  if (method == "setInitialValue" || is_any_of(verb, {"add", "put", "offer", "push", "enqueue", "append", "insert",
                                                       "compute", "merge", "write", "schedule", "submit", "register"}))
     return Purpose::kAdding;
-  return method == "runFinalizer" || is_one_of(verb, {"get", "sort", "replace"}) ? Purpose::kOther : Purpose::kUnknown;
+  return method == "runFinalizer" || is_any_of(verb, {"get", "sort", "replace"}) ? Purpose::kOther : Purpose::kUnknown;
 }
 
 // That of the innermost method that tells, up to the program's own.
@@ -47,13 +47,13 @@ bool store_adds(const LoggedWrite& write, const hotspot::Slot& slot, Address pla
   if (is_number && !slot.field->declarer->name.starts_with("java.")) return false;
   const auto before = number_within(write.old_bytes, write.address, place, size);
   const auto after = write.stored_at(place, size);
-  if (!is_number && before.value_or(0) != 0 && is_one_of(name, {"value", "val"}) &&
+  if (!is_number && before.value_or(0) != 0 && is_any_of(name, {"value", "val"}) &&
       slot.field->signature == "Ljava/lang/Object;")
     return false;
   if (const Purpose purpose = purpose_of(write.frames); purpose != Purpose::kUnknown)
     return purpose == Purpose::kAdding;
 
-  if (is_number) return is_one_of(name, {"size", "count", "elementCount", "baseCount"}) && before && after > before;
+  if (is_number) return is_any_of(name, {"size", "count", "elementCount", "baseCount"}) && before && after > before;
   // The program's own code may also add at the head of a chain, or put a longer copy in an array's place.
   const StackFrame* innermost = write.java_frame();
   return before == 0 || (innermost != nullptr && !innermost->is_in_jdk());
