@@ -126,7 +126,7 @@ TEST_CASE("a saved stack unwinds through libc to the program's entry", "[decoder
   });
   REQUIRE(caller != frames.end());
   CHECK(caller->symbol == "native_stacks_test::sort_through_libc()");
-  CHECK(caller->file.ends_with("native_stacks_test.cpp"));
+  CHECK(caller->file.ends_with("native_stacks_unit_test.cpp"));
   CHECK(caller->line == captured.call_line);
   CHECK(frames.back().symbol == "_start");
 }
