@@ -50,6 +50,7 @@ std::optional<std::string> own_cgroup(const std::string& memberships, bool is_ve
 }  // namespace
 
 MemoryHeadroom::MemoryHeadroom(std::string root) : root_(std::move(root)) {
+  is_strict_ = read_small_file(root_ + "/proc/sys/vm/overcommit_memory", 1).starts_with('2');
   const std::string memberships = read_small_file(root_ + "/proc/self/cgroup", kMaxFileSize);
   for (const std::string& line : split(read_small_file(root_ + "/proc/self/mountinfo", kMaxFileSize), '\n')) {
     // As in proc(5): the mounted directory is field 4 and its mount point field 5. The type and options come last.
@@ -95,6 +96,10 @@ std::optional<Headroom> MemoryHeadroom::read(uint64_t enough) const {
   const std::string machine = read_small_file(root_ + "/proc/meminfo", kMaxFileSize);
   if (const auto available = number_after(machine, "MemAvailable:")) {
     tightest = {*available << 10, number_after(machine, "MemTotal:").value_or(0) << 10, ""};
+  }
+  if (const auto limit = number_after(machine, "CommitLimit:"); limit && is_strict_) {
+    const uint64_t left = *limit - std::min(*limit, number_after(machine, "Committed_AS:").value_or(0));
+    if (!tightest || left << 10 < tightest->bytes) tightest = {left << 10, *limit << 10, ""};
   }
   for (const Cgroup& cgroup : cgroups_) {
     std::optional<Headroom> headroom = read_cgroup(cgroup, enough);

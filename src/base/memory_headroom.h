@@ -7,8 +7,8 @@
 
 namespace heapreel {
 
-// How much more memory this process can touch before the kernel must kill something. File cache counts as free, and
-// swap does not.
+// How much more memory this process can touch before the kernel must kill or refuse something. File cache counts as
+// free, and swap does not.
 struct Headroom {
   uint64_t bytes = 0;
   uint64_t limit = 0;  // The tightest cgroup's limit, or the machine's memory.
@@ -35,6 +35,7 @@ class MemoryHeadroom {
 
   std::string root_;
   std::vector<Cgroup> cgroups_;
+  bool is_strict_ = false;  // The machine does not overcommit.
 };
 
 }  // namespace heapreel

@@ -17,6 +17,12 @@ const char* name_of(Kind kind) {
   return kNames[static_cast<size_t>(kind)];
 }
 
+std::string encode_ending(const Ending& ending) {
+  std::string text = (name_of(ending.kind) + ('\n' + ending.reason)).substr(0, kEndingSize - 1) + '\n';
+  text.resize(kEndingSize, ' ');
+  return text;
+}
+
 std::optional<Ending> parse_ending(std::string_view text) {
   for (size_t index = 0; index < kNames.size(); ++index) {
     const std::string line = std::string(kNames[index]) + '\n';

@@ -34,6 +34,8 @@ struct Ending {
 // Safe in the handler.
 const char* name_of(Ending::Kind kind);
 
+std::string encode_ending(const Ending& ending);
+
 // Nothing unless the text is that of an ending file.
 std::optional<Ending> parse_ending(std::string_view text);
 

@@ -1,5 +1,6 @@
 #include "format/files.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -14,7 +15,8 @@ uint64_t IndexEntry::compute_checksum() const {
 }
 
 uint64_t block_checksum(Bytes block, uint64_t offset) {
-  return hash(block.substr(sizeof BlockHeader::checksum), offset);
+  block.remove_prefix(sizeof BlockHeader::checksum);
+  return hash(block, offset);
 }
 
 DataFileName::DataFileName(uint32_t segment) {
@@ -40,6 +42,11 @@ bool write_fully(int descriptor, Bytes bytes) {
     if (written > 0) bytes.remove_prefix(written);
   }
   return true;
+}
+
+int flush_to_server(int descriptor) {
+  const auto copy = static_cast<int>(syscall(SYS_dup, descriptor));
+  return copy >= 0 && close(copy) == 0 ? 0 : errno;
 }
 
 const char* name_of(Collector collector) {

@@ -12,6 +12,8 @@ inline constexpr Bytes kMagic = "HEAPREEL";
 inline constexpr const char* kHeaderFile = "header";
 inline constexpr const char* kIndexFile = "index";
 inline constexpr const char* kNextIndexFile = "index.next";
+// Empty. NFS shares a lock on a file with other hosts, but not one on a directory.
+inline constexpr const char* kLockFile = "lock";
 // Followed by IndexEntry::segment in decimal.
 inline constexpr const char* kDataFilePrefix = "data.";
 inline constexpr const char* kFirstDataFile = "data.0";
@@ -129,6 +131,10 @@ std::string encode_header_file(const Run& run, const ObjectLayout& layout);
 
 // Writes all of `bytes`, or returns false with errno set. Safe in the child.
 bool write_fully(int descriptor, Bytes bytes);
+
+// NFS may report a failed write only when the file is closed, so this closes a copy of the descriptor. It does not wait
+// for a local disk. Returns 0 or an errno value. Safe in the child.
+int flush_to_server(int descriptor);
 
 const char* name_of(Collector collector);
 const char* name_of(Cause cause);

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <utility>
 
 #include "base/clock.h"
+#include "base/descriptor_table.h"
 #include "base/hash.h"
 #include "hotspot/vm/thread_records.h"
 #include "memory/live_memory.h"
@@ -28,7 +28,6 @@ namespace {
 
 using format::Stream;
 
-constexpr uint64_t kDeadlineNs = 30'000'000'000;
 constexpr uint64_t kReleaseSize = 2 << 20;
 constexpr size_t kHashesPerRecord = 8192;
 constexpr uint64_t kFewestPagesToShare = 2048;
@@ -37,18 +36,20 @@ constexpr size_t kCopiesSize = (24 << 20) + kMaxSharedPages * kPageSize;
 // Kills the child once it has made no progress for a while, even if it is stopped or its parent is gone.
 class Deadline {
  public:
-  Deadline() {
+  explicit Deadline(Messages& messages) : messages_(messages) {
     sigevent event{.sigev_signo = SIGKILL, .sigev_notify = SIGEV_SIGNAL};
     syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer_);
     extend();
   }
 
   void extend() const {
-    const itimerspec time{.it_value = to_timespec(kDeadlineNs)};
+    messages_.progress_ns = now_ns();
+    const itimerspec time{.it_value = to_timespec(kChildDeadlineNs)};
     syscall(SYS_timer_settime, timer_, 0, &time, nullptr);
   }
 
  private:
+  Messages& messages_;
   int timer_ = -1;
 };
 
@@ -70,17 +71,6 @@ void take_over_faults() {
   syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &faults, nullptr, _NSIG / 8);
 }
 
-// Or a socket that the program closes would stay open. Leaves `directory` as descriptor 0.
-void close_descriptors(int directory) {
-  dup2(directory, 0);
-  if (syscall(SYS_close_range, 1, ~0U, 0) == 0) return;
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  for (rlim_t descriptor = 1; descriptor < std::min<rlim_t>(limit.rlim_cur, 1 << 20); ++descriptor) {
-    close(static_cast<int>(descriptor));
-  }
-}
-
 // Short of memory, the kernel should end this process rather than the program.
 void volunteer_for_oom_killer() {
   const int file = open("/proc/self/oom_score_adj", O_WRONLY);
@@ -88,8 +78,16 @@ void volunteer_for_oom_killer() {
   close(file);
 }
 
-int open_for_appending(const char* name, int flags) {
-  const int file = openat(0, name, O_WRONLY | O_APPEND | flags, 0600);
+Descriptor find_directory(const format::HeldDirectory& held) {
+  Descriptor directory = held.open_again();
+  if (!directory) _exit(errno);
+  // By now that number may be one of the program's sockets.
+  if (directory.get() != held.number()) close(held.number());
+  return directory;
+}
+
+int open_for_appending(const Descriptor& directory, const char* name, int flags) {
+  const int file = openat(directory.get(), name, O_APPEND | flags, 0600);
   if (file < 0) _exit(errno);
   return file;
 }
@@ -180,8 +178,8 @@ void save_roots(const ChildSetup& setup, format::EpochWriter& writer) {
 uint64_t measure_pause(const ChildSetup& setup) {
   // The parent is a few system calls from the end of its pause, unless it has died.
   constexpr timespec kStep = {0, 100'000};
-  for (int tries = 0; tries < 10'000 && setup.shared.pause_end_ns() == 0; ++tries) nanosleep(&kStep, nullptr);
-  const uint64_t end = setup.shared.pause_end_ns();
+  for (int tries = 0; tries < 10'000 && setup.shared.messages().pause_end_ns == 0; ++tries) nanosleep(&kStep, nullptr);
+  const uint64_t end = setup.shared.messages().pause_end_ns;
   return end == 0 ? 0 : end - setup.job.pause_start_ns;
 }
 
@@ -191,7 +189,7 @@ SharedState::SharedState(AddressRange heap)
     : saved(heap, Mapping::Sharing::kWithChildren),
       pages(heap.size() / kPageSize * sizeof(SavedPage), Mapping::Sharing::kWithChildren),
       copies(kCopiesSize, Mapping::Sharing::kWithChildren),
-      pause_end(sizeof(uint64_t), Mapping::Sharing::kWithChildren) {}
+      message_page(sizeof(Messages), Mapping::Sharing::kWithChildren) {}
 
 size_t child_workspace_size() {
   return compression_threads_workspace_size() + format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
@@ -199,20 +197,30 @@ size_t child_workspace_size() {
 
 void run_child(const ChildSetup& setup) {
   take_over_faults();
-  close_descriptors(setup.directory);
-  const Deadline deadline;
+  Messages& messages = setup.shared.messages();
+  const Deadline deadline(messages);
+  // Or a socket that the program closes would stay open.
+  close_descriptors_except(setup.directory.number());
   prctl(PR_SET_NAME, "heapreel-save");
   volunteer_for_oom_killer();
 
   format::IndexEntry entry = setup.job.entry;
   const bool is_base = entry.has(format::IndexEntry::kBase);
-  const int index = open_for_appending(format::kIndexFile, 0);
-  const int data = open_for_appending(format::DataFileName(entry.segment).c_str(), is_base ? O_CREAT | O_TRUNC : 0);
+  const Descriptor directory = find_directory(setup.directory);
+  const int index = open_for_appending(directory, format::kIndexFile, O_RDWR);
+  if (const int error = format::rewind_index(index, entry.epoch); error != 0) _exit(error);
+  const int data = open_for_appending(directory, format::DataFileName(entry.segment).c_str(),
+                                      is_base ? O_WRONLY | O_CREAT | O_TRUNC : O_WRONLY);
   format::EpochWriter writer(data, index, setup.vm.heap.reserved().begin,
                              setup.workspace.subspan(compression_threads_workspace_size()));
   writer.expect_references(setup.vm.layout.oop_base, setup.vm.layout.oop_shift);
   std::optional<format::Ring> ring;
-  if (setup.max_size != 0) writer.stay_within(ring.emplace(0, index, entry.segment, setup.max_size));
+  if (setup.max_size != 0) {
+    writer.stay_within(ring.emplace(directory.get(), index, entry.segment, setup.max_size));
+  } else {
+    writer.spare_the_volume();
+  }
+  writer.show_progress(messages.progress_ns);
 
   // Otherwise the other cores are the program's.
   if (setup.job.program_waits && setup.candidates.count() >= kFewestPagesToShare)
@@ -230,7 +238,11 @@ void run_child(const ChildSetup& setup) {
   entry.dirty_pages = setup.candidates.count();
   entry.pause_ns = measure_pause(setup);
   entry.child_cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
-  _exit(writer.commit(entry));
+  deadline.extend();
+  const int error = writer.commit(entry);
+  messages.entry = writer.committed();
+  messages.committed = error == 0;
+  _exit(error);
 }
 
 }  // namespace heapreel::snapshot

@@ -3,6 +3,7 @@
 // What the forked child does, under the rules of src/preload/README.md.
 
 #include "format/write/epoch_writer.h"
+#include "format/write/held_directory.h"
 #include "hotspot/vm/vm.h"
 #include "snapshot/class_deltas.h"
 #include "snapshot/job.h"
@@ -14,18 +15,29 @@ struct SavedPage {
   uint64_t epoch;
 };
 
+// A child that makes no progress for this long kills itself.
+inline constexpr uint64_t kChildDeadlineNs = 30'000'000'000;
+
+// What the parent and its child tell each other, so that the parent need touch no file. Times are on the monotonic
+// clock.
+struct Messages {
+  std::atomic<uint64_t> pause_end_ns;  // 0 until the parent's pause has ended.
+  std::atomic<uint64_t> progress_ns;
+  std::atomic<bool> committed;
+  format::IndexEntry entry;  // Once committed.
+};
+
 // What one child leaves for the next. A SavedPage counts only while its bit in `saved` is set, and the parent clears
 // the bits of a child that did not commit.
 struct SharedState {
   explicit SharedState(AddressRange heap);
 
-  // When the parent's pause ended, on the monotonic clock; 0 until it has.
-  std::atomic_ref<uint64_t> pause_end_ns() const { return std::atomic_ref(pause_end.as<uint64_t>()[0]); }
+  Messages& messages() const { return message_page.as<Messages>()[0]; }
 
   PageBitmap saved;
   Mapping pages;   // A SavedPage for each page of the heap.
   Mapping copies;  // Of the candidates that are left out of the fork, in address order.
-  Mapping pause_end;
+  Mapping message_page;
   ClassDeltas classes;
 };
 
@@ -35,14 +47,14 @@ struct ChildSetup {
   const PageBitmap& candidates;  // Used pages that may differ from the recording's.
   const PageBitmap& forked;      // Those of them that the child can read in place.
   SharedState& shared;
-  int directory;
+  const format::HeldDirectory& directory;
   std::span<char> workspace;
   uint64_t max_size;  // 0 for no limit.
 };
 
 size_t child_workspace_size();
 
-// Call with all signals blocked. Exits with 0, or with the errno of a failed write.
+// Call with all signals blocked. Exits with 0, or with the errno of what failed.
 [[noreturn]] void run_child(const ChildSetup& setup);
 
 }  // namespace heapreel::snapshot

@@ -1,6 +1,5 @@
 #include "snapshot/snapshotter.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -15,7 +14,13 @@
 namespace heapreel::snapshot {
 namespace {
 
-constexpr uint32_t kMaxLostCutsInARow = 10;
+constexpr uint32_t kMaxOversizedCuts = 10;
+
+// A shortage on the machine, or a server that does not answer.
+bool may_pass(int error) {
+  return error == ENFILE || error == EMFILE || error == ENOMEM || error == EAGAIN || error == EINTR || error == EIO ||
+         error == ETIMEDOUT || error == EHOSTDOWN;
+}
 
 void advise(AddressRange range, int advice) {
   // Failing to withhold a range only makes the fork dearer, and undoing it joins mappings, which cannot fail.
@@ -34,18 +39,9 @@ pid_t fork_unnoticed() {
 
 }  // namespace
 
-Snapshotter::Snapshotter(const hotspot::Vm& vm, Descriptor directory, uint64_t max_size)
-    : vm_(vm), directory_(std::move(directory)), plan_(max_size) {
-  fstat(directory_.get(), &directory_status_);
-}
-
-void Snapshotter::check_directory() const {
-  struct stat status {};
-  if (fstat(directory_.get(), &status) != 0 || status.st_ino != directory_status_.st_ino ||
-      status.st_dev != directory_status_.st_dev) {
-    throw Error("the program closed the recording's file descriptor");
-  }
-}
+Snapshotter::Snapshotter(const hotspot::Vm& vm, const std::optional<format::HeldDirectory>& directory,
+                         uint64_t max_size)
+    : vm_(vm), directory_(directory), plan_(max_size) {}
 
 // A fork pays for every page in a page table's span, and makes the next write to each of them fault.
 void Snapshotter::copy_scattered_pages(const PageBitmap& shared) {
@@ -87,9 +83,9 @@ uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unc
 }
 
 bool Snapshotter::fork_child(Job job) {
-  check_directory();
   plan_.plan(job.entry);
-  shared_.pause_end_ns() = 0;
+  shared_.messages().pause_end_ns = 0;
+  shared_.messages().committed = false;
 
   copy_scattered_pages(*job.shared);
   // What is withheld would be missing from the program's own child too.
@@ -97,67 +93,63 @@ bool Snapshotter::fork_child(Job job) {
   if (exclusion.holds()) withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
-    run_child({vm_, job, candidates_, forked_, shared_, directory_.get(), workspace_.as<char>(), plan_.max_size()});
+    run_child({vm_, job, candidates_, forked_, shared_, *directory_, workspace_.as<char>(), plan_.max_size()});
   }
   const int fork_error = errno;
   advise(heap_, MADV_DOFORK);
   for (const AddressRange table : side_tables_) advise(table, MADV_DOFORK);
 
+  shared_.messages().progress_ns = now_ns();
   child_ = std::max(child, 0);
   if (child < 0) lose_cut(std::string("cannot fork: ") + std::strerror(fork_error));
   return child > 0;
 }
 
 void Snapshotter::note_pause_end() {
-  shared_.pause_end_ns() = now_ns();
+  shared_.messages().pause_end_ns = now_ns();
 }
 
-void Snapshotter::lose_cut(const std::string& why) {
+void Snapshotter::lose_cut(std::string why) {
   shared_.saved.assign([&](size_t index) { return shared_.saved(index) & ~candidates_(index); });
   plan_.note_lost();
-  if (plan_.lost_cuts() == kMaxLostCutsInARow) throw Error(why + ", ten times in a row");
+  cause_of_loss_ = std::move(why);
 }
 
-std::optional<format::IndexEntry> Snapshotter::last_entry() const {
-  check_directory();
-  const Descriptor index(openat(directory_.get(), format::kIndexFile, O_RDONLY | O_CLOEXEC));
-  if (!index && errno == ENOENT) throw Error("the recording was deleted");
-  if (!index) throw Error(std::string("cannot open the recording's index: ") + std::strerror(errno));
-  format::IndexEntry entry;
-  if (lseek(index.get(), -static_cast<off_t>(sizeof entry), SEEK_END) < 0) return std::nullopt;
-  const bool whole =
-      read(index.get(), &entry, sizeof entry) == sizeof entry && entry.checksum == entry.compute_checksum();
-  return whole ? std::optional(entry) : std::nullopt;
-}
-
-Snapshotter::Outcome Snapshotter::collect(Wait wait) {
-  if (child_ == 0) return Outcome::kIdle;
-  int status = 0;
-  pid_t ended = 0;
-  do {
-    ended = waitpid(child_, &status, __WCLONE | (wait == Wait::kNo ? WNOHANG : 0));
-  } while (ended < 0 && errno == EINTR);
-  if (ended == 0) return Outcome::kBusy;
-  child_ = 0;
-  if (WIFEXITED(status) && WEXITSTATUS(status) == format::Ring::kNoRoom) {
+void Snapshotter::note_failure(int error) {
+  if (error == 0) return lose_cut("the process that saves a snapshot was killed");
+  if (error == ENOENT) throw Error("the recording was deleted");
+  if (error == format::kForeignIndex) throw Error("something else changed the recording's index");
+  if (error == format::Ring::kNoRoom) {
     plan_.start_new_segment();
     lose_cut("a state needs more than half of max-size");
-    return Outcome::kLost;
+    if (++oversized_cuts_ == kMaxOversizedCuts) throw Error(cause_of_loss_ + ", ten times in a row");
+    return;
   }
-  if (WIFEXITED(status) && WEXITSTATUS(status) != 0) {
-    throw Error(std::string("cannot write the recording: ") + std::strerror(WEXITSTATUS(status)));
-  }
+  lose_cut(std::string("cannot write the recording: ") + std::strerror(error));
+  if (!may_pass(error)) throw Error(cause_of_loss_);
+}
 
-  // The index decides, not the status: a child can be killed just after its commit.
-  const auto last = last_entry();
-  const uint64_t epochs = last ? last->epoch + 1 : 0;
-  if (epochs == plan_.next_epoch()) {
-    lose_cut("the process that saves a snapshot was killed");
+void Snapshotter::kill_child() {
+  const std::lock_guard lock(reaping_);
+  if (const pid_t child = child_; child != 0) kill(child, SIGKILL);
+}
+
+Snapshotter::Outcome Snapshotter::collect() {
+  if (child_ == 0) return Outcome::kIdle;
+  int status = 0;
+  {
+    const std::lock_guard lock(reaping_);
+    if (waitpid(child_, &status, __WCLONE | WNOHANG) == 0) return Outcome::kBusy;
+    child_ = 0;
+  }
+  // The message decides, not the status: a child can be killed just after its commit.
+  if (!shared_.messages().committed) {
+    note_failure(WIFEXITED(status) ? WEXITSTATUS(status) : 0);
     return Outcome::kLost;
   }
-  if (!last || last->epoch != plan_.next_epoch()) throw Error("something else changed the recording's index");
-  last_committed_ = *last;
-  plan_.note_committed(*last);
+  last_committed_ = shared_.messages().entry;
+  plan_.note_committed(last_committed_);
+  oversized_cuts_ = 0;
   return Outcome::kCommitted;
 }
 

@@ -1,21 +1,19 @@
 #pragma once
 
-#include <sys/stat.h>
+#include <mutex>
 
-#include "base/descriptor.h"
 #include "snapshot/child.h"
 #include "snapshot/epoch_plan.h"
 
 namespace heapreel::snapshot {
 
 // The parent's side of a snapshot: forks the child, of which at most one lives, and learns its fate.
-// For one thread at a time.
+// It touches no file and never waits. For one thread at a time.
 class Snapshotter {
  public:
-  // A `max_size` of 0 is no limit.
-  Snapshotter(const hotspot::Vm& vm, Descriptor directory, uint64_t max_size);
+  // A `max_size` of 0 is no limit. `directory` must be there by the first fork.
+  Snapshotter(const hotspot::Vm& vm, const std::optional<format::HeldDirectory>& directory, uint64_t max_size);
 
-  enum class Wait { kNo, kUntilDone };
   enum class Outcome {
     kIdle,  // There was no child.
     kBusy,
@@ -24,7 +22,15 @@ class Snapshotter {
   };
 
   // Throws Error if recording cannot go on.
-  Outcome collect(Wait wait);
+  Outcome collect();
+  // When the child last showed progress, on the monotonic clock.
+  uint64_t progress_ns() const { return shared_.messages().progress_ns; }
+  // Does nothing if there is none. Any thread may call this, at any time.
+  void kill_child();
+
+  // Since the last commit.
+  uint32_t lost_cuts() const { return plan_.lost_cuts(); }
+  const std::string& cause_of_loss() const { return cause_of_loss_; }
 
   uint64_t epochs() const { return plan_.next_epoch(); }
 
@@ -33,30 +39,31 @@ class Snapshotter {
   // Works out which pages the next child gets, and returns their number. There must be no child.
   uint64_t choose_pages(const PageBitmap& used, const PageBitmap& unchanged);
 
-  // After choose_pages(). Returns false if the fork failed, which loses the cut. Throws Error like collect().
+  // After choose_pages(). Returns false if the fork failed, which loses the cut.
   bool fork_child(Job job);
   void note_pause_end();
 
   const PageBitmap& forked() const { return forked_; }
 
  private:
-  void check_directory() const;
-  std::optional<format::IndexEntry> last_entry() const;
   void copy_scattered_pages(const PageBitmap& shared);
   void withhold_unneeded_memory() const;
-  void lose_cut(const std::string& why);
+  void lose_cut(std::string why);
+  void note_failure(int error);
 
   const hotspot::Vm& vm_;
   AddressRange heap_ = vm_.heap.reserved();
   std::vector<AddressRange> side_tables_ = vm_.heap.side_tables();
-  Descriptor directory_;
-  struct stat directory_status_ {};
+  const std::optional<format::HeldDirectory>& directory_;
   SharedState shared_{heap_};
 
   PageBitmap candidates_{heap_};
   PageBitmap forked_{heap_};  // The candidates that were not copied.
   Mapping workspace_{child_workspace_size()};
-  pid_t child_ = 0;
+  std::mutex reaping_;  // Keeps kill_child() from a pid that is free again.
+  std::atomic<pid_t> child_ = 0;
+  uint32_t oversized_cuts_ = 0;
+  std::string cause_of_loss_;
   EpochPlan plan_;
   format::IndexEntry last_committed_;
 };

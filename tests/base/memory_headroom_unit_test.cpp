@@ -50,5 +50,13 @@ TEST_CASE_METHOD(KernelFiles, "headroom finds a version 1 cgroup that is mounted
   CHECK(headroom().bytes == 1320);
 }
 
+TEST_CASE_METHOD(KernelFiles, "headroom ends at the commit limit, but only on a machine that keeps to it") {
+  put("proc/meminfo", "MemTotal: 2000 kB\nMemAvailable: 1000 kB\nCommitLimit: 900 kB\nCommitted_AS: 890 kB\n");
+  put("proc/sys/vm/overcommit_memory", "0\n");
+  CHECK(headroom().bytes == 1024000);
+  put("proc/sys/vm/overcommit_memory", "2\n");
+  CHECK(headroom().bytes == 10240);
+}
+
 }  // namespace
 }  // namespace heapreel::test

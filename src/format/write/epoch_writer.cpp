@@ -1,5 +1,7 @@
 #include "format/write/epoch_writer.h"
 
+#include <sys/statfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -7,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/clock.h"
 #include "format/page_filter.h"
 
 namespace heapreel::format {
@@ -17,6 +20,9 @@ using Chunks = std::array<ChunkQueue::Chunk, ChunkQueue::kLength>;
 // Blocks end once they pass these sizes. Small buffers stay in the cache and cost the child few page faults.
 constexpr size_t kUsualBlockSize = 128 << 10;
 constexpr size_t kUsualWriteSize = 256 << 10;
+// So that no one call waits long for a slow server.
+constexpr uint64_t kMostUnconfirmed = 8 << 20;
+constexpr uint64_t kMostSpared = 64 << 20;
 
 // A Decoder would throw, which the child may not.
 std::optional<uint64_t> take_varint(Bytes& bytes) {
@@ -31,6 +37,20 @@ std::optional<uint64_t> take_varint(Bytes& bytes) {
 }
 
 }  // namespace
+
+int rewind_index(int index_file, uint64_t epoch) {
+  constexpr off_t kEntrySize = sizeof(IndexEntry);
+  const off_t size = lseek(index_file, 0, SEEK_END);
+  if (size < 0) return errno;
+  off_t end = size - size % kEntrySize;
+  IndexEntry last;
+  for (; end > 0; end -= kEntrySize) {
+    if (lseek(index_file, end - kEntrySize, SEEK_SET) < 0 || read(index_file, &last, sizeof last) < 0) return errno;
+    if (last.epoch != epoch) break;
+  }
+  if (end == 0 ? epoch != 0 : last.epoch + 1 != epoch || last.checksum != last.compute_checksum()) return kForeignIndex;
+  return end == size || ftruncate(index_file, end) == 0 ? 0 : errno;
+}
 
 size_t EpochWriter::workspace_size() {
   return Compressor::kWorkspaceSize + sizeof(Chunks) + kOutputSize + 3 * kMaxBlockSize;
@@ -50,7 +70,15 @@ EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std:
       last_run_end_(heap_start) {
   const off_t end = lseek(data_file, 0, SEEK_END);
   if (end < 0) error_ = errno;
-  begin_offset_ = offset_ = end;
+  begin_offset_ = confirmed_offset_ = offset_ = end;
+}
+
+void EpochWriter::spare_the_volume() {
+  struct statfs volume {};
+  if (syscall(SYS_fstatfs, data_file_, &volume) != 0 || volume.f_blocks == 0) return;
+  const uint64_t free = volume.f_bavail * volume.f_frsize;
+  const uint64_t spared = std::min<uint64_t>(kMostSpared, volume.f_blocks * volume.f_frsize / 16);
+  last_allowed_offset_ = begin_offset_ + free - std::min(free, spared);
 }
 
 std::span<char> EpochWriter::take_workspace(size_t size) {
@@ -162,13 +190,22 @@ uint64_t EpochWriter::write_block(BlockHeader header, Bytes content, Bytes compr
   output_size_ += block_size;
   offset_ += block_size;
   if (output_size_ >= kUsualWriteSize) flush_output();
+  if (progress_ns_ != nullptr) *progress_ns_ = now_ns();
   return offset_ - block_size;
 }
 
 void EpochWriter::flush_output() {
   if (!failed() && ring_ != nullptr) error_ = ring_->make_room(output_size_);
+  if (!failed() && offset_ > last_allowed_offset_) error_ = ENOSPC;
   if (!failed() && !write_fully(data_file_, {output_.data(), output_size_})) error_ = errno;
   output_size_ = 0;
+  if (offset_ - confirmed_offset_ < kMostUnconfirmed) return;
+  confirm_writes(data_file_);
+  confirmed_offset_ = offset_;
+}
+
+void EpochWriter::confirm_writes(int file) {
+  if (!failed()) error_ = flush_to_server(file);
 }
 
 int EpochWriter::commit(IndexEntry entry) {
@@ -177,6 +214,7 @@ int EpochWriter::commit(IndexEntry entry) {
   write_stream_block(stream_, stream_records_);
   entry.contents_offset = write_records(contents_.bytes());
   flush_output();
+  confirm_writes(data_file_);
 
   entry.begin_offset = begin_offset_;
   entry.end_offset = offset_;
@@ -184,9 +222,14 @@ int EpochWriter::commit(IndexEntry entry) {
   entry.streams = written_.streams;
   entry.flags |= written_.flags;
   entry.checksum = entry.compute_checksum();
-  if (!failed() && !write_fully(index_file_, format::as_bytes(std::span(&entry, 1)))) error_ = errno;
-  // The next epoch needs the room that this one took.
-  if (error_ == Ring::kNoRoom && ftruncate(data_file_, static_cast<off_t>(begin_offset_)) != 0) error_ = errno;
+  written_ = entry;
+  if (failed()) {
+    // The next epoch, or the program, needs the room that this one took.
+    if (ftruncate(data_file_, static_cast<off_t>(begin_offset_)) != 0 && error_ == Ring::kNoRoom) error_ = errno;
+    return error_;
+  }
+  if (!write_fully(index_file_, format::as_bytes(std::span(&entry, 1)))) error_ = errno;
+  confirm_writes(index_file_);
   return error_;
 }
 

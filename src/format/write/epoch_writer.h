@@ -2,10 +2,17 @@
 
 // Appends one epoch to a recording. Runs in the forked child: allocates nothing and throws nothing.
 
+#include <atomic>
+
 #include "format/write/chunk_queue.h"
 #include "format/write/ring.h"
 
 namespace heapreel::format {
+
+// Makes the index end just before `epoch`, which takes back an entry whose child died before it could report it. The
+// index is open for reading and writing. Returns 0, kForeignIndex or an errno value.
+int rewind_index(int index_file, uint64_t epoch);
+inline constexpr int kForeignIndex = EILSEQ;
 
 // After a failed write every call does nothing, and commit() returns the error.
 class EpochWriter final : public RecordSink {
@@ -17,6 +24,11 @@ class EpochWriter final : public RecordSink {
 
   // From now on the ring is asked before each write.
   void stay_within(Ring& ring) { ring_ = &ring; }
+
+  // Fails with ENOSPC rather than take the last of the volume's space, which the program may need.
+  void spare_the_volume();
+  // From now on `time_ns` is set to the monotonic clock's time whenever a block has been written.
+  void show_progress(std::atomic<uint64_t>& time_ns) { progress_ns_ = &time_ns; }
 
   // How the heap's references are encoded. This only helps compression. Call it before adding pages.
   void expect_references(Address base, uint32_t shift) {
@@ -39,6 +51,7 @@ class EpochWriter final : public RecordSink {
 
   // Completes `entry` with what was written and appends it to the index. Returns 0 or an errno value.
   int commit(IndexEntry entry);
+  const IndexEntry& committed() const { return written_; }
 
   bool failed() const { return error_ != 0; }
 
@@ -50,6 +63,7 @@ class EpochWriter final : public RecordSink {
   void submit_chunk();
   void write_chunk(const ChunkQueue::Chunk& chunk);
   void flush_output();
+  void confirm_writes(int file);
 
   int data_file_;
   int index_file_;
@@ -58,6 +72,9 @@ class EpochWriter final : public RecordSink {
   int error_ = 0;
   uint64_t begin_offset_ = 0;
   uint64_t offset_ = 0;
+  uint64_t confirmed_offset_ = 0;
+  uint64_t last_allowed_offset_ = UINT64_MAX;
+  std::atomic<uint64_t>* progress_ns_ = nullptr;
   IndexEntry written_;
 
   std::span<char> unused_workspace_;

@@ -3,31 +3,56 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <vector>
 
 #include "base/descriptor.h"
 #include "base/error.h"
+#include "base/small_file.h"
 #include "format/ending.h"
 #include "format/files.h"
 
 namespace heapreel::format {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+bool is_locked(const Descriptor& file) {
+  return flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+bool has_our_header(const std::string& path) {
+  return read_small_file(path + "/" + kHeaderFile, kMagic.size()).starts_with(kMagic);
+}
+
+}  // namespace
+
+bool holds_no_state(const std::string& path) {
+  std::error_code error;
+  const bool is_ours = has_our_header(path);
+  const bool has_empty_index = fs::file_size(fs::path(path) / kIndexFile, error) == 0;
+  const fs::directory_iterator entries(path, error);
+  return !error && std::all_of(begin(entries), end(entries), [&](const fs::directory_entry& entry) {
+    const std::string name = entry.path().filename();
+    const bool is_empty = entry.file_size(error) == 0;
+    if (name == kLockFile || name == kHeaderFile) return is_ours || is_empty;
+    return is_ours && (name == kIndexFile || name == kFirstDataFile || name == kEndingFile) &&
+           (has_empty_index || is_empty);
+  });
+}
 
 DirectoryState inspect_directory(const std::string& path) {
   std::error_code error;
   if (!fs::exists(fs::symlink_status(path, error))) return DirectoryState::kAvailable;
   const Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!directory) return DirectoryState::kForeign;
-  if (flock(directory.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK) return DirectoryState::kLiveRecording;
-  if (fs::is_empty(path, error)) return DirectoryState::kAvailable;
-
-  const Descriptor header(openat(directory.get(), kHeaderFile, O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  std::string magic(kMagic.size(), '\0');
-  const bool ours = read(header.get(), magic.data(), magic.size()) > 0 && magic == kMagic;
-  return ours ? DirectoryState::kRecording : DirectoryState::kForeign;
+  const Descriptor lock(openat(directory.get(), kLockFile, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW));
+  if (is_locked(directory) || is_locked(lock)) return DirectoryState::kLiveRecording;
+  if (holds_no_state(path)) return DirectoryState::kAvailable;
+  return has_our_header(path) ? DirectoryState::kRecording : DirectoryState::kForeign;
 }
 
 void remove_recording(const std::string& path) {

@@ -58,6 +58,7 @@ int Ring::drop_oldest() {
     if (!write_fully(next.get(), format::as_bytes(entries))) return errno;
   }
   if (kept == 0) return unlinkat(directory_, kNextIndexFile, 0) == 0 ? kNoRoom : errno;
+  if (const int error = flush_to_server(next.get()); error != 0) return error;
 
   // The rename is what drops the epochs.
   if (renameat(directory_, kNextIndexFile, directory_, kIndexFile) != 0 || dup2(next.get(), index_file_) < 0)

@@ -19,10 +19,10 @@ std::optional<uint64_t> CutRequests::await_requested_state(Wait wait) {
   std::optional<uint64_t> epoch;
   if (wait == Wait::kNo) return epoch;
   state_.attempt([&] {
-    const EpochSaver::Lock lock = saver_.lock();
-    saver_.collect_child(lock, Wait::kUntilDone);
-    epoch = saver_.take_requested_epoch(lock);
+    saver_.await_child();
+    epoch = saver_.take_requested_epoch(saver_.lock());
   });
+  state_.ending().flush();
   return epoch;
 }
 
@@ -33,6 +33,8 @@ std::optional<uint64_t> CutRequests::start(JNIEnv* env, Wait wait) {
     queue_.safepoint->run(env, [&] { state_.attempt([&] { cutter_.cut({Cause::kStart, asked}, Wait::kUntilDone); }); });
     scheduler_.protect_untouched();
   });
+  // So that a run that is killed at once does not look as if it never started.
+  state_.ending().flush();
   return await_requested_state(wait);
 }
 
@@ -45,10 +47,10 @@ std::optional<uint64_t> CutRequests::stop(Wait wait) {
 void CutRequests::cut_with_roots(Cause cause, const std::string* mark) {
   // Wait for the last child out here, where only this thread waits.
   queue_.request_is_waiting = true;
-  await_child();
+  saver_.await_child();
   const uint64_t asked = now_ns();
   is_listing_roots = true;
-  queue_.safepoint->run_with_roots([&](format::Bytes roots) {
+  queue_.safepoint->run_with_roots([&](std::optional<format::Bytes> roots) {
     state_.attempt([&] { cutter_.cut({cause, asked, mark, roots}, Wait::kUntilDone); });
   });
   is_listing_roots = false;
@@ -70,7 +72,7 @@ void CutRequests::note_out_of_memory(JNIEnv* env) {
   if (!state_.is_recording() || is_listing_roots || !out_of_memory_.note_error(now_ns())) return;
   const std::lock_guard request(queue_.turn);
   state_.attempt([&] {
-    await_child();
+    saver_.await_child();
     // For exact roots the VM would put scalar-replaced objects in the heap, which has no room for them.
     const std::string mark = kOutOfMemoryMark;
     const uint64_t asked = now_ns();
@@ -90,19 +92,19 @@ void CutRequests::end_with(Ending ending, FunctionRef<void()> cut_last_state) {
   const bool was_recording = state_.is_recording();
   if (was_recording) state_.ending().write(ending);
   try {
-    EpochSaver::Lock lock = saver_.lock();
-    saver_.collect_child(lock, Wait::kUntilDone);
+    saver_.await_child();
     // What filled the heap is garbage once the error has unwound main, so the error's state stays the last.
-    const bool has_last_state = ending == Ending::kOutOfMemory && saver_.last_cause(lock) == Cause::kOutOfMemory;
-    lock.unlock();
+    const bool has_last_state =
+        ending == Ending::kOutOfMemory && saver_.last_cause(saver_.lock()) == Cause::kOutOfMemory;
     if (was_recording && !has_last_state) state_.attempt(cut_last_state);
-    await_child();
+    saver_.await_child();
   } catch (const Error& error) {
     if (was_recording && state_.ending().failure().empty()) {
       state_.ending().write(Ending::kFailed, error.what());
       complain({"recording stopped: ", error.what()});
     }
   }
+  state_.ending().flush();
   const Gate::Closed closed(state_.gate());
   state_.end(closed, "");
   if (was_recording && watches_.watcher() != nullptr) watches_.watcher()->complain_of_unresolved(closed);

@@ -44,7 +44,6 @@ class CutRequests {
 
  private:
   void cut_with_roots(format::Cause cause, const std::string* mark);
-  void await_child() { saver_.collect_child(saver_.lock(), Wait::kUntilDone); }
   std::optional<uint64_t> await_requested_state(Wait wait);
   void end_with(Ending ending, FunctionRef<void()> cut_last_state);
 

@@ -14,7 +14,15 @@ constexpr uint64_t kUnwindingNs = 2'000'000'000;
 
 bool Cutter::cut(const Cut& request, Wait wait) {
   const Lock lock = saver_.lock(wait);
-  if (!lock || !saver_.collect_child(lock, wait)) return false;
+  if (!lock) return false;
+  if (!saver_.collect_child(lock, wait)) {
+    saver_.skip_cut(lock, request.cause, request.mark);
+    return false;
+  }
+  if (request.cause == Cause::kClock && saver_.is_resting(lock, now_ns())) {
+    clock_.note_other_cut(now_ns());
+    return false;
+  }
 
   // Protect first, then fork: native code in a critical section keeps writing, and must wait at the gate from here on.
   const Gate::Closed closed(state_.gate());
@@ -32,10 +40,14 @@ bool Cutter::cut(const Cut& request, Wait wait) {
 
   snapshot::Job job = end_epoch(lock, closed, request, now);
   job.program_waits = hold || request.cause == Cause::kExit;
-  const PageBitmap& forked = saver_.fork_child(lock, job);
+  const PageBitmap& forked = saver_.fork_child(lock, job, hold);
   used_.begin_epoch(closed, forked);
   saver_.note_pause_end(lock);
-  if (hold) saver_.collect_child(lock, Wait::kUntilDone);
+  if (request.outside_safepoint) {
+    saver_.await_last_child(lock);
+  } else if (hold) {
+    saver_.outwait_child(lock);
+  }
   follow_cut(closed, request, now);
   state_.wake_scheduler();
   return true;

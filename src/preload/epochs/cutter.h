@@ -33,7 +33,8 @@ class Cutter {
         saver_(saver),
         clock_(clock) {}
 
-  // False if the cut was put off, as with Wait::kNo it is rather than hold the program. Throws Error.
+  // False if the cut was put off, as with Wait::kNo it is rather than hold the program, or given up because the last
+  // child has stalled. Throws Error.
   bool cut(const Cut& request, Wait wait);
 
  private:

@@ -1,15 +1,17 @@
 #include "preload/epochs/output_directory.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include <cerrno>
 #include <cstdlib>
+#include <future>
 #include <optional>
+#include <thread>
 
 #include "base/hash.h"
 #include "base/small_file.h"
+#include "format/ending.h"
 #include "format/read/recording.h"
 #include "format/write/recording_directory.h"
 #include "preload/pages/complain.h"
@@ -18,10 +20,13 @@ namespace heapreel::preload {
 namespace {
 
 using format::DirectoryState;
+using format::HeldDirectory;
 
 constexpr size_t kMaxCommandSize = 64 << 10;
 constexpr size_t kMaxEnvironmentSize = 4 << 20;
 constexpr int kMaxNamesTried = 1000;
+// Long enough to remove a large recording.
+constexpr std::chrono::seconds kPatienceAtStart(30);
 
 // Numbered as in proc(5). The second field, the command's name, may itself hold spaces.
 std::string status_field(const std::string& pid, int number) {
@@ -58,27 +63,17 @@ bool is_from_command(const std::string& path, uint64_t command_id) {
   throw Error("cannot create " + path + ": " + std::strerror(errno));
 }
 
-// Whoever inspects a directory holds its lock for an instant, so one refusal proves nothing.
-bool lock(const Descriptor& directory) {
-  for (int tries = 0; tries < 50; ++tries) {
-    if (flock(directory.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return true;
-    usleep(2000);
-  }
-  return false;
-}
-
 // Nothing if the name is taken. The lock settles a race between two JVMs.
-std::optional<Descriptor> claim(const std::string& path, bool force, uint64_t command_id) {
+std::optional<HeldDirectory> claim(const std::string& path, bool force, uint64_t command_id) {
   const DirectoryState state = format::inspect_directory(path);
   const bool replace = state == DirectoryState::kRecording && force;
   if (state != DirectoryState::kAvailable && !replace) return std::nullopt;
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail(path);
-  Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (!directory) fail(path);
-  if (!lock(directory)) return std::nullopt;
-  if (replace && !is_from_command(path, command_id)) format::remove_recording(path);
-  if (faccessat(directory.get(), format::kHeaderFile, F_OK, 0) == 0) return std::nullopt;
-  fchmod(directory.get(), 0700);
+  HeldDirectory directory(path);
+  if (!directory.lock()) return std::nullopt;
+  if ((replace || format::holds_no_state(path)) && !is_from_command(path, command_id)) format::remove_recording(path);
+  if (faccessat(directory.number(), format::kHeaderFile, F_OK, 0) == 0) return std::nullopt;
+  fchmod(directory.number(), 0700);
   return directory;
 }
 
@@ -89,10 +84,8 @@ std::string name_beside(const std::string& path, int attempt) {
          path.substr(stem);
 }
 
-}  // namespace
-
-Descriptor create_recording(const protocol::RecorderOptions& options, format::Run run,
-                            const format::ObjectLayout& layout) {
+HeldDirectory create_files(const protocol::RecorderOptions& options, format::Run run,
+                           const format::ObjectLayout& layout) {
   const std::string command = read_small_file("/proc/self/cmdline", kMaxCommandSize);
   run.command = command;
   std::string watches;
@@ -105,7 +98,7 @@ Descriptor create_recording(const protocol::RecorderOptions& options, format::Ru
 
   const std::string wanted = options.output_for(getpid());
   std::string path = wanted;
-  std::optional<Descriptor> directory = claim(path, options.force, run.command_id);
+  std::optional<HeldDirectory> directory = claim(path, options.force, run.command_id);
   for (int attempt = 1; !directory; ++attempt) {
     if (attempt > kMaxNamesTried) throw Error(wanted + " exists, and so do the names beside it");
     path = name_beside(wanted, attempt);
@@ -117,13 +110,42 @@ Descriptor create_recording(const protocol::RecorderOptions& options, format::Ru
   }
 
   const std::string header = format::encode_header_file(run, layout);
+  const std::string ending = format::encode_ending({format::Ending::Kind::kNeverStarted});
   for (const auto& [name, content] : {std::pair<const char*, format::Bytes>(format::kHeaderFile, header),
                                       {format::kFirstDataFile, ""},
-                                      {format::kIndexFile, ""}}) {
-    const Descriptor file(openat(directory->get(), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-    if (!file || !format::write_fully(file.get(), content)) fail(path + "/" + name);
+                                      {format::kIndexFile, ""},
+                                      {format::kEndingFile, ending}}) {
+    const Descriptor file(openat(directory->number(), name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file || !format::write_fully(file.get(), content) || format::flush_to_server(file.get()) != 0)
+      fail(path + "/" + name);
   }
   return std::move(*directory);
+}
+
+}  // namespace
+
+HeldDirectory create_recording(const protocol::RecorderOptions& options, format::Run run,
+                               const format::ObjectLayout& layout) {
+  auto directory = std::make_unique<std::optional<HeldDirectory>>();
+  std::promise<void> done;
+  std::future<void> is_done = done.get_future();
+  // The thread may outlive this call, so it owns all that it reads.
+  std::thread([options, run, layout, jdk = std::string(run.jdk), &result = *directory,
+               done = std::move(done)]() mutable {
+    try {
+      run.jdk = jdk;
+      result = create_files(options, run, layout);
+      done.set_value();
+    } catch (const std::exception&) {
+      done.set_exception(std::current_exception());
+    }
+  }).detach();
+  if (is_done.wait_for(kPatienceAtStart) == std::future_status::timeout) {
+    std::ignore = directory.release();  // The thread may yet fill it.
+    throw Error("cannot create " + options.output_for(getpid()) + ": its file system does not answer");
+  }
+  is_done.get();
+  return std::move(**directory);
 }
 
 }  // namespace heapreel::preload

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "base/descriptor.h"
 #include "format/records.h"
+#include "format/write/held_directory.h"
 #include "protocol/recorder_options.h"
 
 namespace heapreel::preload {
 
-// Makes the recording's directory and its files, and returns the directory, locked for as long as it stays open.
-// Completes `run` with what the process knows of itself. Throws Error.
-Descriptor create_recording(const protocol::RecorderOptions& options, format::Run run,
-                            const format::ObjectLayout& layout);
+// Makes the recording's directory and its files, and returns the directory, locked.
+// Completes `run` with what the process knows of itself. Throws Error, also if the file system does not answer.
+format::HeldDirectory create_recording(const protocol::RecorderOptions& options, format::Run run,
+                                       const format::ObjectLayout& layout);
 
 }  // namespace heapreel::preload

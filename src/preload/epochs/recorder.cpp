@@ -25,10 +25,10 @@ Recorder::Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& optio
     : vm_(vm),
       options_(options),
       state_(vm.heap, protection_, wake),
-      saver_(vm, state_.ending().create_in(create_recording(options, describe_run(vm, options, jdk), vm.layout)),
-             options.max_size, logs_, faults_.budget()),
       scheduler_(vm.heap, options.at_gc, wake, state_, used_, watches_, faults_, pauses_, saver_, clock_, cutter_,
                  queue_) {
+  directory_ = create_recording(options, describe_run(vm, options, jdk), vm.layout);
+  state_.ending().keep_in(*directory_);
   clock_.note_collection(state_.start_ns());
   state_.install(watches_);
   send_faults_to(faults_);

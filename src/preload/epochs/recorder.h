@@ -26,6 +26,7 @@ class Recorder {
   const hotspot::Vm& vm_;
   const protocol::RecorderOptions options_;
   const hotspot::LiveObjects objects_{vm_};
+  std::optional<format::HeldDirectory> directory_;  // Made last, once all else is known to work.
 
   // What the fault handler reaches.
   DirtyPages dirty_{vm_.heap.reserved()};
@@ -39,7 +40,7 @@ class Recorder {
   // How to cut.
   UsedHeap used_{vm_.heap, protection_, dirty_};
   PauseFollower pauses_{vm_, objects_, state_, logs_, used_, logger_, watches_};
-  EpochSaver saver_;
+  EpochSaver saver_{vm_, directory_, options_.max_size, logs_, faults_.budget()};
   EpochClock clock_{static_cast<uint64_t>(options_.interval.count())};
   Cutter cutter_{options_.self_check, state_, logs_, used_, watches_, faults_, pauses_, saver_, clock_};
 

@@ -53,17 +53,20 @@ void Safepoint::run(JNIEnv* env, FunctionRef<void()> action) const {
   });
 }
 
-void Safepoint::run_with_roots(FunctionRef<void(format::Bytes)> action) const {
+void Safepoint::run_with_roots(FunctionRef<void(std::optional<format::Bytes>)> action) const {
   format::StringSink roots;
+  bool is_whole = true;
   std::unordered_map<jlong, Address> threads_by_id;
   visit_roots(jvmti_, 0, [&](jvmtiHeapReferenceKind kind, const jvmtiHeapReferenceInfo* info, jlong size, jlong* tag) {
     // Stacks and JNI globals come first. An abort any later would cost a pass over the whole heap before JDK 21.
     if (kind == JVMTI_HEAP_REFERENCE_SYSTEM_CLASS) {
-      action(roots.bytes());
+      // The thread that asks is a root, so a list with none came in another order.
+      action(is_whole && !threads_by_id.empty() ? std::optional<format::Bytes>(roots.bytes()) : std::nullopt);
       return false;
     }
     format::Root root{RootKind::kOther, object_beside(tag, size)};
-    if (!vm_.heap.reserved().contains(root.object)) return true;
+    is_whole = is_whole && vm_.heap.reserved().contains(root.object) && objects_.klass_of(root.object);
+    if (!is_whole) return true;
     if (kind == JVMTI_HEAP_REFERENCE_THREAD || kind == JVMTI_HEAP_REFERENCE_OTHER) {
       // A mounted virtual thread comes as "other", just before its frames.
       threads_by_id.emplace(objects_.thread_id(root.object), root.object);

@@ -17,7 +17,8 @@ class Safepoint {
   void run(JNIEnv* env, FunctionRef<void()> action) const;
 
   // Gives the action the VM's own list of roots, as Root records. Takes time in proportion to the threads' stacks.
-  void run_with_roots(FunctionRef<void(format::Bytes roots)> action) const;
+  // The list is whole or absent: it cannot be had from a VM that keeps its addresses elsewhere.
+  void run_with_roots(FunctionRef<void(std::optional<format::Bytes> roots)> action) const;
 
  private:
   jvmtiEnv* jvmti_;

@@ -1,36 +1,35 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <atomic>
 
-#include "base/descriptor.h"
+#include "base/side_thread.h"
 #include "format/ending.h"
 #include "format/files.h"
-#include "format/wire.h"
+#include "format/write/held_directory.h"
 
 namespace heapreel::preload {
 
-// Keeps the recording's ending file up to date. It holds no descriptor of its own, which the program could close.
+// Keeps the recording's ending file up to date, from a thread of its own.
 class EndingFile {
  public:
-  // Makes the file in the recording's directory, and passes that on. Throws Error.
-  Descriptor create_in(Descriptor directory);
+  // `directory` holds the file already, and must outlive this object. Throws std::system_error.
+  void keep_in(const format::HeldDirectory& directory);
 
-  // Safe in the handler. A failure is ignored: the run then looks killed.
+  // Never waits, and is safe in the handler. A failure is ignored: the last state then tells how the run ended.
   void write(format::Ending::Kind kind, std::string_view reason = "");
+  // Waits a few seconds at most for the last write to reach the file. Not for a pause.
+  void flush();
 
   // Why the recorder gave up, or empty.
   std::string failure() const { return {failure_.data(), failure_size_}; }
 
  private:
-  bool write_at(int directory, const char* path, format::Bytes content) const;
+  void write_file(const format::HeldDirectory& directory) const;
 
-  int directory_ = -1;
-  std::string path_;
-  struct stat identity_ {};
+  std::atomic<format::Ending::Kind> kind_ = format::Ending::Kind::kNeverStarted;
   std::array<char, format::kEndingSize - 32> failure_{};
   std::atomic<size_t> failure_size_ = 0;
+  SideThread writer_;
 };
 
 }  // namespace heapreel::preload

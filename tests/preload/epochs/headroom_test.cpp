@@ -1,10 +1,13 @@
 // Copy-on-write must never take the JVM over a limit on memory.
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 
 #include <fstream>
 
+#include "preload/stores/record_log.h"
 #include "support/answers.h"
+#include "support/mishaps.h"
 #include "support/sandbox.h"
 
 namespace heapreel::test {
@@ -12,19 +15,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct CrampedRun {
-  Scratch scratch;
-  std::string reel = scratch / "run.reel";
+struct CrampedRun : Mishaps {
+  CrampedRun() { write_file(meminfo, "MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n"); }
+
+  // In place, so that the recorder never sees an empty file.
+  void set_available(const char* digits) const {
+    std::fstream(meminfo) << "MemTotal: 8000000 kB\nMemAvailable: " << digits;
+  }
+
+  std::string meminfo = scratch / "meminfo";
+  Words sandbox = {"bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"};
 };
 
 TEST_CASE_METHOD(CrampedRun, "cuts on the clock are put off while memory is short, and resume afterwards") {
-  const std::string meminfo = scratch / "meminfo";
-  write_file(meminfo, "MemTotal: 8000000 kB\nMemAvailable: 4000000 kB\n");
-  // In place, so that the recorder never sees an empty file.
-  const auto set_available = [&](const char* digits) {
-    std::fstream(meminfo) << "MemTotal: 8000000 kB\nMemAvailable: " << digits;
-  };
-  const Words sandbox = {"bwrap", "--die-with-parent", "--dev-bind", "/", "/", "--ro-bind", meminfo, "/proc/meminfo"};
   if (!machine_can("mount over /proc/meminfo", sandbox + Words{"true"})) return;
   Process puppet(sandbox + Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"} +
                  default_jvm().record(reel, {"--interval", "5ms", "--self-check"}, {"-Xmx64m", "Puppet", "used"}));
@@ -46,6 +49,69 @@ TEST_CASE_METHOD(CrampedRun, "cuts on the clock are put off while memory is shor
   CHECK(outcome.out.empty());
   CHECK(value_at(reel + "@mark:held", "Puppet.HOARD.size") == 16);
   CHECK(ask({"verify", reel})["ok"] == true);
+}
+
+TEST_CASE_METHOD(CrampedRun, "a child is ended before memory runs out, since the kernel might end the JVM with it") {
+  if (!machine_can("mount over /proc/meminfo", sandbox + Words{"true"})) return;
+  Process puppet = start({"--interval", "0"}, sandbox + Words{"sh", "-c", "exec \"$@\" 2>&1", "sh"});
+  puppet.converse("used");
+  await_epochs(1);
+  begin("hang");
+  CHECK(puppet.converse("mark squeezed") == "marked");
+  await_file("hung");
+  set_available("0008000");
+  CHECK(puppet.read_line() == "heapreel: the state at mark 'squeezed' was lost");
+  set_available("4000000");
+  end("hang");
+  CHECK(puppet.finish().out.empty());
+  check_complete(2);
+}
+
+TEST_CASE_METHOD(CrampedRun, "memory is watched even while the program has no descriptor to spare") {
+  if (!machine_can("mount over /proc/meminfo", sandbox + Words{"true"})) return;
+  Process program = start({"--interval", "0"}, sandbox + kFewDescriptors, "Squatter");
+  program.converse("exhaust");
+  await_epochs(1);
+  set_available("0020000");
+  program.converse("mark held");
+  CHECK(contains(program.finish().err, "the machine leaves 19 MiB"));
+  check_complete(3);
+}
+
+// What strict overcommit charges: all that is private and writable.
+uint64_t charged_bytes(int pid) {
+  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
+  return std::stoull(status.substr(status.find("VmData:") + 7)) << 10;
+}
+
+TEST_CASE_METHOD(CrampedRun, "logs are charged as memory only as they fill") {
+  const Words program = {"-Xms32m", "-Xmx8g", "Puppet", "used"};
+  Process plain(default_jvm().java(program));
+  Process recorded(default_jvm().record(reel, {"--exact", "--watch", "Puppet.HOARD.size"}, program));
+  plain.read_line();
+  recorded.read_line();
+  CHECK(charged_bytes(recorded.pid()) < charged_bytes(plain.pid()) + (256 << 20));
+}
+
+TEST_CASE("a log that the kernel will not let grow fills up as any other does") {
+  constexpr size_t kRecordSize = 4096;
+  preload::RecordLog log(256 << 20);
+  rlimit usual{};
+  getrlimit(RLIMIT_DATA, &usual);
+  const rlimit tight{charged_bytes(getpid()) + (8 << 20), usual.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_DATA, &tight) == 0);
+  size_t taken = 0;
+  bool kept_its_word = true;
+  for (; kept_its_word && log.room() >= kRecordSize; taken += kRecordSize) {
+    char* const record = log.reserve(kRecordSize);
+    kept_its_word = record != nullptr;
+    if (kept_its_word) std::fill_n(record, kRecordSize, 'x');
+  }
+  setrlimit(RLIMIT_DATA, &usual);
+  CHECK(kept_its_word);
+  CHECK(taken < (16 << 20));
+  CHECK(log.hand_over().size() == taken);
+  CHECK(log.room() == (256 << 20));
 }
 
 // A version 1 memory cgroup inside this process's own. Version 2 gives none to a cgroup that holds processes.

@@ -5,6 +5,7 @@
 #include "base/page_bitmap.h"
 #include "preload/epochs/epoch_clock.h"
 #include "preload/faults/fault_budget.h"
+#include "preload/stores/record_log.h"
 #include "support/catch.h"
 
 namespace heapreel::test {
@@ -71,6 +72,29 @@ TEST_CASE("epochs keep their mean length, and follow collections that come often
   CHECK(after_collection + on_clock == Approx(200).margin(2));
   if (period < kInterval) CHECK(on_clock <= 2);
   if (period < 2 * kInterval) CHECK(eden_saved < kDuration / 5);
+}
+
+TEST_CASE("a log hands over all that it took, however many children are lost") {
+  const size_t capacity = GENERATE(10'000, 6 << 20);
+  std::mt19937 random(capacity);
+  preload::RecordLog log(capacity);
+  std::string uncommitted;
+  int refusals = 0;
+  for (int epoch = 0; epoch < 24; ++epoch) {
+    for (int record = 0; record < 6; ++record) {
+      const std::string bytes(random() % (capacity / 4), static_cast<char>(random()));
+      const bool fits = bytes.size() <= log.room();
+      char* const room = log.reserve(bytes.size());
+      REQUIRE((room != nullptr) == fits);
+      if (fits) uncommitted.append(room, bytes.copy(room, bytes.size()));
+      refusals += fits ? 0 : 1;
+    }
+    REQUIRE((log.hand_over() == uncommitted));
+    if (epoch % 6 != 5) continue;
+    log.drop_committed();
+    uncommitted.clear();
+  }
+  CHECK(refusals > 0);
 }
 
 constexpr uint64_t kBudgetSecond = 1'000'000'000;
