@@ -23,10 +23,12 @@ def _prepare(options: Options) -> tuple[list[Series], dict[str, str]]:
     heapreel = options.tools.heapreel
     if options.verify or any(variant.record_options is not None for variant in options.variants):
         heapreel.require()
+        options.baseline.require()
+    runner = Runner(heapreel, options.baseline, options.timeout_s)
     all_series, skipped = [], {}
     for workload in options.workloads:
         try:
-            all_series.append(Series(workload, workload.prepare(options.tools), Runner(heapreel, options.timeout_s)))
+            all_series.append(Series(workload, workload.prepare(options.tools), runner))
         except Unavailable as reason:
             skipped[workload.name] = str(reason)
     return all_series, skipped

@@ -38,6 +38,7 @@ class Options:
     verify: bool
     timeout_s: float
     json: Path | None
+    baseline: Heapreel
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -62,6 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--verify", action="store_true", help="time nothing: record once with --self-check and verify every used page")
     add("--json", metavar="FILE", type=Path, help="also write the figures, and every run's raw data")
     add("--heapreel", metavar="PATH", type=Path, default=BUILD / "bin/heapreel", help="default: build/bin/heapreel")
+    add("--baseline", metavar="PATH", type=Path, help="another heapreel, such as the last release, to compare with")
     add("--jdk", metavar="HOME", type=Path, help="11 or later; default: that of javac on PATH")
     add("--timeout", metavar="SECONDS", type=float, default=900, help="for one run (default: 900)")
     return parser
@@ -95,10 +97,13 @@ def parse_options() -> Options:
     if command:
         workloads.append(own_command(command))
 
-    variants = VARIANTS
+    variants = [each for each in VARIANTS if given.baseline or not each.uses_baseline]
     if given.variants is not None:
-        names = _names(parser, "variant", given.variants, [each.name for each in VARIANTS])
-        variants = [each for each in VARIANTS if each is PLAIN or each.name in names]
+        names = _names(parser, "variant", given.variants, [each.name for each in variants])
+        variants = [each for each in variants if each is PLAIN or each.name in names]
 
     tools = Toolchain(given.jdk, given.collector, Heapreel(given.heapreel.absolute()))
-    return Options(workloads, variants, tools, given.runs, given.memory, given.verify, given.timeout, given.json)
+    baseline = Heapreel((given.baseline or given.heapreel).absolute())
+    return Options(
+        workloads, variants, tools, given.runs, given.memory, given.verify, given.timeout, given.json, baseline
+    )

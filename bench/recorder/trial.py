@@ -32,6 +32,7 @@ class Trial:
 @dataclass(frozen=True)
 class Runner:
     heapreel: Heapreel
+    baseline: Heapreel
     timeout_s: float
 
     def run(self, program: Program, variant: Variant, sample_memory: bool = False) -> Trial:
@@ -52,7 +53,8 @@ class Runner:
         files.mkdir()
         command = program.command(files)
         if variant.record_options is not None:
-            command = self.heapreel.record_command(scratch / "run.reel", variant.record_options, command)
+            recorder = self.baseline if variant.uses_baseline else self.heapreel
+            command = recorder.record_command(scratch / "run.reel", variant.record_options, command)
         environment = {}
         if variant.jvm_option:
             # Through the environment, since a command of the user's need not be java itself.

@@ -10,6 +10,7 @@ class Variant:
     record_options: tuple[str, ...] | None = None  # None runs without heapreel.
     jvm_option: str = ""  # {scratch} stands for the run's folder.
     dumps_heap: bool = False
+    uses_baseline: bool = False
 
     @property
     def cuts_epochs(self) -> bool:
@@ -29,6 +30,7 @@ SELF_CHECK = Variant("self-check", "heapreel record --self-check", ("--self-chec
 VARIANTS = [
     PLAIN,
     RECORD,
+    Variant("baseline", "the same with the build that --baseline names, which it needs", (), uses_baseline=True),
     Variant("record-100ms", "heapreel record --interval 100ms", ("--interval", "100ms")),
     Variant("paused", "heapreel record --paused, never started", ("--paused",)),
     HEAP_DUMP,

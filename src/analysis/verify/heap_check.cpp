@@ -13,16 +13,6 @@ namespace {
 using hotspot::Object;
 using DamageKind = HeapDamage::Kind;
 
-bool is_sound_mark(const format::ObjectLayout& layout, uint64_t mark) {
-  constexpr uint64_t kForwarded = 0b11;
-  constexpr uint64_t kUnlocked = 0b001;
-  constexpr int kHashBits = 31;
-  constexpr int kPointerBits = 56;
-  if ((mark & 0b11) == kForwarded) return false;
-  if (layout.compact_klass_shift != 0) return true;
-  return (mark & 0b111) == kUnlocked ? mark >> layout.hash_shift >> kHashBits == 0 : mark >> kPointerBits == 0;
-}
-
 bool is_sure(const hotspot::Reference& reference) {
   return !reference.conservative && reference.strength != hotspot::Strength::kWeak;
 }
@@ -75,7 +65,7 @@ class Checker {
 
   void check(const Object& object) {
     const auto mark = state_.memory().load_or_zero<uint64_t>(object.address);
-    if (!is_sound_mark(reader_.layout(), mark)) {
+    if (!reader_.model().is_sound(mark)) {
       bad_header(object.address, fmt::format("of a {} has the mark word {:#x}", object.type->name, mark));
     }
     reader_.for_each_reference(object, [&](const hotspot::Reference& reference) {

@@ -26,10 +26,10 @@ public class Vandal {
       return holder;
     });
 
-    // The victim's class pointer lies 8 bytes past the buffer's end, and compressed references count in words.
+    // The victim follows the buffer, and its class pointer ends its header. Compressed references count in words.
     boolean header = arguments[0].equals("header");
     Object base = header ? buffer : victim;
-    long offset = header ? unsafe.arrayBaseOffset(long[].class) + buffer.length * 8 + 8 : heldOffset;
+    long offset = header ? unsafe.arrayBaseOffset(long[].class) + buffer.length * 8 + heldOffset - 4 : heldOffset;
     int sound = unsafe.getInt(base, offset);
     poke(unsafe, base, offset, sound);
     Reel.mark("sound");
