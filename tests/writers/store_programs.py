@@ -55,7 +55,8 @@ TAIL = """\
     long noise = 1;
     for (int index = 0; index < CELLS.length; index++) CELLS[index] = new Cell();
     SHARING.shares = WATCHED.shares = true;
-    for (int count = 0; count < practices; count++) step(count % 256 == 0 ? SHARING : PRACTICE, count, noise = next(noise));
+    for (int count = 0; count < practices; count++)
+      step(count % 256 == 0 ? SHARING : PRACTICE, count, noise = next(noise));
     System.gc();
     for (int round = 0; round < rounds; round++) {
       heapreel.Reel.mark("round");
@@ -185,7 +186,7 @@ class Generator:
         for number in range(methods):
             self.add(f"case {number}: method{number}(c, s, k, {self.line * 1000}); break;")
         self.add("} }")
-        tags = [f"static final class Tag{line} extends Tag {{ Tag{line}(int s) {{ super(s); }} }}" for line in self.tag_lines]
+        tags = [f"static class Tag{n} extends Tag {{ Tag{n}(int s) {{ super(s); }} }}" for n in self.tag_lines]
         return "\n".join([*self.lines, TAIL, *tags, "}\n"])
 
 
