@@ -6,12 +6,6 @@
 
 namespace heapreel::hotspot {
 
-size_t to_utf8(uint32_t length, FunctionRef<char16_t(uint32_t)> unit, std::span<char> buffer) {
-  std::u16string units;
-  for (uint32_t index = 0; index < length; ++index) units += unit(index);
-  return heapreel::to_utf8(units, buffer).size();
-}
-
 Shape LiveObjects::shape_of(Address klass) const {
   if (!klass) return {};
   Shape shape = vm_.classes.shape(klass);
@@ -44,7 +38,7 @@ format::Bytes LiveObjects::thread_name(Address thread, std::span<char> buffer) c
   const auto text = string ? string : text_in(name, false);
   if (!text) return {};
   std::array<char16_t, 256> units;
-  if (text->length > 0) return heapreel::to_utf8(read(*text, units), buffer);
+  if (text->length > 0) return to_utf8(read(*text, units), buffer);
   buffer[0] = '#';
   return {buffer.data(), std::to_chars(&buffer[1], &buffer.back(), thread_id(thread)).ptr};
 }

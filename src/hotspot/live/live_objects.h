@@ -4,9 +4,6 @@
 
 namespace heapreel::hotspot {
 
-// As heapreel::to_utf8(), for units that are not in one piece. Returns the size. Not for the handler.
-size_t to_utf8(uint32_t length, FunctionRef<char16_t(uint32_t index)> unit, std::span<char> buffer);
-
 // The little that the recorder must read of the running VM's objects, with no class table at hand.
 // After construction it is safe in the handler.
 class LiveObjects {

@@ -65,13 +65,7 @@ void complain_of_not_recording(const std::exception& error) {
   if (const auto* const known = dynamic_cast<const TroubleError*>(&error)) {
     return speak(kConsequence, {known->cause()}, known->trouble());
   }
-  // The heap's survey refuses with a plain Error, which ends in the advice.
-  const std::string_view text = error.what();
-  for (const Trouble trouble : {Trouble::kUnsupportedCollector, Trouble::kHeapTooLarge}) {
-    const std::string advice = "; " + std::string(advice_for(trouble));
-    if (text.ends_with(advice)) return speak(kConsequence, {text.substr(0, text.size() - advice.size())}, trouble);
-  }
-  speak(kConsequence, {text}, Trouble::kOther);
+  speak(kConsequence, {error.what()}, Trouble::kOther);
 }
 
 void use_trouble_file() {
