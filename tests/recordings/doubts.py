@@ -38,6 +38,9 @@ def as_doubted_store(expected: dict[str, Any], actual: dict[str, Any]) -> dict[s
 
 
 def with_doubts_allowed(expected: Any, actual: Any) -> tuple[Any, Any]:
+    if isinstance(actual, list) and actual and isinstance(actual[-1], dict) and actual[-1].get("unexplained"):
+        # Release 0.1.0 told of growth that no structure explains only in its text.
+        return expected, actual[: len(expected)] if len(actual) == len(expected) + 1 else actual
     if isinstance(expected, list) and isinstance(actual, list) and expected and isinstance(expected[0], dict):
         # Stores are counted by their line, so a line can lose those that compiled code made, and its place in the list.
         if {"site", "count"} <= expected[0].keys() and any(map(is_in_compiled_code, expected)):
