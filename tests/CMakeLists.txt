@@ -68,7 +68,7 @@ add_test(NAME "the stored recordings open whole, and answer as their release did
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/recordings/check ${PROJECT_BINARY_DIR})
 
 add_test(NAME "no store of a generated program gets a wrong line"
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/writers/check ${PROJECT_BINARY_DIR} --programs 3)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/writers/check-lines ${PROJECT_BINARY_DIR} --programs 3)
 set_tests_properties("no store of a generated program gets a wrong line" PROPERTIES LABELS slow)
 
 # Without libseccomp, the tests that need this say that they were skipped.

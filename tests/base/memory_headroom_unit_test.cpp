@@ -1,4 +1,5 @@
 #include "base/memory_headroom.h"
+
 #include "support/catch.h"
 #include "support/process.h"
 

@@ -1,5 +1,7 @@
 // Built with line tables and without frame pointers.
 
+#include "decoder/native_stacks.h"
+
 #include <link.h>
 #include <sys/stat.h>
 #include <ucontext.h>
@@ -10,7 +12,6 @@
 #include <random>
 
 #include "base/hex.h"
-#include "decoder/native_stacks.h"
 #include "support/catch.h"
 
 using namespace heapreel;

@@ -1,6 +1,7 @@
+#include "protocol/recorder_options.h"
+
 #include <random>
 
-#include "protocol/recorder_options.h"
 #include "base/error.h"
 #include "support/catch.h"
 

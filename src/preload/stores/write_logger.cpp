@@ -51,6 +51,12 @@ format::Bytes WriteLogger::native_stack(Address thread, Address sp) const {
   return {static_cast<const char*>(memory::as_pointer(sp)), end - sp};
 }
 
+// The generation is no seed: XXH3 gives one hash to short inputs whose few bits of difference cancel the seed's.
+uint64_t WriteLogger::memo_key(uint64_t place, const hotspot::Blob& blob) const {
+  const std::array<uint64_t, 3> identity = {place, vm_.code.compile_id(blob), generation_};
+  return hash(format::as_bytes(std::span(identity)));
+}
+
 // The interpreter steps past a monitorenter before it takes the lock.
 int32_t WriteLogger::bci_of_compare_and_set(const hotspot::JavaFrame& frame, Address pc) const {
   const auto code = frame.tier == format::Tier::kInterpreted ? vm_.metadata.bytecodes(frame.method) : std::nullopt;
@@ -72,9 +78,8 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
   uint64_t call = 0;
   size_t call_depth = 0;
   const auto recall = [&](Address pc, const hotspot::Blob& blob) {
-    const std::array<uint64_t, 2> identity = {pc.value, vm_.code.compile_id(blob)};
     call_pc = pc;
-    call = heapreel::hash(format::as_bytes(std::span(identity)), generation_);
+    call = memo_key(pc.value, blob);
     call_depth = depth;
     depth += calls_.recall(call, keys.subspan(depth));
     return depth != call_depth;
@@ -101,8 +106,7 @@ format::Bytes WriteLogger::frames_before(const hotspot::JavaFrame& innermost, st
   const hotspot::Blob& blob = innermost.blob;
   hotspot::DebugPoint described = innermost.point;
   if (described.scope == 0) described.pc_offset = INT32_MAX;
-  const std::array<uint64_t, 2> identity = {static_cast<uint64_t>(described.pc_offset), vm_.code.compile_id(blob)};
-  const uint64_t memo = hash(format::as_bytes(std::span(identity)), generation_);
+  const uint64_t memo = memo_key(described.pc_offset, blob);
   size_t count = calls_.recall(memo, keys);
   if (count > 0) return format::as_bytes(keys.first(count));
 

@@ -44,6 +44,7 @@ class WriteLogger {
   format::Bytes native_stack(Address thread, Address sp) const;
   bool describe(format::Write write, ucontext_t& context, bool objects_are_moving,
                 FunctionRef<bool(format::Write&, Instruction&)> use);
+  uint64_t memo_key(uint64_t place, const hotspot::Blob& blob) const;
   int32_t bci_of_compare_and_set(const hotspot::JavaFrame& frame, Address pc) const;
   // Sets the frames of `write`, which it keeps in `keys`. Returns the innermost one.
   hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted& interrupted, bool is_compare_and_set,

@@ -1,9 +1,10 @@
+#include "analysis/history/history_sample.h"
+
 #include <fcntl.h>
 
 #include <random>
 #include <set>
 
-#include "analysis/history/history_sample.h"
 #include "format/write/epoch_writer.h"
 #include "support/catch.h"
 #include "support/process.h"

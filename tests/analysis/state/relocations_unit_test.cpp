@@ -1,8 +1,9 @@
 // A log of collections can overflow, and then the index counts more of them than it holds.
 
+#include "analysis/state/relocations.h"
+
 #include <fcntl.h>
 
-#include "analysis/state/relocations.h"
 #include "format/write/epoch_writer.h"
 #include "support/catch.h"
 #include "support/process.h"

@@ -1,7 +1,8 @@
+#include "hotspot/code/bytecode_reader.h"
+
 #include <random>
 #include <set>
 
-#include "hotspot/code/bytecode_reader.h"
 #include "support/catch.h"
 
 namespace heapreel::test {

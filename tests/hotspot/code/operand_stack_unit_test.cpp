@@ -1,7 +1,8 @@
+#include "hotspot/code/operand_stack.h"
+
 #include <random>
 
 #include "hotspot/code/method_descriptor.h"
-#include "hotspot/code/operand_stack.h"
 #include "support/catch.h"
 
 namespace heapreel::test {
