@@ -3,6 +3,7 @@
 #include "analysis/history/history.h"
 #include "analysis/objects/path.h"
 #include "analysis/state/state_operand.h"
+#include "base/number_text.h"
 #include "fuzz/target.h"
 #include "protocol/recorder_options.h"
 #include "report/text.h"
@@ -29,7 +30,7 @@ void test_one(std::string_view input) {
   }
   attempt([&] { analysis::parse_history_path(input); });
   attempt([&] { analysis::Comparison::parse(input); });
-  attempt([&] { analysis::parse_number(input, "number"); });
+  attempt([&] { parse_number(input, "number"); });
 
   protocol::RecorderOptions options;
   if (attempt([&] { options = protocol::RecorderOptions::parse(input); })) {

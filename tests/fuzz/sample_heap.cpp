@@ -199,9 +199,7 @@ Landmarks add_objects(HeapBuilder& heap) {
   heap.skip_to(Address(order));
   heap.object("app/Order", {{"next", box}, {"cents", 100}, {"ratio", 0x3ff8ULL << 48}, {"letter", 'x'}});
 
-  add_compilation(heap.out);
-  const Tier tier = collections == 0 ? Tier::kC1 : Tier::kC2;
-  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, tier, Address(0x2000), kCents});
+  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, Tier::kC2, Address(0x2000), kCents});
   heap.out.put(Thread{thread, 77, {}, StackStatus::kComplete, format::as_bytes(std::span(kStack))});
   heap.out.put(Root{RootKind::kThread, thread, thread});
   heap.out.put(Root{RootKind::kStackLocal, Address(list), thread, 0, 1});
@@ -241,7 +239,9 @@ void add_store(HeapBuilder& heap, uint64_t address, uint32_t value, CodeKind cod
   Registers registers{};
   registers[kRax] = address;
   registers[kRcx] = value;
-  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, Tier::kC2, Address(0x2000), kCents});
+  add_compilation(heap.out);
+  const Tier tier = collections == 0 ? Tier::kC1 : Tier::kC2;
+  heap.out.put(Frame{1, "app/Shop", "main", "()V", "Shop.java", 12, 3, 0xb5, tier, Address(0x2000), kCents});
   heap.out.put(Write{.time_ns = 1'500'000,
                      .address = Address(address),
                      .collections = collections,

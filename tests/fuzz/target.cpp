@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "analysis/state/state_operand.h"
+#include "base/number_text.h"
 #include "cli/command.h"
 
 namespace heapreel::fuzz {
@@ -30,7 +30,7 @@ class Arguments final : public cli::Usage {
     if (const auto text = find(name + "=")) values = {*text};
   }
   void option(const std::string& name, uint64_t& value, const std::string&) override {
-    if (const auto text = find(name + "=")) value = analysis::parse_number(*text, name);
+    if (const auto text = find(name + "=")) value = parse_number(*text, name);
   }
   void option(const std::string& name, std::optional<uint64_t>& value, uint64_t implied, const std::string&) override {
     if (find(name)) value = implied;

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <type_traits>
+
 namespace heapreel::preload {
 
+template <class T>
+concept WholeRegister = std::alignment_of_v<T> == 8 && std::is_scalar_v<T>;
+
 // Goes past every interposer, ours too, and leaves errno alone: a failure is minus its number. Safe in the handler.
-template <class A = long, class B = long, class C = long, class D = long>
+template <WholeRegister A = long, WholeRegister B = long, WholeRegister C = long, WholeRegister D = long>
 long raw_syscall(long number, A first = 0, B second = 0, C third = 0, D fourth = 0, long fifth = 0, long sixth = 0) {
-  static_assert(sizeof(A) == 8 && sizeof(B) == 8 && sizeof(C) == 8 && sizeof(D) == 8);
   register D r10 asm("r10") = fourth;
   register long r8 asm("r8") = fifth;
   register long r9 asm("r9") = sixth;
