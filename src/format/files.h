@@ -100,7 +100,8 @@ struct IndexEntry {
   uint8_t flags = 0;
   uint16_t padding = 0;
   uint32_t trapped_stores = 0;  // To the pages of watches, whether to a watched slot or not.
-  std::array<uint8_t, 16> reserved{};
+  uint64_t traced_stores = 0;   // In Stream::kTraceStores.
+  uint64_t lost_stores = 0;     // Traced ones for which the log had no room.
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool has(Stream stream) const { return (streams >> static_cast<unsigned>(stream) & 1) != 0; }

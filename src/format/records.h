@@ -48,20 +48,31 @@ enum class Tag : uint8_t {
   kCompilation = 28,
   kInlinedMethod = 29,
   kSite = 30,
+  kTracePattern = 31,
+  kUntracedMethod = 32,
+  kTraceSite = 33,
+  kTraceClass = 34,
+  kTraceStack = 35,
+  kTraceChunk = 36,
+  kTraceThread = 37,
+  kTraceReferent = 38,
+  kTraceCaller = 39,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
 enum class Stream : uint8_t {
-  kLayout = 1,       // Space, Gap
-  kPages = 2,        // PageChunk
-  kSelfCheck = 3,    // PageHashes
-  kWrites = 4,       // Frame, Write, CollectorWrite, Library, Compilation
-  kCollections = 5,  // Collection, Vacated
-  kMoves = 6,        // Moves
-  kClasses = 7,      // ClassReset, Class, ClassAnchors, ClassGone
-  kRoots = 8,        // Frame, Thread, Root, ScalarObject
-  kDirectory = 9,    // PageSources
-  kWatches = 10,     // Frame, Write, Library, Compilation, WatchStatus, WatchedChange
+  kLayout = 1,        // Space, Gap
+  kPages = 2,         // PageChunk
+  kSelfCheck = 3,     // PageHashes
+  kWrites = 4,        // Frame, Write, CollectorWrite, Library, Compilation
+  kCollections = 5,   // Collection, Vacated
+  kMoves = 6,         // Moves
+  kClasses = 7,       // ClassReset, Class, ClassAnchors, ClassGone
+  kRoots = 8,         // Frame, Thread, Root, ScalarObject
+  kDirectory = 9,     // PageSources
+  kWatches = 10,      // Frame, Write, Library, Compilation, WatchStatus, WatchedChange
+  kTraceNames = 11,   // Frame, TracePattern, UntracedMethod, TraceSite, TraceClass, TraceStack
+  kTraceStores = 12,  // TraceChunk
 };
 
 // ---- The header file
@@ -273,7 +284,7 @@ struct Library {
 
 enum class CollectionKind : uint8_t {
   kYoung = 1,  // Objects outside its Vacated ranges stayed where they were. G1's mixed collections are among these.
-  kFull = 2,   // Any object may have moved, and no moves are known.
+  kFull = 2,   // Any object may have moved. Only moves of objects in traced stores are known.
   kOther = 3,  // A pause that moves nothing, such as G1's remark. It may free regions.
 };
 

@@ -21,6 +21,7 @@ struct HistoryEntry {
     kStore,      // A watch trapped a store to the slot.
     kLinkStore,  // A watch trapped a store to a link on the way.
     kSighting,   // A watch found the value there.
+    kTrace,      // A probe logged a store to the slot, or found a value there that no logged store explains.
   };
 
   // What there is to say of how the value came about.
@@ -44,9 +45,11 @@ struct HistoryEntry {
   Evidence evidence = Evidence::kExact;
   Attribution attribution;
   Source source = Source::kState;
-  std::optional<ValueView> old_value;  // For a trapped store.
-  std::string watch;                   // The watched path that covers the value, if there is one.
-  Rerun rerun;                         // If there is no writer. It always has options where the cause is kUnknown.
+  std::optional<ValueView> old_value;  // For a trapped or traced store.
+  bool order_uncertain = false;  // Another thread's traced store to the slot was too close to tell which came last.
+  bool link_uncertain = false;   // For a traced store: the path led to its object for only a part of the epoch.
+  std::string watch;             // The watched path that covers the value, if there is one.
+  Rerun rerun;                   // If there is no writer. It always has options where the cause is kUnknown.
 
   Cause cause() const {
     if (attribution.writer) return source == Source::kLinkStore ? Cause::kRedirected : Cause::kWritten;

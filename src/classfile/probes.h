@@ -1,0 +1,45 @@
+#pragma once
+
+// Puts calls to java/probe/java/lang/HeapreelProbe.java around the stores of a class.
+
+#include <optional>
+
+#include "base/function_ref.h"
+#include "classfile/class_file.h"
+
+namespace heapreel::classfile {
+
+inline constexpr std::string_view kProbeClass = "java/lang/HeapreelProbe";
+
+// One bytecode that stores to the heap.
+struct Store {
+  enum class Kind : uint8_t { kField, kStatic, kElement };
+
+  Kind kind{};
+  FieldReference field;  // Empty for an element.
+  std::string_view method;
+  std::string_view method_descriptor;
+  int32_t line = -1;  // -1 without a line table.
+  uint32_t bci = 0;   // In the code as it was.
+};
+
+// A method with chosen stores that get no probe.
+struct Omission {
+  std::string method;
+  std::string method_descriptor;
+  std::string reason;  // As in "with probes it would pass 8000 bytes, and never be compiled".
+};
+
+struct ProbedClass {
+  std::string bytes;  // Empty if nothing changed.
+  std::vector<Omission> omissions;
+};
+
+// `site_for` sees each store at most once, and gives the number that its probe passes on, which is at least 1, or
+// nothing to leave it alone. Throws Error if the class is malformed.
+ProbedClass add_probes(const ClassFile& file, FunctionRef<std::optional<uint32_t>(const Store&)> site_for);
+
+// The probe's own class file, fitted to a JDK.
+std::string probe_class_for(uint32_t jdk_major);
+
+}  // namespace heapreel::classfile
