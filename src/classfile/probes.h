@@ -6,10 +6,9 @@
 
 #include "base/function_ref.h"
 #include "classfile/class_file.h"
+#include "classfile/probe_class.h"
 
 namespace heapreel::classfile {
-
-inline constexpr std::string_view kProbeClass = "java/lang/HeapreelProbe";
 
 // One bytecode that stores to the heap.
 struct Store {
@@ -38,8 +37,5 @@ struct ProbedClass {
 // `site_for` sees each store at most once, and gives the number that its probe passes on, which is at least 1, or
 // nothing to leave it alone. Throws Error if the class is malformed.
 ProbedClass add_probes(const ClassFile& file, FunctionRef<std::optional<uint32_t>(const Store&)> site_for);
-
-// The probe's own class file, fitted to a JDK.
-std::string probe_class_for(uint32_t jdk_major);
 
 }  // namespace heapreel::classfile
