@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/command.h"
 #include "protocol/control_client.h"
+#include "protocol/recorder_options.h"
 #include "report/control_report.h"
 
 namespace heapreel::cli {
@@ -27,7 +28,12 @@ class Control final : public Command {
 
   void declare(Usage& usage) override {
     if (verb_ == ControlVerb::kStart) {
-      usage.describe("start", "Start or resume recording a JVM that is paused", "heapreel start 4242");
+      usage.describe("start", "Start recording a JVM that is paused, or add traces to a running recording",
+                     "heapreel start 4242 --trace shop.Order.total");
+      usage.option("--trace", "PATTERN", traces_,
+                   "Log every store to this field, class or package from now on; repeatable");
+      usage.option("--mark-when", "CONDITION", mark_whens_,
+                   "Cut the mark 'when' after a store that makes it hold; repeatable");
     } else if (verb_ == ControlVerb::kStop) {
       usage.describe("stop", "Cut a last state, and pause a JVM's recorder", "heapreel stop 4242");
     } else {
@@ -40,14 +46,26 @@ class Control final : public Command {
   ExitStatus run(report::Style style) override {
     const int pid = parse_pid(pid_);
     if (verb_ == ControlVerb::kMark && name_.empty()) throw Error("a mark needs a name");
-    report::print_command_result(pid, verb_, send_command(pid, verb_, name_), style);
+    const std::string argument = verb_ == ControlVerb::kStart ? start_options().to_string() : name_;
+    report::print_command_result(pid, verb_, send_command(pid, verb_, argument), style);
     return kExitOk;
   }
 
  private:
+  protocol::RecorderOptions start_options() const {
+    protocol::RecorderOptions options;
+    for (const std::string& pattern : traces_) options.add_trace(pattern);
+    for (const std::string& condition : mark_whens_) options.add_mark_when(condition);
+    if (options.watches.empty()) return options;
+    throw Error("--mark-when on " + options.watches[0] +
+                " needs a watch, which only 'record' can set: name the field by its class, as in 'Order.total < 0'");
+  }
+
   ControlVerb verb_;
   std::string pid_;
   std::string name_;
+  std::vector<std::string> traces_;
+  std::vector<std::string> mark_whens_;
 };
 
 }  // namespace

@@ -66,6 +66,12 @@ class ObjectModel {
     return klass_in(memory.load_or_zero<uint64_t>(object + header_size_ - kWordSize));
   }
 
+  // The same for a caller that reads the word itself, from klass_word_offset().
+  uint64_t klass_word_offset() const { return has_compact_headers() ? 0 : kWordSize; }
+  Address klass_from(uint64_t word) const {
+    return header_size_ == kNarrowHeader ? widen_klass(static_cast<uint32_t>(word)) : klass_in(word);
+  }
+
   struct Extent {
     uint64_t size = 0;    // In bytes. 0 if the bytes make no object of that shape.
     uint32_t length = 0;  // Of an array.

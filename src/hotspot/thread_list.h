@@ -29,6 +29,8 @@ class ThreadList {
   // The thread's java.lang.Thread, and that of the virtual thread mounted on it. Either may be null.
   Address object(Address thread) const;
   Address mounted_object(Address thread) const;
+  // Where a thread keeps Thread.currentThread(), or its handle on releases that have one.
+  uint64_t current_object_offset() const { return mounted_.value_or(object_); }
 
   // As opposed to native code, VM code or nothing. Leaf calls out of Java code count as Java.
   bool runs_java(Address thread) const { return memory_.load_or_zero<uint32_t>(thread + state_) == in_java_; }

@@ -16,6 +16,13 @@ struct Value {
   uint64_t bits = 0;  // A primitive's bytes, zero-extended, or a reference's full address.
 
   static Value of(Address object) { return {Type::kReference, object.value}; }
+  // As a store of these bits leaves a slot of that type.
+  static Value narrowed(Type type, uint64_t bits) {
+    const unsigned width = type == Type::kBoolean     ? 1
+                           : type == Type::kReference ? 64
+                                                      : 8U << (static_cast<unsigned>(type) & 3);
+    return {type, bits & UINT64_MAX >> (64 - width)};
+  }
   bool operator==(const Value&) const = default;
 
   bool is_reference() const { return type == Type::kReference; }

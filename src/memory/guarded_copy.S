@@ -1,10 +1,11 @@
 // bool heapreel_guarded_copy(void* out, const void* in, size_t size)
-// A fault between the first two labels is resumed at the second, which returns false: see live_memory.cpp.
+// uint64_t heapreel_guarded_word(uint64_t address)
+// A fault in either is resumed at the last label, which returns 0: see live_memory.cpp.
 
         .intel_syntax noprefix
         .text
-        .globl  heapreel_guarded_copy, heapreel_guarded_copy_failed
-        .hidden heapreel_guarded_copy, heapreel_guarded_copy_failed
+        .globl  heapreel_guarded_copy, heapreel_guarded_word, heapreel_guarded_copy_failed
+        .hidden heapreel_guarded_copy, heapreel_guarded_word, heapreel_guarded_copy_failed
         .type   heapreel_guarded_copy, @function
 heapreel_guarded_copy:
         .cfi_startproc
@@ -30,6 +31,9 @@ heapreel_guarded_copy:
 3:      mov     rcx, rdx
         rep movsb
 4:      mov     eax, 1
+        ret
+heapreel_guarded_word:
+        mov     rax, [rdi]
         ret
 heapreel_guarded_copy_failed:
         xor     eax, eax

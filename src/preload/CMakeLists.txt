@@ -3,9 +3,9 @@ sources_in(sources x86)
 add_library(heapreel_instructions STATIC ${sources})
 target_link_libraries(heapreel_instructions PUBLIC heapreel_memory)
 
-sources_in(sources agent epochs faults interpose pages stores watch)
+sources_in(sources agent epochs faults interpose marks pages stores trace watch)
 add_library(heapreel_preload SHARED ${sources})
-target_link_libraries(heapreel_preload PRIVATE heapreel_instructions heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(heapreel_preload PRIVATE heapreel_classfile heapreel_instructions heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
 # Symbols are bound at load, as the loader's lazy resolver must not run in the handler or the child.
 target_link_options(heapreel_preload PRIVATE
   -static-libstdc++ -static-libgcc

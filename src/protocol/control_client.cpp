@@ -94,15 +94,13 @@ struct Unmap {
 std::unique_ptr<ControlPage, Unmap> map_page(const Target& target, const Descriptor& file) {
   struct stat status {};
   const int seals = fcntl(file.get(), F_GET_SEALS);
-  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 ||
-      status.st_size < static_cast<off_t>(sizeof(ControlPage))) {
+  if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 || status.st_size == 0)
     throw target.not_recorded();
-  }
   void* const start = mmap(nullptr, sizeof(ControlPage), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) throw Error("cannot reach " + target.name() + ": " + std::strerror(errno));
   std::unique_ptr<ControlPage, Unmap> page(static_cast<ControlPage*>(start));
   if (page->version == 0 || std::to_string(page->pid) != target.own_pid()) throw target.not_recorded();
-  if (page->version != kControlVersion)
+  if (page->version != kControlVersion || status.st_size < static_cast<off_t>(sizeof(ControlPage)))
     throw Error(target.name() + " is recorded by another release of heapreel: use that");
   return page;
 }
@@ -115,8 +113,10 @@ bool withdraw_request(ControlPage& page) {
 
 }  // namespace
 
-std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::string& mark) {
-  if (mark.size() > kMaxMarkBytes)
+std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::string& argument) {
+  if (argument.size() > kMaxArgumentBytes && verb == ControlVerb::kStart)
+    throw Error("the options of one start may be " + std::to_string(kMaxArgumentBytes) + " bytes at most");
+  if (argument.size() > kMaxMarkBytes && verb == ControlVerb::kMark)
     throw Error("a mark's name may be " + std::to_string(kMaxMarkBytes) + " bytes at most");
   const Target target(pid);
   const Descriptor file = target.open_control_file();
@@ -126,7 +126,7 @@ std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::strin
   const auto is_our_turn = [&] { return flock(file.get(), LOCK_EX | LOCK_NB) == 0 && withdraw_request(*page); };
   if (const auto why = target.await(kPatienceUntilTaken, is_our_turn)) throw Error(*why + "; nothing was done");
   page->verb = verb;
-  page->mark.set(mark);
+  page->argument.set(argument);
   page->phase = ControlPage::kAsked;
   sem_post(&page->wake);
 

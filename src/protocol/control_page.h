@@ -17,8 +17,9 @@
 namespace heapreel::protocol {
 
 inline constexpr const char* kControlName = "heapreel-control";
-inline constexpr uint32_t kControlVersion = 1;
+inline constexpr uint32_t kControlVersion = 2;
 inline constexpr size_t kMaxMarkBytes = 1024;
+inline constexpr size_t kMaxArgumentBytes = 32 << 10;
 
 enum class ControlVerb : uint32_t { kStart = 1, kStop = 2, kMark = 3 };
 
@@ -47,7 +48,7 @@ struct ControlPage {
   std::atomic<Phase> phase;
 
   ControlVerb verb;
-  SharedText<kMaxMarkBytes> mark;
+  SharedText<kMaxArgumentBytes> argument;  // A mark's name, or a start's RecorderOptions.
 
   ControlOutcome outcome;
   uint64_t epoch;         // For kDone: the state that was cut, which is on disk.

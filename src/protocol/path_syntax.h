@@ -2,6 +2,7 @@
 
 // PATH operands and the comparisons of `when`, as typed. docs/reference/states-and-paths.md has the grammar.
 
+#include <compare>
 #include <optional>
 #include <string>
 #include <vector>
@@ -58,6 +59,14 @@ struct Comparison {
   bool if_equal = false;
   bool if_greater = false;
   Literal literal;
+
+  // As in Java, null and NaN differ from everything, and are neither less nor greater.
+  bool is_satisfied_by(std::partial_ordering order) const {
+    return std::is_lt(order)   ? if_less
+           : std::is_gt(order) ? if_greater
+           : std::is_eq(order) ? if_equal
+                               : if_less && if_greater;
+  }
 
   // Throws Error.
   static Comparison parse(std::string_view text);

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
-#include "protocol/path_syntax.h"
+#include "protocol/trace_pattern.h"
 
 namespace heapreel::protocol {
 namespace {
@@ -45,7 +45,7 @@ bool parse_switch(const std::string& key, const std::optional<std::string>& valu
 
 void apply(RecorderOptions& options, std::string key, const std::optional<std::string>& value) {
   for (char& character : key) character = character == '_' ? '-' : character;
-  std::string known = "output, interval, max-size, watch";
+  std::string known = "output, interval, max-size, watch, trace, mark-when";
   for (const Switch& candidate : kSwitches) {
     if (key == candidate.key) {
       options.*candidate.member = parse_switch(key, value);
@@ -53,7 +53,8 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
     }
     known.append(", ").append(candidate.key);
   }
-  if (key != "output" && key != "interval" && key != "max-size" && key != "watch") {
+  if (key != "output" && key != "interval" && key != "max-size" && key != "watch" && key != "trace" &&
+      key != "mark-when") {
     throw Error("unknown option '" + key + "'; the options are " + known);
   }
   if (!value || value->empty()) throw Error("option '" + key + "' needs a value");
@@ -61,6 +62,14 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
   if (key == "interval") options.interval = parse_interval(*value);
   if (key == "max-size") options.max_size = parse_size(*value);
   if (key == "watch") options.add_watch(*value);
+  if (key == "trace") options.add_trace(*value);
+  if (key == "mark-when") options.add_mark_when(*value);
+}
+
+void add_once(std::vector<std::string>& items, const std::string& item, size_t most, const char* what) {
+  if (std::find(items.begin(), items.end(), item) != items.end()) return;
+  if (items.size() == most) throw Error("at most " + std::to_string(most) + " " + what);
+  items.push_back(item);
 }
 
 std::string escaped(std::string_view value) {
@@ -108,9 +117,17 @@ uint64_t parse_size(std::string_view text) {
 
 void RecorderOptions::add_watch(const std::string& path) {
   WatchPath::parse(path);
-  if (std::find(watches.begin(), watches.end(), path) != watches.end()) return;
-  if (watches.size() == kMaxWatches) throw Error("at most " + std::to_string(kMaxWatches) + " paths can be watched");
-  watches.push_back(path);
+  add_once(watches, path, kMaxWatches, "paths can be watched");
+}
+
+void RecorderOptions::add_trace(const std::string& pattern) {
+  add_once(traces, TracePattern::parse(pattern).text(), kMaxTraces, "patterns can be traced");
+}
+
+void RecorderOptions::add_mark_when(const std::string& condition) {
+  const MarkCondition parsed = MarkCondition::parse(condition);
+  if (parsed.needs_watch) add_watch(parsed.comparison.path.text);
+  add_once(mark_whens, condition, kMaxTraces, "conditions can cut marks");
 }
 
 RecorderOptions RecorderOptions::parse(std::string_view text) {
@@ -135,6 +152,8 @@ std::string RecorderOptions::to_string() const {
     if (this->*candidate.member) text.append(",").append(candidate.key);
   }
   for (const std::string& path : watches) text += ",watch=" + escaped(path);
+  for (const std::string& pattern : traces) text += ",trace=" + escaped(pattern);
+  for (const std::string& condition : mark_whens) text += ",mark-when=" + escaped(condition);
   return text;
 }
 

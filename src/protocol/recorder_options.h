@@ -11,6 +11,7 @@ namespace heapreel::protocol {
 
 inline constexpr const char* kOptionsVariable = "HEAPREEL_OPTIONS";
 inline constexpr size_t kMaxWatches = 256;
+inline constexpr size_t kMaxTraces = 256;  // And as many conditions.
 
 struct RecorderOptions {
   std::string output = "heapreel-%p.reel";
@@ -21,13 +22,18 @@ struct RecorderOptions {
   bool self_check = false;
   bool at_gc = false;
   bool paused = false;
-  std::vector<std::string> watches;  // Each is a WatchPath.
+  std::vector<std::string> watches;     // Each is a WatchPath.
+  std::vector<std::string> traces;      // Each is a TracePattern.
+  std::vector<std::string> mark_whens;  // Each is a MarkCondition.
 
-  // Ignores a path that is watched already. Throws Error.
+  // Each ignores what it has already. They throw Error.
   void add_watch(const std::string& path);
+  void add_trace(const std::string& pattern);
+  // Adds the watch that it needs, if it needs one.
+  void add_mark_when(const std::string& condition);
 
   // Reads "key=value,key", in which a backslash escapes the next character. Later keys win, but for
-  // "watch", which adds up. Throws Error.
+  // "watch", "trace" and "mark-when", which add up. Throws Error.
   static RecorderOptions parse(std::string_view text);
   std::string to_string() const;
 

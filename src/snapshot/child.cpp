@@ -156,7 +156,8 @@ void save_layout(const Job& job, format::EpochWriter& writer) {
 void save_logs(const Job& job, const Deadline& deadline, format::EpochWriter& writer) {
   for (const auto& [stream, records] :
        {std::pair(Stream::kCollections, job.collections), std::pair(Stream::kMoves, job.moves),
-        std::pair(Stream::kWrites, job.writes), std::pair(Stream::kWatches, job.watches)}) {
+        std::pair(Stream::kWrites, job.writes), std::pair(Stream::kWatches, job.watches),
+        std::pair(Stream::kTraceNames, job.trace_names), std::pair(Stream::kTraceStores, job.trace_stores)}) {
     deadline.extend();
     writer.select(stream);
     writer.append(records);

@@ -22,6 +22,8 @@ struct Job {
   format::Bytes collections;
   format::Bytes moves;
   format::Bytes watches;
+  format::Bytes trace_names;
+  format::Bytes trace_stores;
   format::Bytes roots;
 
   bool program_waits = false;   // Until the epoch is on disk.

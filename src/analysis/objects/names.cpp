@@ -3,54 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
+#include "base/nearest_names.h"
 #include "hotspot/objects/java_text.h"
 #include "protocol/path_syntax.h"
 
 namespace heapreel::analysis {
-namespace {
-
-constexpr size_t kMaxSuggestions = 3;
-
-// Levenshtein's, ignoring case.
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    size_t diagonal = row[0]++;
-    for (size_t column = 1; column < row.size(); ++column) {
-      const bool same = std::tolower(static_cast<uint8_t>(letter)) == std::tolower(static_cast<uint8_t>(b[column - 1]));
-      const size_t best = std::min({row[column] + 1, row[column - 1] + 1, diagonal + (same ? 0 : 1)});
-      diagonal = std::exchange(row[column], best);
-    }
-  }
-  return row.back();
-}
-
-class Nearest {
- public:
-  void consider(std::string_view typed, std::string_view spelling, const std::string& name) {
-    const size_t allowed = typed.size() / 4 + 1 + (typed.size() > 3 ? 1 : 0);
-    if (std::max(typed.size(), spelling.size()) - std::min(typed.size(), spelling.size()) > allowed) return;
-    if (const size_t distance = edit_distance(typed, spelling); distance <= allowed) ranked_.emplace(distance, name);
-  }
-
-  std::string phrase() const {
-    std::vector<std::string> names;
-    for (const auto& [distance, name] : ranked_) {
-      if (names.size() == kMaxSuggestions || distance > ranked_.begin()->first + 1) break;
-      if (std::count(names.begin(), names.end(), name) == 0) names.push_back(name);
-    }
-    return names.empty() ? "" : fmt::format("; did you mean {}?", fmt::join(names, " or "));
-  }
-
- private:
-  std::set<std::pair<size_t, std::string>> ranked_;
-};
-
-}  // namespace
 
 Classes classes_named(const hotspot::ClassTable& table, std::string_view typed) {
   Classes found = table.named(typed);
@@ -70,13 +29,13 @@ Classes require_classes(const hotspot::ClassTable& table, std::string_view typed
 }
 
 std::string suggest(std::string_view typed, const std::vector<std::string>& names) {
-  Nearest nearest;
+  NearestNames nearest;
   for (const std::string& name : names) nearest.consider(typed, name, name);
   return nearest.phrase();
 }
 
 std::string suggest_class(const hotspot::ClassTable& table, const std::vector<std::string>& spellings) {
-  Nearest nearest;
+  NearestNames nearest;
   for (const auto* type : table.all()) {
     const std::string& name = type->info->name;
     for (const std::string& typed : spellings) {

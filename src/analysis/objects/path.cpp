@@ -193,18 +193,6 @@ Address require_address(const State& state, const Path& path) {
   return value.is_reference() && value.address() ? value.address() : require_object(state, path).address;
 }
 
-std::optional<std::partial_ordering> compare_primitive(Value value, const Literal& literal) {
-  const bool comparable = value.type == Type::kBoolean
-                              ? literal.kind == LiteralKind::kBoolean
-                              : literal.kind == LiteralKind::kInteger || literal.kind == LiteralKind::kFraction ||
-                                    literal.kind == LiteralKind::kCharacter;
-  if (!comparable) return std::nullopt;
-  // Rounded as Java rounds it, so that a float that prints as 0.1 equals 0.1.
-  if (value.type == Type::kFloat) return value.floating() <=> static_cast<double>(static_cast<float>(literal.number));
-  if (value.type == Type::kDouble) return value.floating() <=> static_cast<double>(literal.number);
-  return static_cast<long double>(value.integer()) <=> literal.number;
-}
-
 std::optional<std::partial_ordering> compare(const ObjectReader& reader, Value value, const Literal& literal) {
   if (!value.is_reference()) return compare_primitive(value, literal);
   if (literal.kind == LiteralKind::kNull || !value.address()) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/state/state.h"
-#include "protocol/path_syntax.h"
+#include "hotspot/literal_order.h"
 
 namespace heapreel::analysis {
 
@@ -49,6 +49,6 @@ Address require_address(const State& state, const Path& path);
 // Orders a value against a literal, looking inside boxes, strings and enums. Nothing if they are of different kinds.
 std::optional<std::partial_ordering> compare(const hotspot::ObjectReader& reader, hotspot::Value value,
                                              const Literal& literal);
-std::optional<std::partial_ordering> compare_primitive(hotspot::Value value, const Literal& literal);
+using hotspot::compare_primitive;
 
 }  // namespace heapreel::analysis

@@ -75,7 +75,7 @@ void Relocations::find_missing(std::vector<uint32_t> logged, uint32_t before, ui
   uint32_t reached = before;
   for (const uint32_t number : logged) {
     // It found no room in its own epoch, and its moves must not be made again in this one.
-    if (number <= before) steps_[number].full = true;
+    if (number <= before) steps_[number] = {.full = true};
     if (number == reached + 1) reached = number;
   }
   if (reached >= last) return;
@@ -97,9 +97,10 @@ Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) co
   if (crosses_missing(from, to)) return {Whereabouts::Kind::kUnknown};
   for (auto next = steps_.upper_bound(from); next != steps_.end() && next->first <= to; ++next) {
     const Step& step = next->second;
-    if (step.full) return {Whereabouts::Kind::kUnknown};
     if (const auto destination = moved(step.moves, address)) {
       address = *destination;
+    } else if (step.full) {
+      return {Whereabouts::Kind::kUnknown};
     } else if (const Vacated* vacated = covering(step.vacated, address)) {
       return {vacated->tracking == Tracking::kExact ? Whereabouts::Kind::kAbsent : Whereabouts::Kind::kUnknown};
     }
@@ -111,7 +112,6 @@ Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) c
   if (crosses_missing(to, from)) return {Whereabouts::Kind::kUnknown};
   for (auto next = std::reverse_iterator(steps_.upper_bound(from)); next != steps_.rend() && next->first > to; ++next) {
     const Step& step = next->second;
-    if (step.full) return {Whereabouts::Kind::kUnknown};
     if (step.reversed_moves.empty()) {
       for (const Move& move : step.moves) {
         step.reversed_moves.push_back({{move.to, move.to + move.from.size()}, move.from.begin});
@@ -120,6 +120,8 @@ Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) c
     }
     if (const auto source = moved(step.reversed_moves, address)) {
       address = *source;
+    } else if (step.full) {
+      return {Whereabouts::Kind::kUnknown};
     } else if (const Vacated* vacated = covering(step.vacated, address)) {
       return {vacated->tracking == Tracking::kLost ? Whereabouts::Kind::kUnknown : Whereabouts::Kind::kAbsent};
     }

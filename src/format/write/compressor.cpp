@@ -14,10 +14,10 @@ constexpr int kRecordLevel = 1;
 
 Compressor::Compressor(std::span<char> workspace) : context_(ZSTD_initStaticCCtx(workspace.data(), workspace.size())) {}
 
-Bytes Compressor::compress(Bytes content, Content kind, char* out) {
-  const int level = kind == Content::kPages ? kPageLevel : kRecordLevel;
-  const size_t size = ZSTD_compressCCtx(context_, out, content.size(), content.data(), content.size(), level);
-  return ZSTD_isError(size) != 0 ? Bytes() : Bytes(out, size);
+Bytes Compressor::compress(Bytes content, Content kind, std::span<char> out) {
+  const int level = kind == Content::kRecords ? kRecordLevel : kPageLevel;
+  const size_t size = ZSTD_compressCCtx(context_, out.data(), out.size(), content.data(), content.size(), level);
+  return ZSTD_isError(size) != 0 ? Bytes() : Bytes(out.data(), size);
 }
 
 }  // namespace heapreel::format

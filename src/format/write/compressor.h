@@ -12,12 +12,14 @@ namespace heapreel::format {
 class Compressor {
  public:
   static constexpr size_t kWorkspaceSize = 2 << 20;
-  enum class Content { kRecords, kPages };
+  enum class Content { kRecords, kPages, kStores };
 
   explicit Compressor(std::span<char> workspace);
 
   // `out` has room for `content`. Empty if the result would be no smaller.
-  Bytes compress(Bytes content, Content kind, char* out);
+  Bytes compress(Bytes content, Content kind, char* out) { return compress(content, kind, {out, content.size()}); }
+  // Empty if the result would not fit.
+  Bytes compress(Bytes content, Content kind, std::span<char> out);
 
  private:
   ZSTD_CCtx_s* context_;

@@ -163,7 +163,10 @@ void EpochWriter::add_mark(Bytes name) {
 
 void EpochWriter::write_stream_block(Stream stream, BufferSink& records) {
   if (records.bytes().empty()) return;
-  if (!contents_.put(BlockRef{stream, write_records(records.bytes())})) error_ = EFBIG;
+  // Traced stores come compressed.
+  const uint64_t offset =
+      stream == Stream::kTraceStores ? write_block({}, records.bytes(), {}) : write_records(records.bytes());
+  if (!contents_.put(BlockRef{stream, offset})) error_ = EFBIG;
   written_.streams |= 1U << static_cast<unsigned>(stream);
   records.clear();
 }

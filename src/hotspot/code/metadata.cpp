@@ -37,6 +37,11 @@ std::optional<AddressRange> Metadata::bytecodes(Address method) const {
   return AddressRange{begin, begin + memory_.load_or_zero<uint16_t>(method_body + body_code_size_)};
 }
 
+bool Metadata::is_replaced(Address method) const {
+  const Address pool = memory_.pointer(body(method) + body_pool_);
+  return pool != class_pool(memory_.pointer(pool + pool_holder_));
+}
+
 uint32_t Metadata::max_locals(Address method) const {
   return memory_.load_or_zero<uint16_t>(body(method) + body_max_locals_);
 }

@@ -37,6 +37,8 @@ class Metadata {
 
   // Where a method's bytecodes lie; empty for a native one. Nothing if `method` is no method.
   std::optional<AddressRange> bytecodes(Address method) const;
+  // Whether its class has been redefined since, so that only activations from before that still run it.
+  bool is_replaced(Address method) const;
   uint32_t max_locals(Address method) const;
 
   // Differs between two methods that had the same address one after the other, but for a rare coincidence.

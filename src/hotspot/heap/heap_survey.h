@@ -29,8 +29,10 @@ class HeapSurvey {
   // A count that grows with each collection that JVMTI may not announce, as for a heap dump, and never without objects
   // moving. G1 announces its young collections, and on JDK 8 counts a cleanup among them.
   // On an untested release every collection counts, as the place of the other count is a guess.
-  uint32_t moving_collections() const {
-    return collector_ == format::Collector::kG1 && vm_.release().is_tested ? full_collections() : collections();
+  uint32_t moving_collections() const { return memory_.load_or_zero<uint32_t>(moving_collections_address()); }
+  Address moving_collections_address() const {
+    const bool only_full = collector_ == format::Collector::kG1 && vm_.release().is_tested;
+    return heap_ + collections_ + (only_full ? vm_.release().heap.full_collections : 0);
   }
 
   // Whether regions can be freed in a pause that JVMTI does not announce.

@@ -22,6 +22,7 @@ class LiveObjects {
   // Both take a java.lang.Thread. The name is UTF-8, cut to fit; a thread with none is called "#" and its id.
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   int64_t thread_id(Address thread) const { return memory_.load_or_zero<int64_t>(thread + thread_id_); }
+  uint32_t thread_name_offset() const { return thread_name_; }
 
  private:
   Address reference_at(Address slot) const {

@@ -29,6 +29,7 @@ class ClassReader {
   Address find(format::Bytes name) const;
   uint32_t field_offset(Address klass, format::Bytes name) const;
 
+  Address super_of(Address klass) const { return memory_.pointer(klass + super_); }
   bool is_named(Address klass, format::Bytes name) const {
     return metadata_.symbol_equals(metadata_.class_name(klass), name);
   }

@@ -9,6 +9,7 @@
 #include "preload/agent/jvm_check.h"
 #include "preload/agent/reel_binding.h"
 #include "preload/agent/sudden_death.h"
+#include "preload/agent/tracing.h"
 #include "preload/agent/vm_log.h"
 #include "preload/epochs/recorder.h"
 #include "preload/interpose/interpose.h"
@@ -20,6 +21,9 @@ namespace {
 
 using protocol::ControlVerb;
 using Wait = CutRequests::Wait;
+
+// The state from which on a trace that was added to a running recording is whole.
+constexpr const char* kTraceMark = "trace";
 
 // Never destroyed: threads keep faulting while the process exits.
 Recorder* recorder = nullptr;
@@ -167,9 +171,11 @@ jobject system_thread_group(JNIEnv* env) {
 // start.
 class RecorderSwitch {
  public:
-  RecorderSwitch(JavaVM* java, JNIEnv* env, const hotspot::Vm& vm) : java_(java), env_(env), vm_(vm) {}
+  RecorderSwitch(JavaVM* java, JNIEnv* env, const hotspot::Vm& vm, protocol::RecorderOptions options)
+      : java_(java), env_(env), vm_(vm), options_(std::move(options)) {}
 
-  std::optional<uint64_t> start(Wait wait) {
+  // `more` has traces to add.
+  std::optional<uint64_t> start(Wait wait, const protocol::RecorderOptions& more = {}) {
     const bool is_first = jvmti_ == nullptr;
     if (is_first) {
       jvmtiEnv* const jvmti = connect(java_);
@@ -182,7 +188,13 @@ class RecorderSwitch {
       bind_loaded_reels(jvmti, env_);
       watch_for_sudden_death(*recorder, vm_.structs, Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
       jvmti_ = jvmti;
+      try {
+        add_traces(env_, *recorder, options_);
+      } catch (const Error& error) {
+        complain({error.what(), "; recording goes on without"});
+      }
     }
+    add_traces(env_, *recorder, more);
     follow_collections(jvmti_, JVMTI_ENABLE);
     const std::optional<uint64_t> epoch = recorder->requests().start(env_, wait);
     // Only now, so that a call that failed just before the binding has had time to say so.
@@ -191,19 +203,21 @@ class RecorderSwitch {
   }
 
   // As ControlServer::Obey.
-  std::optional<uint64_t> obey(ControlVerb verb, const std::string& mark) {
+  std::optional<uint64_t> obey(ControlVerb verb, const std::string& argument) {
     require_recorder();
     std::optional<uint64_t> epoch;
     if (verb == ControlVerb::kStart) {
-      if (recorder->state().is_recording()) return std::nullopt;
-      epoch = start(Wait::kUntilDone);
+      const auto more = protocol::RecorderOptions::parse(argument);
+      const bool is_recording = recorder->state().is_recording();
+      if (is_recording && !add_traces(env_, *recorder, more)) return std::nullopt;
+      epoch = is_recording ? recorder->requests().mark(kTraceMark, Wait::kUntilDone) : start(Wait::kUntilDone, more);
     } else if (verb == ControlVerb::kStop) {
       if (!recorder->state().is_recording()) return std::nullopt;
       epoch = recorder->requests().stop(Wait::kUntilDone);
       if (!recorder->state().is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
     } else if (verb == ControlVerb::kMark) {
       if (!recorder->state().is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
-      epoch = recorder->requests().mark(mark, Wait::kUntilDone);
+      epoch = recorder->requests().mark(argument, Wait::kUntilDone);
     } else {
       throw Error("its recorder does not know this command");
     }
@@ -223,6 +237,7 @@ class RecorderSwitch {
   JavaVM* java_;
   JNIEnv* env_;
   const hotspot::Vm& vm_;
+  const protocol::RecorderOptions options_;
   jvmtiEnv* jvmti_ = nullptr;
 };
 
@@ -254,7 +269,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
       check_jvm(env, *vm);
       control.emplace(options.paused);
       recorder = new Recorder(*vm, options, java_version(env), control->wake());
-      recorder_switch.emplace(java, env, *vm);
+      recorder_switch.emplace(java, env, *vm, options);
       if (!options.paused) recorder_switch->start(Wait::kNo);
     } catch (const std::exception&) {
       if (env != nullptr) java->DetachCurrentThread();
@@ -264,7 +279,9 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
     // Detaching would block for good once the VM is exiting, and a thread must not end while attached.
     for (;;) {
       recorder->scheduler().keep_time(env);
-      control->serve([&](ControlVerb verb, const std::string& mark) { return recorder_switch->obey(verb, mark); });
+      serve_tracing(env, *recorder);
+      control->serve(
+          [&](ControlVerb verb, const std::string& argument) { return recorder_switch->obey(verb, argument); });
     }
   }).detach();
   has_started.get();

@@ -46,7 +46,7 @@ void ControlServer::serve(Obey obey) const {
   ControlPage::Phase asked = ControlPage::kAsked;
   if (!page_->phase.compare_exchange_strong(asked, ControlPage::kTaken)) return;
   try {
-    const std::optional<uint64_t> epoch = obey(page_->verb, page_->mark.get());
+    const std::optional<uint64_t> epoch = obey(page_->verb, page_->argument.get());
     page_->outcome = epoch ? ControlOutcome::kDone : ControlOutcome::kAlreadySo;
     page_->epoch = epoch.value_or(0);
   } catch (const std::exception& error) {

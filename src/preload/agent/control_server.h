@@ -11,7 +11,7 @@ namespace heapreel::preload {
 class ControlServer {
  public:
   // Returns the state that it cut, or nothing if there was nothing to do. Throws Error to refuse.
-  using Obey = FunctionRef<std::optional<uint64_t>(protocol::ControlVerb, const std::string& mark)>;
+  using Obey = FunctionRef<std::optional<uint64_t>(protocol::ControlVerb, const std::string& argument)>;
 
   // Where the system refuses a memfd, no client can reach the page. If `required`, that throws Error.
   explicit ControlServer(bool required);

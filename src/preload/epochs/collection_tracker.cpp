@@ -137,7 +137,7 @@ bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
 }
 
 // Without their moves, a store of a new object could not be told from one that was overwritten.
-void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces after) {
+void CollectionTracker::follow_stored_newborns(format::Bytes writes, std::span<const Address> named, Spaces after) {
   std::vector<Address> held;
   format::for_each<format::Write>(writes, [&](const format::Write& write) {
     for (const uint64_t word : format::item_at<format::Registers>(write.registers, 0)) {
@@ -146,6 +146,13 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
       }
     }
   });
+  // Traced stores name millions, nearly all of them dead by now.
+  for (const Space& space : newborn_) {
+    for (auto object = std::ranges::lower_bound(named, space.range.begin);
+         object != named.end() && *object < space.range.end; ++object) {
+      if (ObjectModel::is_forwarded(memory::LiveMemory::word_at(*object))) held.push_back(*object);
+    }
+  }
   std::sort(held.begin(), held.end());
   Address next;
   for (const Address object : held) {
@@ -154,8 +161,17 @@ void CollectionTracker::follow_stored_newborns(format::Bytes writes, Spaces afte
     if (!move || move->to == object || covering(after, move->to) == nullptr) continue;
     if (!model_.has_compact_headers() && objects_.klass_of(move->to) != objects_.klass_of(object)) continue;
     add_move(*move);
+    if (!named.empty()) newborn_moves_.push_back(*move);
     next = move->from.end;
   }
+  flush_moves();
+}
+
+void CollectionTracker::follow_through_full_collection(const NamedObjects& named) {
+  named.for_each_held([&](Address from, Address to) {
+    const uint64_t size = model_.measure(vm_.structs.memory(), to, shape_of(objects_.klass_of(to))).size;
+    if (size != 0) add_move({{from, from + size}, to});
+  });
   flush_moves();
 }
 
@@ -187,19 +203,26 @@ void CollectionTracker::track(const Space& space, Spaces after, CollectionKind k
   newborn_.push_back({{known_end, space.range.end}, space.kind});
 }
 
-CollectionKind CollectionTracker::end_pause(Spaces before, Spaces after, format::Bytes writes, uint64_t time_ns) {
+CollectionKind CollectionTracker::end_pause(Spaces before, Spaces after, format::Bytes writes, NamedObjects* named,
+                                            uint64_t time_ns) {
   collection_.kind = classify(before, after);
   collection_.end_ns = time_ns;
   collection_.used_after = total_size(after);
 
   shapes_.fill({});
   newborn_.clear();
+  newborn_moves_.clear();
   if (collection_.kind != CollectionKind::kFull) {
     for (const Space& space : before) track(space, after, collection_.kind);
   }
   // Readers take a missing collection for a full one, so it must be missing whenever one of its ranges is.
   if (collections_.room() > kRoomForFrees) collections_.put(collection_);
-  if (!newborn_.empty()) follow_stored_newborns(writes, after);
+  if (!newborn_.empty())
+    follow_stored_newborns(writes, named != nullptr ? named->before_pause() : std::span<Address>(), after);
+  if (named != nullptr) {
+    if (collection_.kind == CollectionKind::kFull) follow_through_full_collection(*named);
+    named->end_pause(after, newborn_moves_, collection_.kind != CollectionKind::kOther);
+  }
   if (collection_.kind != CollectionKind::kOther) known_.assign(after.begin(), after.end());
   last_seen_.assign(after.begin(), after.end());
   return collection_.kind;

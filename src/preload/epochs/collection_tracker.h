@@ -5,6 +5,7 @@
 #include "format/moves.h"
 #include "hotspot/live/live_objects.h"
 #include "preload/stores/record_log.h"
+#include "preload/trace/named_objects.h"
 
 namespace heapreel::preload {
 
@@ -21,8 +22,10 @@ class CollectionTracker {
   // Objects in these spaces are part of a state, so their moves matter from now on.
   void note_state(Spaces spaces);
   void begin_pause(Spaces before, uint64_t time_ns);
-  // `writes` are those logged since the last pause or state. Returns what kind of pause it was.
-  format::CollectionKind end_pause(Spaces before, Spaces after, format::Bytes writes, uint64_t time_ns);
+  // `writes` are those logged since the last pause or state. `named` is null if nothing is traced. Returns what kind of
+  // pause it was.
+  format::CollectionKind end_pause(Spaces before, Spaces after, format::Bytes writes, NamedObjects* named,
+                                   uint64_t time_ns);
 
  private:
   void note_unannounced_frees(Spaces now);
@@ -33,7 +36,8 @@ class CollectionTracker {
   hotspot::Shape shape_of(Address klass);
   std::optional<format::Move> whereabouts(Address object);
   uint64_t plain_size(const char* object, bool forwarded);
-  void follow_stored_newborns(format::Bytes writes, Spaces after);
+  void follow_stored_newborns(format::Bytes writes, std::span<const Address> named, Spaces after);
+  void follow_through_full_collection(const NamedObjects& named);
   bool add_move(format::Move move);
   bool flush_moves();
   void vacate(AddressRange range, format::Tracking tracking);
@@ -46,6 +50,7 @@ class CollectionTracker {
   std::vector<format::Space> known_;  // As of the last state or moving collection.
   std::vector<format::Space> last_seen_;
   std::vector<format::Space> newborn_;  // What this pause emptied without a walk.
+  std::vector<format::Move> newborn_moves_;
   format::Collection collection_;
   uint32_t collections_before_ = 0;
   uint32_t full_collections_before_ = 0;

@@ -68,6 +68,15 @@ std::optional<uint64_t> CutRequests::mark(const std::string& name, Wait wait) {
   return await_requested_state(wait);
 }
 
+void CutRequests::await_last_state() {
+  state_.attempt([&] { saver_.await_child(); });
+}
+
+void CutRequests::in_safepoint(JNIEnv* env, FunctionRef<void()> action) {
+  const std::lock_guard request(queue_.turn);
+  state_.attempt([&] { queue_.safepoint->run(env, [&] { state_.attempt(action); }); });
+}
+
 void CutRequests::note_out_of_memory(JNIEnv* env) {
   if (!state_.is_recording() || is_listing_roots || !out_of_memory_.note_error(now_ns())) return;
   const std::lock_guard request(queue_.turn);
@@ -105,6 +114,9 @@ void CutRequests::end_with(Ending ending, FunctionRef<void()> cut_last_state) {
     }
   }
   state_.ending().flush();
+  // Near names take memory, which a JVM that has crashed cannot be asked for.
+  if (Tracer* const tracer = tracer_; was_recording && tracer != nullptr && ending == Ending::kExit)
+    tracer->complain_of_unmatched();
   const Gate::Closed closed(state_.gate());
   state_.end(closed, "");
   if (was_recording && watches_.watcher() != nullptr) watches_.watcher()->complain_of_unresolved(closed);

@@ -13,20 +13,25 @@ class CutRequests {
   using Ending = format::Ending::Kind;
 
   CutRequests(RecordingState& state, Watches& watches, EpochSaver& saver, EpochClock& clock, Cutter& cutter,
-              SafepointQueue& queue, Scheduler& scheduler)
+              SafepointQueue& queue, Scheduler& scheduler, const TracerSlot& tracer)
       : state_(state),
         watches_(watches),
         saver_(saver),
         clock_(clock),
         cutter_(cutter),
         queue_(queue),
-        scheduler_(scheduler) {}
+        scheduler_(scheduler),
+        tracer_(tracer) {}
 
   // On any attached thread. Each returns once its state is fixed. With Wait::kUntilDone it also waits for the disk, and
   // gives the epoch unless that state was lost or never cut.
   std::optional<uint64_t> start(JNIEnv* env, Wait wait);
   std::optional<uint64_t> stop(Wait wait);
   std::optional<uint64_t> mark(const std::string& name, Wait wait);
+  // So that the next mark has nothing to wait for.
+  void await_last_state();
+  // Cuts nothing.
+  void in_safepoint(JNIEnv* env, FunctionRef<void()> action);
 
   // On the thread whose allocation failed, before the error is thrown.
   void note_out_of_memory(JNIEnv* env);
@@ -54,6 +59,7 @@ class CutRequests {
   Cutter& cutter_;
   SafepointQueue& queue_;
   Scheduler& scheduler_;
+  const TracerSlot& tracer_;
   OutOfMemoryWatch out_of_memory_;
 };
 

@@ -24,6 +24,8 @@ bool Cutter::cut(const Cut& request, Wait wait) {
     return false;
   }
 
+  const Tracer::Barred barred(logs_.tracer);
+  if (barred.tracer() != nullptr) barred.tracer()->flush(barred);
   // Protect first, then fork: native code in a critical section keeps writing, and must wait at the gate from here on.
   const Gate::Closed closed(state_.gate());
   if (state_.has_ended() || !(state_.is_started() || request.cause == Cause::kStart)) return false;
@@ -38,7 +40,7 @@ bool Cutter::cut(const Cut& request, Wait wait) {
   }
   fix_state(lock, closed, request, now);
 
-  snapshot::Job job = end_epoch(lock, closed, request, now);
+  snapshot::Job job = end_epoch(lock, barred, closed, request, now);
   job.program_waits = hold || request.cause == Cause::kExit;
   const PageBitmap& forked = saver_.fork_child(lock, job, hold);
   used_.begin_epoch(closed, forked);
@@ -49,6 +51,7 @@ bool Cutter::cut(const Cut& request, Wait wait) {
     saver_.outwait_child(lock);
   }
   follow_cut(closed, request, now);
+  if (barred.tracer() != nullptr) barred.tracer()->sites().set_switch(state_.is_recording());
   state_.wake_scheduler();
   return true;
 }
@@ -76,15 +79,16 @@ void Cutter::fix_state(const Lock& lock, const Gate::Closed& closed, const Cut& 
   pauses_.note_state(closed);
 }
 
-snapshot::Job Cutter::end_epoch(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now) {
+snapshot::Job Cutter::end_epoch(const Lock& lock, const Tracer::Barred& barred, const Gate::Closed& closed,
+                                const Cut& request, uint64_t now) {
   format::IndexEntry& counts = saver_.uncommitted(lock);
   faults_.end_epoch(closed, counts);
   counts.tracking_ns += pauses_.take_tracking_ns(closed);
-  snapshot::Job job{.entry = counts,
-                    .mark = request.mark,
-                    .roots = request.roots.value_or(""),
-                    .pause_start_ns = request.pause_start_ns};
+  snapshot::Job job{
+      .mark = request.mark, .roots = request.roots.value_or(""), .pause_start_ns = request.pause_start_ns};
   logs_.hand_over(closed, job);
+  if (barred.tracer() != nullptr) barred.tracer()->end_epoch(barred, counts, job);
+  job.entry = counts;
   used_.describe(closed, job);
   job.entry.cause = request.cause;
   job.entry.time_ns = now - state_.start_ns();

@@ -42,7 +42,8 @@ class Cutter {
 
   uint64_t choose_pages(const Lock& lock, const Gate::Closed& closed);
   void fix_state(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
-  snapshot::Job end_epoch(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
+  snapshot::Job end_epoch(const Lock& lock, const Tracer::Barred& barred, const Gate::Closed& closed,
+                          const Cut& request, uint64_t now);
   void follow_cut(const Gate::Closed& closed, const Cut& request, uint64_t now);
 
   const bool self_check_;

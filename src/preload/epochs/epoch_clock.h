@@ -37,7 +37,9 @@ class EpochClock {
   void note_collection(uint64_t now) { last_collection_ = now; }
 
   // The schedule makes up for early and late cuts, but not for a long delay.
-  void note_scheduled_cut(uint64_t now) { schedule(now, std::max(due_ + interval_ * 5 / 2, now) - interval_ * 3 / 2); }
+  void note_scheduled_cut(uint64_t now) {
+    schedule(now, interval_ == 0 ? kNever : std::max(due_ + interval_ * 5 / 2, now) - interval_ * 3 / 2);
+  }
   void note_other_cut(uint64_t now) { schedule(now, interval_ == 0 ? kNever : now + interval_); }
 
   // No cut is due before `time`.

@@ -24,6 +24,7 @@ void EpochLogs::hand_over(const Gate::Closed& /*closed*/, snapshot::Job& job) {
 
 void EpochLogs::drop_committed() {
   for (RecordLog* log : {&writes, &collections, &moves, &watches}) log->drop_committed();
+  if (Tracer* const present = tracer) present->drop_committed();
 }
 
 }  // namespace heapreel::preload

@@ -2,6 +2,7 @@
 
 #include "preload/pages/gate.h"
 #include "preload/stores/record_log.h"
+#include "preload/trace/tracer.h"
 #include "protocol/recorder_options.h"
 #include "snapshot/job.h"
 
@@ -20,6 +21,7 @@ struct EpochLogs {
   RecordLog collections;
   RecordLog moves;
   RecordLog watches;
+  TracerSlot tracer = nullptr;  // It has logs of its own.
 };
 
 }  // namespace heapreel::preload

@@ -14,6 +14,10 @@ void PauseFollower::note_untracked_moves(const Gate::Closed& closed, uint64_t no
   const uint64_t time = now - state_.start_ns();
   if (!state_.collections().in_pause()) tracker_.begin_pause(used_.spaces(closed), time);
   count_collection(closed);
+  if (const Tracer::Barred barred(logs_.tracer); barred.tracer() != nullptr) {
+    barred.tracer()->note_collection(barred);
+    barred.tracer()->named_objects(barred).forget();
+  }
   logs_.collections.put(format::Collection{state_.collections().counted(), format::CollectionKind::kFull, time, time});
 }
 
@@ -24,11 +28,13 @@ void PauseFollower::note_unannounced_collections(const Gate::Closed& closed, uin
 
 void PauseFollower::begin_pause() {
   const uint64_t now = now_ns();
+  const Tracer::Barred& barred = barred_.emplace(logs_.tracer);
   const Gate::Closed closed(state_.gate());
   note_unannounced_collections(closed, now);
   vm_.heap.spaces(spaces_before_pause_);
   tracker_.begin_pause(spaces_before_pause_, now - state_.start_ns());
   state_.collections().begin_pause(closed, spaces_before_pause_);
+  if (barred.tracer() != nullptr) barred.tracer()->named_objects(barred).begin_pause(spaces_before_pause_);
   watches_.tell(closed, [&](Watcher& watcher) { watcher.begin_pause(closed); });
   tracking_ns_ += now_ns() - now;
 }
@@ -37,7 +43,12 @@ format::CollectionKind PauseFollower::end_pause(uint64_t now) {
   const Gate::Closed closed(state_.gate());
   count_collection(closed);
   used_.survey_spaces(closed);
-  const auto kind = tracker_.end_pause(spaces_before_pause_, used_.spaces(closed), logs_.writes.take_recent(),
+  NamedObjects* named = nullptr;
+  if (barred_ && barred_->tracer() != nullptr) {
+    barred_->tracer()->note_collection(*barred_);
+    named = &barred_->tracer()->named_objects(*barred_);
+  }
+  const auto kind = tracker_.end_pause(spaces_before_pause_, used_.spaces(closed), logs_.writes.take_recent(), named,
                                        now - state_.start_ns());
   watches_.tell(closed, [&](Watcher& watcher) { watcher.end_pause(closed, kind != format::CollectionKind::kYoung); });
   return kind;

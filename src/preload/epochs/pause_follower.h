@@ -27,7 +27,10 @@ class PauseFollower {
   // Ends a pause that no cut follows. `since` is when end_pause() was done.
   void protect_after_pause(uint64_t since);
 
-  // Inside a safepoint.
+  // The last thing in any pause, even one in which the recording ended.
+  void admit_probes() { barred_.reset(); }
+
+  // Inside a safepoint, with probes barred.
   void note_unannounced_collections(const Gate::Closed& closed, uint64_t now);
   // Readers take this for a full collection, across which they match objects and trust no address.
   void note_untracked_moves(const Gate::Closed& closed, uint64_t now);
@@ -49,6 +52,7 @@ class PauseFollower {
   Watches& watches_;
   CollectionTracker tracker_;
   std::vector<format::Space> spaces_before_pause_;
+  std::optional<Tracer::Barred> barred_;  // For the length of a pause.
   uint64_t tracking_ns_ = 0;
 };
 

@@ -24,9 +24,10 @@ format::Run describe_run(const hotspot::Vm& vm, const protocol::RecorderOptions&
 Recorder::Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& options, const std::string& jdk, sem_t& wake)
     : vm_(vm),
       options_(options),
+      wake_(wake),
       state_(vm.heap, protection_, wake),
       scheduler_(vm.heap, options.at_gc, wake, state_, used_, watches_, faults_, pauses_, saver_, clock_, cutter_,
-                 queue_) {
+                 queue_, logs_.tracer) {
   directory_ = create_recording(options, describe_run(vm, options, jdk), vm.layout);
   state_.ending().keep_in(*directory_);
   clock_.note_collection(state_.start_ns());
@@ -36,7 +37,8 @@ Recorder::Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& optio
 
 std::unique_ptr<Watcher> Recorder::make_watcher() {
   if (options_.watches.empty()) return nullptr;
-  return std::make_unique<Watcher>(vm_, objects_, options_.watches, protection_, dirty_, logs_.watches,
+  for (const std::string& text : options_.mark_whens) conditions_.add(text, 0);
+  return std::make_unique<Watcher>(vm_, objects_, options_.watches, conditions_, protection_, dirty_, logs_.watches,
                                    state_.start_ns());
 }
 

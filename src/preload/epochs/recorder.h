@@ -19,12 +19,16 @@ class Recorder {
   Watches& watches() { return watches_; }
   Scheduler& scheduler() { return scheduler_; }
   CutRequests& requests() { return requests_; }
+  MarkConditions& conditions() { return conditions_; }
+  TracerSlot& tracer() { return logs_.tracer; }
+  Tracer::Setup tracer_setup() { return {vm_, objects_, state_, conditions_, options_.max_size, wake_}; }
 
  private:
   std::unique_ptr<Watcher> make_watcher();
 
   const hotspot::Vm& vm_;
   const protocol::RecorderOptions options_;
+  sem_t& wake_;
   const hotspot::LiveObjects objects_{vm_};
   std::optional<format::HeldDirectory> directory_;  // Made last, once all else is known to work.
 
@@ -34,7 +38,8 @@ class Recorder {
   RecordingState state_;
   EpochLogs logs_{options_, vm_.heap.reserved().size()};
   WriteLogger logger_{vm_, objects_, logs_.writes};
-  Watches watches_{state_, make_watcher()};
+  MarkConditions conditions_;
+  Watches watches_{state_, conditions_, make_watcher()};
   FaultHandler faults_{options_, state_, protection_, dirty_, logger_, watches_};
 
   // How to cut.
@@ -47,7 +52,7 @@ class Recorder {
   // When to cut.
   SafepointQueue queue_;
   Scheduler scheduler_;
-  CutRequests requests_{state_, watches_, saver_, clock_, cutter_, queue_, scheduler_};
+  CutRequests requests_{state_, watches_, saver_, clock_, cutter_, queue_, scheduler_, logs_.tracer};
 };
 
 }  // namespace heapreel::preload

@@ -20,8 +20,8 @@ void visit_roots(jvmtiEnv* jvmti, jint filter, RootVisitor visit) {
 }
 
 // JVMTI hides addresses, but the tag lies in a private structure, just after the object's address and size.
-Address object_beside(const jlong* tag, jlong size) {
-  return tag[-1] == size ? Address(tag[-2]) : Address();
+Address object_beside(const hotspot::Release& release, const jlong* tag, jlong size) {
+  return tag[release.tag.size] == size ? Address(tag[release.tag.object]) : Address();
 }
 
 }  // namespace
@@ -64,7 +64,7 @@ void Safepoint::run_with_roots(FunctionRef<void(std::optional<format::Bytes>)> a
       action(is_whole && !threads_by_id.empty() ? std::optional<format::Bytes>(roots.bytes()) : std::nullopt);
       return false;
     }
-    format::Root root{RootKind::kOther, object_beside(tag, size)};
+    format::Root root{RootKind::kOther, object_beside(vm_.structs.release(), tag, size)};
     is_whole = is_whole && vm_.heap.reserved().contains(root.object) && objects_.klass_of(root.object);
     if (!is_whole) return true;
     if (kind == JVMTI_HEAP_REFERENCE_THREAD || kind == JVMTI_HEAP_REFERENCE_OTHER) {

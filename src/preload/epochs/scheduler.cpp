@@ -8,6 +8,7 @@ namespace {
 using format::Cause;
 
 constexpr uint64_t kChildPollNs = 5'000'000;
+constexpr uint64_t kTraceCutRetryNs = 100'000'000;
 // Lets a burst of the collector's writes finish, rather than protect pages under it.
 constexpr uint64_t kReprotectionDelayNs = 5'000'000;
 
@@ -20,6 +21,7 @@ void Scheduler::rearm_watches(JNIEnv* env) {
   }
   const std::lock_guard request(queue_.turn);
   queue_.safepoint->run(env, [&] {
+    const Tracer::Barred barred(tracer_);
     const Gate::Closed closed(state_.gate());
     pauses_.note_unannounced_collections(closed, now_ns());
     watches_.tell(closed, [&](Watcher& watcher) { watcher.catch_up(closed); });
@@ -44,6 +46,22 @@ void Scheduler::cut_on_clock(JNIEnv* env) {
   });
 }
 
+bool Scheduler::is_trace_log_filling() const {
+  const Tracer* const tracer = tracer_;
+  return tracer != nullptr && tracer->wants_cut();
+}
+
+void Scheduler::cut_for_trace_log(JNIEnv* env) {
+  const std::lock_guard request(queue_.turn);
+  const uint64_t asked = now_ns();
+  bool is_cut = false;
+  queue_.safepoint->run(env, [&] {
+    state_.attempt([&] { is_cut = is_trace_log_filling() && cutter_.cut({Cause::kClock, asked}, Wait::kNo); });
+  });
+  if (is_cut) clock_.note_other_cut(now_ns());
+  if (!is_cut) trace_cut_after_ = now_ns() + kTraceCutRetryNs;
+}
+
 void Scheduler::sleep_until(uint64_t time_ns) {
   const timespec time = to_timespec(time_ns);
   sem_clockwait(&wake_, CLOCK_MONOTONIC, &time);
@@ -64,8 +82,9 @@ void Scheduler::keep_time(JNIEnv* env) {
     if (faults_.wants_reprotection() || watches_need_arming())
       reprotect_at_ = std::min(reprotect_at_, now + kReprotectionDelayNs);
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
+    if (idle && is_trace_log_filling() && now >= trace_cut_after_) return cut_for_trace_log(env);
     if (idle && used_.prefault_some()) return;
-    sleep_until(std::min(reprotect_at_, idle ? clock_.deadline() : now + kChildPollNs));
+    sleep_until(std::min(reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs));
   });
 }
 
@@ -91,6 +110,7 @@ void Scheduler::end_pause() {
     if (is_due && cutter_.cut({Cause::kClock, tracked}, Wait::kNo)) return;
     pauses_.protect_after_pause(tracked);
   });
+  pauses_.admit_probes();
 }
 
 }  // namespace heapreel::preload

@@ -11,7 +11,7 @@ class Scheduler {
  public:
   Scheduler(const hotspot::HeapSurvey& heap, bool at_gc, sem_t& wake, RecordingState& state, UsedHeap& used,
             Watches& watches, FaultHandler& faults, PauseFollower& pauses, EpochSaver& saver, EpochClock& clock,
-            Cutter& cutter, SafepointQueue& queue)
+            Cutter& cutter, SafepointQueue& queue, const TracerSlot& tracer)
       : heap_(heap),
         at_gc_(at_gc),
         wake_(wake),
@@ -23,7 +23,8 @@ class Scheduler {
         saver_(saver),
         clock_(clock),
         cutter_(cutter),
-        queue_(queue) {}
+        queue_(queue),
+        tracer_(tracer) {}
 
   // The work of the recorder's own thread, to be called again and again. Returns at the latest when `wake` is posted.
   void keep_time(JNIEnv* env);
@@ -39,6 +40,8 @@ class Scheduler {
   using Wait = EpochSaver::Wait;
 
   void cut_on_clock(JNIEnv* env);
+  bool is_trace_log_filling() const;
+  void cut_for_trace_log(JNIEnv* env);
   void rearm_watches(JNIEnv* env);
   void sleep_until(uint64_t time_ns);
 
@@ -54,7 +57,10 @@ class Scheduler {
   EpochClock& clock_;
   Cutter& cutter_;
   SafepointQueue& queue_;
-  uint64_t reprotect_at_ = EpochClock::kNever;  // The recorder's thread alone uses this.
+  const TracerSlot& tracer_;
+  // The recorder's thread alone uses these.
+  uint64_t reprotect_at_ = EpochClock::kNever;
+  uint64_t trace_cut_after_ = 0;
 };
 
 }  // namespace heapreel::preload

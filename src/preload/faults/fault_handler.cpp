@@ -29,6 +29,7 @@ bool FaultHandler::handle(Address address, ucontext_t& context) {
     return false;
   if (protection_.is_trapped(address)) {
     handle_trapped_store(address, context);
+    if (!logger_.on_collector_thread()) watches_.await_mark();
     return true;
   }
   const bool by_collector = logger_.on_collector_thread();

@@ -70,7 +70,7 @@ int32_t WriteLogger::bci_of_compare_and_set(const hotspot::JavaFrame& frame, Add
   return may_initialise && !vm_.code.in_interpreter(pc) ? -1 : frame.bci - 1;
 }
 
-hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted& interrupted, bool is_compare_and_set,
+hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted* interrupted, bool is_compare_and_set,
                                      std::span<uint64_t> keys, format::Write& write) {
   hotspot::JavaFrame innermost;
   size_t depth = 0;
@@ -85,7 +85,7 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
     return depth != call_depth;
   };
   const auto visit = [&](hotspot::JavaFrame frame) {
-    if (depth == 0 && is_compare_and_set) frame.bci = bci_of_compare_and_set(frame, interrupted.pc);
+    if (depth == 0 && is_compare_and_set) frame.bci = bci_of_compare_and_set(frame, interrupted->pc);
     const uint64_t key = depth < keys.size() ? frames_.key_for(frame, generation_, log_) : 0;
     if (key == 0) return false;
     if (depth == 0) innermost = frame;
@@ -97,9 +97,15 @@ hotspot::JavaFrame WriteLogger::walk(Address thread, const hotspot::Interrupted&
     }
     return true;
   };
-  write.stack_status = vm_.stacks.walk(thread, &interrupted, visit, recall);
+  write.stack_status = vm_.stacks.walk(thread, interrupted, visit, recall);
   write.frames = format::as_bytes(keys.first(depth));
   return innermost;
+}
+
+format::Write WriteLogger::walk_from_call(std::span<uint64_t> keys) {
+  format::Write write;
+  walk(current_thread(), nullptr, false, keys, write);
+  return write;
 }
 
 format::Bytes WriteLogger::frames_before(const hotspot::JavaFrame& innermost, std::span<uint64_t> keys) {
@@ -148,7 +154,7 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, bool object
   Instruction instruction(context);
   std::array<uint64_t, kMaxFrames> keys;
   const hotspot::JavaFrame innermost =
-      thread ? walk(thread, interrupted, instruction.compare_width() != 0, keys, write) : hotspot::JavaFrame();
+      thread ? walk(thread, &interrupted, instruction.compare_width() != 0, keys, write) : hotspot::JavaFrame();
 
   std::array<uint64_t, kMaxInlinedFrames> earlier;
   note_compilation(innermost, write, earlier);

@@ -29,6 +29,8 @@ class WriteLogger {
                  FunctionRef<bool()> open_page);
   // With the gate closed. Gives the key of the thread, instruction and stack, which it logs unless it has done so.
   uint64_t log_site(const format::Write& write, ucontext_t& context);
+  // For a thread that has called out of Java. Gives only its frames, which it keeps in `keys`, and their status.
+  format::Write walk_from_call(std::span<uint64_t> keys);
   void log_collector_write(const format::CollectorWrite& write) { log_.put(write); }
 
   // With the gate closed. The first is for when classes may have been unloaded.
@@ -47,7 +49,7 @@ class WriteLogger {
   uint64_t memo_key(uint64_t place, const hotspot::Blob& blob) const;
   int32_t bci_of_compare_and_set(const hotspot::JavaFrame& frame, Address pc) const;
   // Sets the frames of `write`, which it keeps in `keys`. Returns the innermost one.
-  hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted& interrupted, bool is_compare_and_set,
+  hotspot::JavaFrame walk(Address thread, const hotspot::Interrupted* interrupted, bool is_compare_and_set,
                           std::span<uint64_t> keys, format::Write& write);
   // Gives a reader what it needs to prove the line of a store from compiled code. Uses `keys` for the earlier frames.
   void note_compilation(const hotspot::JavaFrame& innermost, format::Write& write, std::span<uint64_t> keys);

@@ -28,8 +28,10 @@ constexpr auto kEveryWatch = [](const Watch& /*watch*/) { return true; };
 }  // namespace
 
 Watcher::Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const std::vector<std::string>& paths,
-                 PageProtection& protection, DirtyPages& dirty, RecordLog& log, uint64_t start_ns)
+                 MarkConditions& conditions, PageProtection& protection, DirtyPages& dirty, RecordLog& log,
+                 uint64_t start_ns)
     : vm_(vm),
+      conditions_(conditions),
       start_ns_(start_ns),
       fields_(vm, objects),
       logger_(vm, objects, fields_, log),
@@ -258,6 +260,18 @@ void Watcher::log_change(const Watch& watch, ChangeKind kind, uint32_t element, 
     change.slot = watch.route.target->at(element).begin;
   }
   logger_.log_change(change, before, after);
+  if (after && kind != ChangeKind::kArming) check_conditions(watch, before, *after);
+}
+
+void Watcher::check_conditions(const Watch& watch, std::optional<Value> before, Value after) {
+  for (const auto& condition : conditions_.all()) {
+    if (condition->parsed.comparison.path.text != watch.text) continue;
+    std::array<hotspot::LiveFields::Scratch, 2> scratch;
+    const format::WatchedValue earlier = fields_.describe(before.value_or(Value{}), scratch[0]);
+    if (condition->is_made_true(before ? &earlier : nullptr, fields_.describe(after, scratch[1])) &&
+        conditions_.admit(*condition))
+      conditions_.request_mark();
+  }
 }
 
 void Watcher::log_stores(const Watch& watch, const PendingStore& store, Site site) {

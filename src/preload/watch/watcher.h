@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preload/marks/mark_conditions.h"
 #include "preload/watch/trapped_pages.h"
 #include "preload/watch/watch.h"
 #include "preload/watch/watch_logger.h"
@@ -12,7 +13,7 @@ class Watcher {
  public:
   // Must be constructed on a Java thread. Borrows `paths`. Throws Error.
   Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const std::vector<std::string>& paths,
-          PageProtection& protection, DirtyPages& dirty, RecordLog& log, uint64_t start_ns);
+          MarkConditions& conditions, PageProtection& protection, DirtyPages& dirty, RecordLog& log, uint64_t start_ns);
 
   // `signature` is as in "Lcom/acme/Config;".
   bool may_start_at(std::string_view signature) const;
@@ -70,10 +71,12 @@ class Watcher {
   void log_redirect(const Watch& watch, const std::optional<Slots>& old_target, const PendingStore& store, Site site);
   void log_change(const Watch& watch, format::ChangeKind kind, uint32_t element, uint64_t site,
                   std::optional<hotspot::Value> before, std::optional<hotspot::Value> after);
+  void check_conditions(const Watch& watch, std::optional<hotspot::Value> before, hotspot::Value after);
   std::optional<hotspot::Value> value_at(const std::optional<Slots>& slots, uint32_t element,
                                          const PendingStore* store) const;
 
   const hotspot::Vm& vm_;
+  MarkConditions& conditions_;
   const uint64_t start_ns_;
   const hotspot::LiveFields fields_;
   WatchLogger logger_;

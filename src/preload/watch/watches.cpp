@@ -5,7 +5,7 @@ namespace heapreel::preload {
 void Watches::check(const Gate::Closed& closed) {
   if (!watcher_) return;
   if (watcher_->is_broken()) state_.end(closed, "cannot put back a watched page");
-  if (watcher_->need() != Watcher::Need::kNothing) state_.wake_scheduler();
+  if (watcher_->need() != Watcher::Need::kNothing || conditions_.is_requested()) state_.wake_scheduler();
 }
 
 void Watches::note_class_prepared(std::string_view signature) {

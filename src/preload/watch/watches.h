@@ -11,7 +11,8 @@ namespace heapreel::preload {
 // the watcher fails, and wakes the scheduler when a watch needs arming. For any thread, and safe in the handler.
 class Watches final : public PageHolder {
  public:
-  Watches(RecordingState& state, std::unique_ptr<Watcher> watcher) : state_(state), watcher_(std::move(watcher)) {}
+  Watches(RecordingState& state, const MarkConditions& conditions, std::unique_ptr<Watcher> watcher)
+      : state_(state), conditions_(conditions), watcher_(std::move(watcher)) {}
 
   // Null if nothing is watched. After any call that may release a trapped page, call check().
   Watcher* watcher() const { return watcher_.get(); }
@@ -24,6 +25,8 @@ class Watches final : public PageHolder {
   }
 
   Watcher::Need need() const { return watcher_ ? watcher_->need() : Watcher::Need::kNothing; }
+  // After a trapped store, away from the gate.
+  void await_mark() const { conditions_.await_request_taken(); }
 
   // Before the class's static initialiser runs. `signature` is as in "Lcom/acme/Config;".
   void note_class_prepared(std::string_view signature);
@@ -33,6 +36,7 @@ class Watches final : public PageHolder {
 
  private:
   RecordingState& state_;
+  const MarkConditions& conditions_;
   std::unique_ptr<Watcher> watcher_;
 };
 

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <jni.h>
+
+#include <string_view>
+
+namespace heapreel::preload {
+
+// Finds a class as a loader's own code would, and does not initialise it.
+class ClassFinder {
+ public:
+  // Throws Error.
+  explicit ClassFinder(JNIEnv* env);
+
+  // `loader` is null for the boot loader. Gives a local reference, or null, and leaves no exception.
+  jclass find(JNIEnv* env, jobject loader, std::string_view vm_name) const;
+
+ private:
+  jclass class_class_;
+  jmethodID for_name_;
+};
+
+}  // namespace heapreel::preload
