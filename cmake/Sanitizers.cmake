@@ -27,10 +27,10 @@ function(share_precompiled_header)
     <algorithm> <array> <charconv> <chrono> <cmath> <filesystem> <fmt/format.h> <functional> <map> <memory> <optional>
     <set> <span> <string> <unordered_map> <unordered_set> <utility> <variant> <vector>)
   foreach(part base format protocol memory core_memory hotspot hotspot_core objects snapshot decoder analysis export
-      report doctor commands fuzzing)
+      report doctor commands classfile fuzzing)
     target_precompile_headers(heapreel_${part} REUSE_FROM shared_header)
   endforeach()
-  foreach(program heapreel write_seeds parsers_fuzzer core_fuzzer objects_fuzzer recording_fuzzer)
+  foreach(program heapreel write_seeds parsers_fuzzer core_fuzzer objects_fuzzer recording_fuzzer classfile_fuzzer)
     target_precompile_headers(${program} REUSE_FROM shared_header)
   endforeach()
 endfunction()

@@ -14,5 +14,7 @@ std::string sample_heap(Headers headers, const std::string& question);
 std::string sample_recording(Headers headers, const std::string& question, const std::string& time);
 // A core with a thread, anonymous memory, and a library at `path` that exports the symbols by which a JVM is known.
 std::string sample_core(const std::string& path);
+// A class with a random method, a constructor that stores before super(), and a method as JaCoCo leaves it.
+std::string sample_class(unsigned seed);
 
 }  // namespace heapreel::fuzz

@@ -29,6 +29,7 @@ std::map<std::string, std::vector<std::string>> all_seeds() {
                       "watch=Shop.MAP[\"a\\,..\"].next,watch=Shop.TOTAL"};
   const std::string jvm = sample_core("/lib/libjvm.so");
   seeds["core"] = {sample_core("/lib/libsample.so"), sample_core("/intact"), jvm, jvm.substr(0, 600), compressed(jvm)};
+  for (unsigned seed = 1; seed <= 8; ++seed) seeds["classfile"].push_back(sample_class(seed));
 
   const std::vector<std::string> paths = {"Shop.ORDER.cents",
                                           "app.Shop.ORDER",
