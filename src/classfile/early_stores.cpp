@@ -63,11 +63,9 @@ class ConstructorFlow {
     for (const auto& [bci, state] : states_) {
       const Instruction instruction(code_.bytecodes, bci);
       if (instruction.opcode() != kPutfield) continue;
-      if (has_early_subroutine_) {
-        stores.early[bci] = std::nullopt;
-      } else if (!acts_on_this(instruction, state)) {
+      if (!has_early_subroutine_ && !acts_on_this(instruction, state)) {
         stores.ordinary.insert(bci);
-      } else if (doubted.contains(field_of(instruction)) || !is_own_final(instruction)) {
+      } else if (has_early_subroutine_ || doubted.contains(field_of(instruction)) || !is_own_final(instruction)) {
         stores.early[bci] = std::nullopt;
       } else {
         stores.early[bci] = calls_after[bci];
