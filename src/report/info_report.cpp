@@ -5,6 +5,7 @@
 
 #include "report/json.h"
 #include "report/time_units.h"
+#include "report/trace_view.h"
 
 namespace heapreel::report {
 namespace {
@@ -65,34 +66,36 @@ std::string watch_summary_text(const analysis::WatchSummary& watch) {
 
 Json info_json(const analysis::RecordingSummary& summary) {
   const format::Run& run = summary.run;
-  return {{"epochs", summary.kept_epochs},
-          {"complete", summary.complete},
-          {"live", summary.live},
-          {"ended", name_of(summary.ending.kind)},
-          {"ended_reason", summary.ending.reason.empty() ? Json() : Json(summary.ending.reason)},
-          {"last_at_safepoint", summary.last_at_safepoint},
-          {"out_of_memory_epoch", summary.out_of_memory_epoch ? Json(*summary.out_of_memory_epoch) : Json()},
-          {"gaps", summary.gaps},
-          {"dropped_epochs", summary.dropped_epochs},
-          {"jdk", run.jdk},
-          {"collector", name_of(run.collector)},
-          {"stored_bytes", summary.stored_bytes},
-          {"format_version", summary.format_version},
-          {"pid", run.pid},
-          {"command", summary.command},
-          {"started", start_time(run)},
-          {"duration_s", in_seconds(summary.duration_ns)},
-          {"collections", summary.collections},
-          {"seen_collections", summary.seen_collections},
-          {"heap_start", to_string(run.heap.begin)},
-          {"heap_bytes", run.heap.size()},
-          {"compressed_oops", summary.compressed_oops},
-          {"interval_s", in_seconds(run.interval_ns)},
-          {"exact", run.exact},
-          {"self_check", run.self_check},
-          {"at_gc", run.at_gc},
-          {"watches", watches_json(summary.watches)},
-          {"trapped_stores", summary.trapped_stores}};
+  Json info = {{"epochs", summary.kept_epochs},
+               {"complete", summary.complete},
+               {"live", summary.live},
+               {"ended", name_of(summary.ending.kind)},
+               {"ended_reason", summary.ending.reason.empty() ? Json() : Json(summary.ending.reason)},
+               {"last_at_safepoint", summary.last_at_safepoint},
+               {"out_of_memory_epoch", summary.out_of_memory_epoch ? Json(*summary.out_of_memory_epoch) : Json()},
+               {"gaps", summary.gaps},
+               {"dropped_epochs", summary.dropped_epochs},
+               {"jdk", run.jdk},
+               {"collector", name_of(run.collector)},
+               {"stored_bytes", summary.stored_bytes},
+               {"format_version", summary.format_version},
+               {"pid", run.pid},
+               {"command", summary.command},
+               {"started", start_time(run)},
+               {"duration_s", in_seconds(summary.duration_ns)},
+               {"collections", summary.collections},
+               {"seen_collections", summary.seen_collections},
+               {"heap_start", to_string(run.heap.begin)},
+               {"heap_bytes", run.heap.size()},
+               {"compressed_oops", summary.compressed_oops},
+               {"interval_s", in_seconds(run.interval_ns)},
+               {"exact", run.exact},
+               {"self_check", run.self_check},
+               {"at_gc", run.at_gc},
+               {"watches", watches_json(summary.watches)},
+               {"trapped_stores", summary.trapped_stores}};
+  info.update(trace_json(summary.trace));
+  return info;
 }
 
 std::string command_text(const analysis::RecordingSummary& summary) {
@@ -131,6 +134,7 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
   if (summary.trapped_stores != 0) {
     fmt::print("trapped    {} stores in all to the pages of watched slots and their links\n", summary.trapped_stores);
   }
+  print_trace_summary(summary.trace);
   fmt::print("epochs     {} over {:.1f} s{}\n", summary.all_epochs(), in_seconds(summary.duration_ns),
              summary.dropped_epochs == 0 ? events_text(summary) : "");
   if (summary.dropped_epochs != 0) {
@@ -141,10 +145,12 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
 }
 
 std::vector<std::pair<std::string, std::string>> main_facts(const analysis::RecordingSummary& summary) {
-  return {{"Command", command_text(summary)},
-          {"JVM", jvm_text(summary.run)},
-          {"Started", start_time(summary.run)},
-          {"Ended", ending_text(summary)}};
+  std::vector<std::pair<std::string, std::string>> facts = {{"Command", command_text(summary)},
+                                                            {"JVM", jvm_text(summary.run)},
+                                                            {"Started", start_time(summary.run)},
+                                                            {"Ended", ending_text(summary)}};
+  if (!summary.trace.patterns.empty()) facts.emplace_back("Traced", trace_in_line(summary.trace));
+  return facts;
 }
 
 }  // namespace heapreel::report

@@ -23,7 +23,7 @@ void print_rerun(const analysis::Rerun& rerun, std::string_view indent) {
 
 void print_advice(const analysis::RerunAdvice& advice) {
   std::string options;
-  for (const std::string& path : advice.paths_to_watch) options += " --watch " + shell_word(path);
+  for (const auto& log : advice.logs) options += " " + options_text({log});
   if (!advice.general.empty() || !options.empty()) fmt::print("\n");
   for (const std::string_view sentences : advice.general) fmt::print("{}\n", sentences);
   if (!options.empty()) fmt::print("To log every store, record again with{}\n", options);

@@ -36,6 +36,27 @@ void print_damage(const HeapDamage& damage) {
   for (const analysis::LoggedWrite& write : damage.stores) print_write(write, kFramesShown);
 }
 
+Json trace_check_json(const analysis::TraceCheck& check) {
+  Json unexplained = Json::array();
+  for (const auto& [field, count] : check.unexplained) unexplained.push_back({{"field", field}, {"changes", count}});
+  return {
+      {"stores", check.stores},    {"lost_stores", check.lost_stores},     {"uncertain_stores", check.uncertain_stores},
+      {"changes", check.changes},  {"exact_changes", check.exact_changes}, {"unseen_changes", check.unseen_changes},
+      {"unexplained", unexplained}};
+}
+
+void print_trace_check(const analysis::TraceCheck& check) {
+  fmt::print("Replayed over the states, {} traced stores explain {} of the {} changes to what was traced.\n",
+             check.stores, check.exact_changes, check.changes);
+  if (check.lost_stores != 0) fmt::print("{} more stores were lost, as the log was full.\n", check.lost_stores);
+  if (check.uncertain_stores != 0)
+    fmt::print("{} stores were too close to another thread's to be ordered.\n", check.uncertain_stores);
+  if (check.unseen_changes != 0)
+    fmt::print("{} times, a store found a value that no traced store had put there.\n", check.unseen_changes);
+  if (!check.unexplained.empty()) fmt::print("Most changes that no traced store made are in:\n");
+  for (const auto& [field, count] : check.unexplained) fmt::print("  {:>9}  {}\n", count, printable(field));
+}
+
 }  // namespace
 
 void print_verdict(const analysis::Verdict& verdict, Style style) {
@@ -46,6 +67,7 @@ void print_verdict(const analysis::Verdict& verdict, Style style) {
                      {"self_check", verdict.self_checked},
                      {"complete", verdict.complete},
                      {"problems", verdict.problems}};
+    if (verdict.trace) document["trace"] = trace_check_json(*verdict.trace);
     if (verdict.heap_checked)
       document["heap_damage"] = verdict.heap_damage ? damage_json(*verdict.heap_damage) : Json();
     return print_json(document);
@@ -59,6 +81,7 @@ void print_verdict(const analysis::Verdict& verdict, Style style) {
   } else {
     fmt::print(" (record with --self-check to compare them with the live heap as well)\n");
   }
+  if (verdict.trace) print_trace_check(*verdict.trace);
   if (verdict.heap_checked) fmt::print("Every reachable object's header and references are sound.\n");
   if (!verdict.complete) {
     fmt::print("The recording does not end with the JVM's normal exit{}.\n",

@@ -35,7 +35,7 @@ void print_sites(const std::vector<analysis::WriteSite>& sites, Style style) {
     }
     return print_json(list);
   }
-  Table table({">first touches", "site"});
+  Table table({">stores", "site"});
   for (const analysis::WriteSite& site : sites) table.add({fmt::to_string(site.count), site.name});
   table.print();
 }

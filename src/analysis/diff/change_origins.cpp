@@ -1,5 +1,6 @@
 #include "analysis/diff/change_origins.h"
 
+#include "analysis/diff/traced_origins.h"
 #include "analysis/history/watch_attributor.h"
 #include "analysis/state/progress_meter.h"
 #include "analysis/writes/first_touch_attributor.h"
@@ -39,6 +40,28 @@ Step step_back(const State& earlier, const State& later, const Identity& identit
   return Step::kUnchanged;
 }
 
+// Even where the trail ends, a log may show the store.
+void find_writers(const State& earlier, const State& later, std::span<const std::pair<Pending, Step>> changed,
+                  StoreReplay& replay, FleetingSites& fleeting) {
+  std::vector<Address> owners;
+  for (const auto& [each, step] : changed) owners.push_back(each.owner.address);
+  const TraceAttributor traces(replay, earlier, later, std::move(owners));
+  WatchAttributor watches(later);
+  FirstTouchAttributor first_touches(later, fleeting);
+  for (const auto& [each, step] : changed) {
+    std::optional<Attribution> found = watches.who_wrote(each.slot);
+    if (!found) found = traces.who_wrote(each.slot);
+    if (!found) found = traces.review(each.owner, each.slot, first_touches.who_wrote(each.owner, each.slot));
+    if (step == Step::kChanged || found->writer) {
+      each.change->attribution = std::move(*found);
+      each.change->epoch = later.epoch();
+    } else {
+      each.change->attribution = {.reason = "it cannot be followed for certain through a collection in epoch " +
+                                            std::to_string(later.epoch())};
+    }
+  }
+}
+
 }  // namespace
 
 void trace_change_origins(const State& before, const State& after, std::span<FieldChange* const> changes) {
@@ -53,35 +76,24 @@ void trace_change_origins(const State& before, const State& after, std::span<Fie
 
   ProgressMeter meter(after.progress(), "finding writers", after.epoch() - before.epoch(), 1);
   FleetingSites fleeting(after.timeline()->recording());
+  StoreReplay replay(after.timeline());
   std::unique_ptr<State> kept;
   for (const State* later = &after; !pending.empty(); later = kept.get(), meter.advance(1)) {
     const bool is_first = later->epoch() == before.epoch() + 1;
     auto earlier = is_first ? nullptr : std::make_unique<State>(after.timeline(), later->epoch() - 1, after.progress());
     const Identity identity(is_first ? before : *earlier, *later);
-    std::optional<FirstTouchAttributor> first_touches;
-    std::optional<WatchAttributor> watches;
     std::vector<Pending> unchanged;
+    std::vector<std::pair<Pending, Step>> changed;
     for (Pending& each : pending) {
       const Step step = is_first ? Step::kChanged : step_back(*earlier, *later, identity, each);
       if (step == Step::kUnchanged) {
         unchanged.push_back(each);
-        continue;
-      }
-      // Even where the trail ends, the log may show the store.
-      if (!first_touches) first_touches.emplace(*later, fleeting);
-      if (!watches) watches.emplace(*later);
-      const auto watched = watches->who_wrote(each.slot);
-      each.change->attribution = watched ? *watched : first_touches->who_wrote(each.owner, each.slot);
-      if (step == Step::kChanged || each.change->attribution.writer) {
-        each.change->epoch = later->epoch();
       } else {
-        each.change->attribution = {.reason = "it cannot be followed for certain through a collection in epoch " +
-                                              std::to_string(later->epoch())};
+        changed.emplace_back(each, step);
       }
     }
+    if (!changed.empty()) find_writers(is_first ? before : *earlier, *later, changed, replay, fleeting);
     pending = std::move(unchanged);
-    first_touches.reset();
-    watches.reset();
     kept = std::move(earlier);
   }
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "protocol/path_syntax.h"
+#include "protocol/trace_pattern.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -14,6 +14,19 @@ bool can_be_watched(const std::string& path) {
   try {
     protocol::WatchPath::parse(path);
     return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+// The JDK writes its volatile fields through Unsafe, which only a watch sees. Spun classes get no probes.
+bool can_be_traced(const hotspot::FieldInfo* field) {
+  if (field == nullptr || field->is_static() || field->injected) return false;
+  const std::string& class_name = field->declarer->name;
+  if ((field->is_volatile() && protocol::is_jdk_class(class_name)) || class_name.find("$$Lambda") != std::string::npos)
+    return false;
+  try {
+    return protocol::TracePattern::parse(class_name + "." + field->name).takes_field_of(class_name);
   } catch (const Error&) {
     return false;
   }
@@ -31,6 +44,8 @@ std::string_view advice_for(Obstacle obstacle, const format::Run* run) {
   switch (obstacle) {
     case Obstacle::kNoChange:
       return "";
+    case Obstacle::kUnprobed:
+      return "A trace sees only bytecodes. A watch sees every store, and 'heapreel info' lists code with no probes.";
     case Obstacle::kStopped:
       return "No store is logged while the recording is stopped. Keep it running while the suspect code does.";
     case Obstacle::kWatchGap:
@@ -45,24 +60,31 @@ std::string_view advice_for(Obstacle obstacle, const format::Run* run) {
       break;
   }
   if (run == nullptr) return "A core has no writers. To log them, run the program under 'heapreel record'.";
-  return run->exact
-             ? "Only the first store to a page in an epoch is logged. To catch more, record with --watch, with a "
-               "shorter --interval, or call Reel.mark() just before the suspect code."
-             : "Only the first store to a page in an epoch is logged. To catch more, record with --watch, with "
-               "--exact and a shorter --interval, or call Reel.mark() just before the suspect code.";
+  return run->exact ? "Only the first store to a page in an epoch is logged. To catch more, record with --trace or "
+                      "--watch, with a "
+                      "shorter --interval, or call Reel.mark() just before the suspect code."
+                    : "Only the first store to a page in an epoch is logged. To catch more, record with --trace or "
+                      "--watch, with "
+                      "--exact and a shorter --interval, or call Reel.mark() just before the suspect code.";
 }
 
 }  // namespace
 
-Rerun choose_rerun(const State& state, const std::string& path, Obstacle obstacle) {
+Rerun choose_rerun(const State& state, const std::string& path, Obstacle obstacle, const hotspot::FieldInfo* field) {
   const format::Run* run = state.timeline() ? &state.timeline()->recording().run() : nullptr;
   Rerun rerun{.advice = advice_for(obstacle, run)};
   const auto add = [&](std::initializer_list<std::string> words) { rerun.options.insert(rerun.options.end(), words); };
+  const bool is_watch_trouble = obstacle == Obstacle::kWatchGap || obstacle == Obstacle::kValueCutOff;
+  if (can_be_traced(field) && !is_watch_trouble && obstacle != Obstacle::kUnprobed &&
+      obstacle != Obstacle::kCollector) {
+    add({"--trace", field->declarer->name + "." + field->name});
+    return rerun;
+  }
   const bool has_path = can_be_watched(path);
   if (has_path) add({"--watch", path});
   if (obstacle == Obstacle::kCollector) {
     add({"--at-gc"});
-  } else if (has_path && (obstacle == Obstacle::kWatchGap || obstacle == Obstacle::kValueCutOff)) {
+  } else if (has_path && is_watch_trouble) {
     add({"--interval", shorter_interval(run)});
   } else if (!has_path && obstacle != Obstacle::kNoChange) {
     add({"--exact", "--interval", shorter_interval(run)});
@@ -71,10 +93,10 @@ Rerun choose_rerun(const State& state, const std::string& path, Obstacle obstacl
 }
 
 void RerunAdvice::add(const Rerun& rerun) {
-  constexpr size_t kMaxPaths = 8;
+  constexpr size_t kMaxLogs = 8;
   if (!rerun.advice.empty() && std::ranges::count(general, rerun.advice) == 0) general.push_back(rerun.advice);
-  if (!rerun.is_only_a_watch() || paths_to_watch.size() == kMaxPaths) return;
-  if (std::ranges::count(paths_to_watch, rerun.options.back()) == 0) paths_to_watch.push_back(rerun.options.back());
+  if (rerun.is_one_log() && logs.size() < kMaxLogs && std::ranges::count(logs, rerun.options) == 0)
+    logs.push_back(rerun.options);
 }
 
 }  // namespace heapreel::analysis

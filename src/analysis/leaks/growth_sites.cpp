@@ -61,16 +61,23 @@ class SiteCounts {
 
 }  // namespace
 
-GrowthSiteSearch::Stores GrowthSiteSearch::stores_near(uint64_t state) const {
+GrowthSiteSearch::Stores GrowthSiteSearch::stores_near(uint64_t state) {
   const format::Recording& recording = timeline_.recording();
   Stores stores;
-  const auto add_epoch = [&](uint64_t epoch, FunctionRef<Whereabouts(const format::Write&)> locate) {
+  const auto add_epoch = [&](uint64_t epoch, FunctionRef<Whereabouts(Address, uint32_t collections)> locate) {
     auto& list = stores[epoch];
     uint32_t position = 0;
-    format::for_each<format::Write>(recording.stream(epoch, format::Stream::kWrites), [&](const format::Write& write) {
-      if (const Whereabouts pattern = locate(write); pattern.known()) list.emplace_back(pattern.address, position);
+    const auto add = [&](Address slot, uint32_t collections) {
+      if (const Whereabouts place = locate(slot, collections); place.known())
+        list.emplace_back(place.address, position);
       ++position;
-    });
+    };
+    format::for_each<format::Write>(recording.stream(epoch, format::Stream::kWrites),
+                                    [&](const format::Write& write) { add(write.address, write.collections); });
+    if (!traced_.contains(epoch)) traced_[epoch] = sample_traced_stores(recording, epoch);
+    position = kFirstTraced;
+    for (const KeptStore& kept : traced_[epoch])
+      add(kept.store().owner + kept.store().offset, kept.store().collections);
   };
   for (uint64_t epoch = std::max(from_ + kEpochsBeforeState, state) + 1 - kEpochsBeforeState; epoch <= state; ++epoch) {
     const Relocations moves(recording, epoch);
@@ -78,11 +85,11 @@ GrowthSiteSearch::Stores GrowthSiteSearch::stores_near(uint64_t state) const {
       for (auto& [address, position] : list) address = moves.forward(address).address;
       std::erase_if(list, [](const auto& store) { return !store.first; });
     }
-    add_epoch(epoch, [&](const format::Write& write) { return moves.forward(write.address, write.collections); });
+    add_epoch(epoch, [&](Address slot, uint32_t collections) { return moves.forward(slot, collections); });
   }
   if (state < to_) {
     const Relocations moves(recording, state + 1);
-    add_epoch(state + 1, [&](const format::Write& write) { return moves.backward(write.address, write.collections); });
+    add_epoch(state + 1, [&](Address slot, uint32_t collections) { return moves.backward(slot, collections); });
   }
   // In address order, which suits the page cache.
   for (auto& [epoch, list] : stores) std::sort(list.begin(), list.end());
@@ -161,6 +168,14 @@ std::vector<GrowthSite> GrowthSiteSearch::sites_of(const PathPatterns& patterns,
           return hit != hits.end() && matters(hit->second);
         },
         [&](LoggedWrite write) { count(hit->second, fault, std::move(write)); });
+    for (auto traced = hits.lower_bound(kFirstTraced); traced != hits.end(); ++traced) {
+      if (!matters(traced->second)) continue;
+      LoggedWrite write = traced_.at(next->first)
+                              .at(traced->first - kFirstTraced)
+                              .write(next->first, timeline_.recording().object_layout());
+      const Address slot = write.address;
+      count(traced->second, slot, std::move(write));
+    }
   }
   std::vector<GrowthSite> writers = adding.ranked();
   if (!writers.empty()) return writers;

@@ -2,6 +2,7 @@
 
 #include "analysis/leaks/growing_structures.h"
 #include "analysis/leaks/leak_suspect.h"
+#include "analysis/writes/traced_write.h"
 
 namespace heapreel::analysis {
 
@@ -12,11 +13,12 @@ class GrowthSiteSearch {
   // Searches epochs after `from` and up to `to`.
   GrowthSiteSearch(Timeline& timeline, uint64_t from, uint64_t to) : timeline_(timeline), from_(from), to_(to) {}
 
-  // Where logged stores hit, in terms of one state: by epoch, an address and a position in the epoch's log.
+  // Where logged stores hit, in terms of one state: by epoch, an address and a position in the epoch's log, or
+  // in its sample of traced stores, which counts from kFirstTraced.
   using Stores = std::map<uint64_t, std::vector<std::pair<Address, uint32_t>>>;
 
   // Those of the epochs around a state. Following them takes memory, so this comes before the state is traced.
-  Stores stores_near(uint64_t state) const;
+  Stores stores_near(uint64_t state);
   // Notes which patterns they hit.
   void note(const Stores& stores, const OwnerTree& tree, std::span<const PatternMatch> matches);
 
@@ -25,6 +27,8 @@ class GrowthSiteSearch {
   uint64_t epochs_searched() const { return hits_.size(); }
 
  private:
+  static constexpr uint32_t kFirstTraced = 1U << 31;
+
   struct Hit {
     PatternMatch object;
     PatternId linked = kRootPattern;    // Of what the slot holds, if the object owns that or lists it as a thread.
@@ -45,6 +49,7 @@ class GrowthSiteSearch {
   Timeline& timeline_;
   uint64_t from_;
   uint64_t to_;
+  std::map<uint64_t, std::vector<KeptStore>> traced_;
   std::map<uint64_t, std::map<uint32_t, Hit>> hits_;  // By epoch, then by position in its log.
 };
 

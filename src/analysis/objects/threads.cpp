@@ -186,6 +186,9 @@ ThreadDump threads_of(const State& state) {
   for (ThreadView& thread : threads) {
     drop_repeats(thread.other_objects);
     for (auto& held : thread.frame_objects) drop_repeats(held);
+    const auto probe_frames = std::ranges::find_if_not(thread.frames, &StackFrame::is_probe) - thread.frames.begin();
+    thread.frames.erase(thread.frames.begin(), thread.frames.begin() + probe_frames);
+    thread.frame_objects.erase(thread.frame_objects.begin(), thread.frame_objects.begin() + probe_frames);
   }
   return {std::move(threads), state.has_exact_roots()};
 }

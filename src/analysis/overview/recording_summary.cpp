@@ -29,6 +29,7 @@ RecordingSummary summarize(const format::Recording& recording) {
       !summary.complete && format::inspect_directory(recording.path()) == format::DirectoryState::kLiveRecording;
   summary.ending = read_ending(recording, summary.live);
   summary.watches = summarize_watches(recording);
+  summary.trace = summarize_trace(recording);
 
   const auto epochs = recording.epochs();
   if (epochs.empty()) return summary;

@@ -16,6 +16,13 @@ bool has_all_classes(const format::IndexEntry& entry) {
   return entry.has(format::IndexEntry::kBase) || entry.has(format::IndexEntry::kAllClasses);
 }
 
+template <class Part>
+Part cached_near(std::map<uint64_t, Part>& cache, uint64_t epoch, const auto& make) {
+  if (const auto known = cache.find(epoch); known != cache.end()) return known->second;
+  std::erase_if(cache, [&](const auto& each) { return each.first + 1 != epoch && each.first != epoch + 1; });
+  return cache[epoch] = make();
+}
+
 }  // namespace
 
 Timeline::Timeline(std::string path) : recording_(std::move(path)), pages_(recording_, cache_bytes_for(recording_)) {}
@@ -67,11 +74,11 @@ std::string Timeline::class_records(uint64_t epoch) const {
 }
 
 std::shared_ptr<const Relocations> Timeline::relocations(uint64_t epoch) {
-  if (!relocations_ || relocations_epoch_ != epoch) {
-    relocations_ = std::make_shared<Relocations>(recording_, epoch);
-    relocations_epoch_ = epoch;
-  }
-  return relocations_;
+  return cached_near(relocations_, epoch, [&] { return std::make_shared<Relocations>(recording_, epoch); });
+}
+
+std::shared_ptr<const format::HeapLayout> Timeline::layout(uint64_t epoch) {
+  return cached_near(layouts_, epoch, [&] { return std::make_shared<format::HeapLayout>(recording_.layout(epoch)); });
 }
 
 }  // namespace heapreel::analysis

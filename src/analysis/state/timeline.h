@@ -22,13 +22,15 @@ class Timeline {
   // The records that lead up to that table.
   std::string class_records(uint64_t epoch) const;
   std::shared_ptr<const Relocations> relocations(uint64_t epoch);
+  std::shared_ptr<const format::HeapLayout> layout(uint64_t epoch);
 
  private:
   format::Recording recording_;
   memory::PageStore pages_;
   std::map<uint64_t, std::shared_ptr<const hotspot::ClassTable>> class_tables_;
-  uint64_t relocations_epoch_ = 0;
-  std::shared_ptr<const Relocations> relocations_;
+  std::map<uint64_t, std::shared_ptr<const Relocations>>
+      relocations_;  // Of the last epoch asked for, and its neighbours.
+  std::map<uint64_t, std::shared_ptr<const format::HeapLayout>> layouts_;
 };
 
 }  // namespace heapreel::analysis

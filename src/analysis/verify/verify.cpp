@@ -132,6 +132,7 @@ Verdict verify(const std::string& path, bool objects, const Progress& progress) 
       verifier.check(entry);
       ++verdict.epochs;
     }
+    if (verdict.ok()) verdict.trace = check_trace(std::make_shared<Timeline>(path), progress);
     verdict.heap_checked = objects && verdict.ok();
     if (verdict.heap_checked) verdict.heap_damage = check_heap(std::make_shared<Timeline>(path), progress);
   } catch (const DamageError& damage) {

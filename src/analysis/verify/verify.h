@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/verify/heap_check.h"
+#include "analysis/verify/trace_check.h"
 
 namespace heapreel::analysis {
 
@@ -11,13 +12,14 @@ struct Verdict {
   bool complete = false;
   bool unfinished_tail = false;
   std::vector<std::string> problems;  // The first few.
+  std::optional<TraceCheck> trace;
   bool heap_checked = false;
   std::optional<HeapDamage> heap_damage;
   bool ok() const { return problems.empty() && !heap_damage; }
 };
 
-// Reads every block and rebuilds every state. Damage goes in the verdict; other failures throw Error.
-// With `objects`, a recording that is whole also goes through check_heap().
+// Reads every block and rebuilds every state, and replays the traced stores. Damage goes in the verdict; other failures
+// throw Error. With `objects`, a recording that is whole also goes through check_heap().
 Verdict verify(const std::string& path, bool objects, const Progress& progress);
 
 }  // namespace heapreel::analysis

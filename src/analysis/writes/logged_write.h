@@ -21,7 +21,7 @@ struct WriteTarget {
   std::string class_name;  // For a static field, the class that declares it.
   std::string field;       // As in "balance", "[3]" or "(header)". Empty for padding.
   bool is_static = false;
-  Address object;  // Where it is in the state of `epoch`.
+  Address object;  // Where it is in the state of `epoch`. Null for a traced store to one that no state has.
   uint64_t epoch = 0;
 };
 
@@ -34,7 +34,7 @@ enum class LineProof : uint8_t {
   kNone,  // It may be any line that was compiled into the innermost Java frame. A candidate is only a hint.
 };
 
-// One entry of the first-touch log, decoded.
+// One entry of the first-touch log, of a watch or of the trace, decoded.
 struct LoggedWrite {
   uint64_t epoch = 0;
   uint64_t time_ns = 0;
@@ -51,6 +51,7 @@ struct LoggedWrite {
   std::shared_ptr<const JitAccount> jit_account;  // For a store from compiled code: see line_proof.h.
   std::optional<AddressRange> window;  // Set for the collector's writes, which have no store and no Java frames.
   std::optional<WriteTarget> target;   // Left for WriteTargets to fill in.
+  bool is_traced = false;              // Then it has no instruction.
 
   // The innermost that is no native method, or null.
   const StackFrame* java_frame() const {

@@ -7,7 +7,7 @@
 
 namespace heapreel::analysis {
 
-// Which entries of the first-touch log are wanted. Each filter that is set must hold.
+// Which first touches and traced stores are wanted. Each filter that is set must hold.
 struct WriteQuery {
   uint64_t first_epoch = 0;
   uint64_t last_epoch = 0;
@@ -15,9 +15,10 @@ struct WriteQuery {
   std::optional<AddressRange> addresses;  // That the write overlaps.
   std::optional<std::string> class_name;  // Of the target. The package may be left out.
   bool collector = false;                 // The collector's writes instead of the program's.
+  bool only_traced = false;
 };
 
-// In the order of the log, each with its target. Throws Error if the query names no class.
+// Oldest first, each with its target. Throws Error if the query names no class.
 void for_each_write(const std::shared_ptr<Timeline>& timeline, const WriteQuery& query,
                     FunctionRef<void(const LoggedWrite&)> visit);
 

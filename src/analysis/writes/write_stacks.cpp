@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/traces/epoch_trace.h"
+
 namespace heapreel::analysis {
 namespace {
 
@@ -99,7 +101,31 @@ uint32_t WriteStacks::id_of(CodePlace::Kind kind, const StackFrame& frame) {
   return found->second;
 }
 
+void WriteStacks::for_each_traced(uint64_t epoch, Visitor visit) {
+  const EpochTrace trace(recording_, epoch);
+  std::map<std::string, std::map<std::pair<const TracedSite*, uint64_t>, uint64_t>, std::less<>> by_thread;
+  auto tally = by_thread.end();
+  trace.for_each({}, [&](const TracedStore& store) {
+    if (tally == by_thread.end() || tally->first != store.thread)
+      tally = by_thread.try_emplace(std::string(store.thread)).first;
+    ++tally->second[{store.site, store.stack}];
+  });
+  for (const auto& [thread, counts] : by_thread) {
+    for (const auto& [key, stores] : counts) {
+      const TraceNames::Stack whole = trace.names()->stack(*key.first, key.second);
+      Stack stack;
+      for (size_t depth = 0; depth < std::min(whole.frames.size(), kMaxDepth); ++depth)
+        stack.push_back(id_of(depth == 0 ? CodePlace::kSite : CodePlace::kCaller, whole.frames[depth]));
+      if (stack.size() < whole.frames.size() || whole.status != format::StackStatus::kComplete)
+        stack.push_back(CodePlace::kUnknownCallers);
+      std::reverse(stack.begin(), stack.end());
+      visit(thread, stack, stores);
+    }
+  }
+}
+
 void WriteStacks::for_each(uint64_t epoch, Visitor visit) {
+  if (recording_.entry(epoch).has(format::Stream::kTraceStores)) for_each_traced(epoch, visit);
   const std::string records = recording_.stream(epoch, format::Stream::kWrites);
   struct Tally {
     format::AnyRecord first;

@@ -16,8 +16,8 @@ struct CodePlace {
   StackFrame frame;  // A caller is a whole method, so its line means nothing.
 };
 
-// The write log as stacks of small numbers. It decodes one store for each instruction and unwinds no native
-// code, so it is quick.
+// The first touches and traced stores as stacks of small numbers. It decodes one store for each instruction and unwinds
+// no native code, so it is quick.
 class WriteStacks {
  public:
   // Ids of places, outermost first. The last is the site: the innermost Java frame that is not a native method.
@@ -33,6 +33,7 @@ class WriteStacks {
 
  private:
   class EpochFrames;
+  void for_each_traced(uint64_t epoch, Visitor visit);
   uint32_t id_of(CodePlace::Kind kind, const StackFrame& frame);
 
   const format::Recording& recording_;

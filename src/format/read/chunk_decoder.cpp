@@ -93,6 +93,7 @@ std::span<const TraceEntry> ChunkDecoder::decode_entries(const TraceChunk& chunk
   Decoder indexes(columns[kIndexColumn]);
   std::vector<std::pair<uint64_t, uint32_t>> lasts(kinds.size());
   entries_.resize(count);
+  kind_positions_.resize(count);
   uint64_t time = 0;
   for (size_t at = 0; at < count; ++at) {
     const auto byte_of = [&](Column column) {
@@ -100,6 +101,7 @@ std::span<const TraceEntry> ChunkDecoder::decode_entries(const TraceChunk& chunk
     };
     const size_t position = byte_of(kKindColumn) | (has_high_kinds ? byte_of(kHighKindColumn) << 8 : 0);
     if (position >= kinds.size()) damaged_chunk();
+    kind_positions_[at] = position;
     const EntryKind& kind = kinds[position];
     auto& [value, index] = lasts[position];
     const unsigned lengths = byte_of(kLengthColumn);

@@ -20,7 +20,8 @@ class ChunkDecoder {
   std::span<const uint64_t> decode_owners(const TraceChunk& chunk);
   // The entries of that same chunk, with times in nanoseconds.
   std::span<const TraceEntry> decode_entries(const TraceChunk& chunk, std::span<const EntryKind> kinds);
-  // After that.
+  // After that: an entry's position in `kinds`, and the chunk's notes.
+  size_t kind_at(size_t entry) const { return kind_positions_[entry]; }
   Bytes notes() const { return notes_; }
 
  private:
@@ -31,6 +32,7 @@ class ChunkDecoder {
   std::vector<char> columns_;
   std::vector<uint64_t> owners_;
   std::vector<TraceEntry> entries_;
+  std::vector<uint16_t> kind_positions_;
   Bytes notes_;
 };
 

@@ -232,23 +232,29 @@ std::vector<std::string> Recording::marks(uint64_t epoch) const {
   return names;
 }
 
-std::string Recording::stream(uint64_t epoch, Stream stream) const {
-  std::string records;
-  if (!entry(epoch).has(stream)) return records;
+void Recording::for_each_block(uint64_t epoch, Stream stream, FunctionRef<void(std::string&)> visit) const {
+  if (!entry(epoch).has(stream)) return;
   std::string contents;
   read_block(epoch, entry(epoch).contents_offset, contents);
   std::string block;
   uint64_t earliest = 0;
+  uint64_t size = 0;
   for_each<BlockRef>(contents, [&](const BlockRef& reference) {
     if (reference.stream != stream) return;
     if (reference.offset < earliest) throw DamageError("epoch " + std::to_string(epoch) + " lists a block twice");
     earliest = reference.offset + 1;
     read_block(epoch, reference.offset, block);
-    if (records.size() + block.size() > kStreamAllowance + kMaxStreamExpansion * entry(epoch).stored_bytes()) {
+    size += block.size();
+    if (size > kStreamAllowance + kMaxStreamExpansion * entry(epoch).stored_bytes()) {
       damaged(data_file_name(entry(epoch).segment), "epoch " + std::to_string(epoch) + " expands over 1,000 times");
     }
-    records += block;
+    visit(block);
   });
+}
+
+std::string Recording::stream(uint64_t epoch, Stream stream) const {
+  std::string records;
+  for_each_block(epoch, stream, [&](const std::string& block) { records += block; });
   return records;
 }
 

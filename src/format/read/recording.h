@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/descriptor.h"
+#include "base/function_ref.h"
 #include "format/files.h"
 
 struct ZSTD_DCtx_s;
@@ -63,6 +64,8 @@ class Recording {
   std::vector<std::string> marks(uint64_t epoch) const;
   // All records of one stream of an epoch.
   std::string stream(uint64_t epoch, Stream stream) const;
+  // The same a block at a time. `visit` may take the block.
+  void for_each_block(uint64_t epoch, Stream stream, FunctionRef<void(std::string& block)> visit) const;
   HeapLayout layout(uint64_t epoch) const;
   // In address order.
   std::vector<StoredRun> stored_runs(uint64_t epoch) const;

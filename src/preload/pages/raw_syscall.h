@@ -5,7 +5,8 @@
 namespace heapreel::preload {
 
 template <class T>
-concept WholeRegister = std::alignment_of_v<T> == 8 && std::is_scalar_v<T>;
+concept WholeRegister = std::alignment_of_v<T>
+== 8 && std::is_scalar_v<T>;
 
 // Goes past every interposer, ours too, and leaves errno alone: a failure is minus its number. Safe in the handler.
 template <WholeRegister A = long, WholeRegister B = long, WholeRegister C = long, WholeRegister D = long>

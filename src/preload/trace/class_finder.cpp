@@ -11,10 +11,10 @@ ClassFinder::ClassFinder(JNIEnv* env)
   if (for_name_ == nullptr) throw Error("this JVM has no Class.forName");
 }
 
-jclass ClassFinder::find(JNIEnv* env, jobject loader, std::string_view vm_name) const {
+jclass ClassFinder::find(JNIEnv* env, jobject loader, std::string_view vm_name, Initialisation initialisation) const {
   jstring name = env->NewStringUTF(dotted(vm_name).c_str());
   jobject found =
-      name == nullptr ? nullptr : env->CallStaticObjectMethod(class_class_, for_name_, name, JNI_FALSE, loader);
+      name == nullptr ? nullptr : env->CallStaticObjectMethod(class_class_, for_name_, name, initialisation, loader);
   if (env->ExceptionCheck() == JNI_TRUE) {
     env->ExceptionClear();
     found = nullptr;

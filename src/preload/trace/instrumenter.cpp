@@ -35,7 +35,7 @@ Instrumenter* hooked_instrumenter = nullptr;
 
 Instrumenter::Instrumenter(JNIEnv* env, const hotspot::Vm& vm, std::span<const JNINativeMethod> natives,
                            const ClassFinder& finder, TraceRules& rules, SiteTable& sites, sem_t& wake)
-    : vm_(vm), finder_(finder), rules_(rules), sites_(sites), wake_(wake) {
+    : vm_(vm), natives_(natives.begin(), natives.end()), finder_(finder), rules_(rules), sites_(sites), wake_(wake) {
   // An environment of its own comes after those of the program's agents, and so sees what they made of a class.
   JavaVM* java = nullptr;
   jvmtiCapabilities capabilities{};
@@ -49,22 +49,33 @@ Instrumenter::Instrumenter(JNIEnv* env, const hotspot::Vm& vm, std::span<const J
   const std::string bytes = classfile::probe_class_for(vm.structs.release().major);
   jclass defined = env->DefineClass(std::string(classfile::kProbeClass).c_str(), nullptr,
                                     reinterpret_cast<const jbyte*>(bytes.data()), static_cast<jsize>(bytes.size()));
-  if (defined == nullptr ||
-      env->RegisterNatives(defined, natives.data(), static_cast<jint>(natives.size())) != JNI_OK) {
+  if (defined == nullptr) {
     env->ExceptionClear();
     throw Error("this JVM refused the class of the probes");
   }
-  probe_ = static_cast<jclass>(env->NewGlobalRef(defined));
   env->DeleteLocalRef(defined);
 }
 
+// The VM warns on stdout if a JDK class's natives are bound with no JDK method on the stack. So they are bound as
+// Class.forName links the class.
+void Instrumenter::initialise_probe(JNIEnv* env) {
+  jvmtiEventCallbacks callbacks{};
+  callbacks.ClassPrepare = [](jvmtiEnv* /*jvmti*/, JNIEnv* caller, jthread /*thread*/, jclass type) {
+    const std::vector<JNINativeMethod>& natives = hooked_instrumenter->natives_;
+    if (hooked_instrumenter->name_of(type) == classfile::kProbeClass)
+      caller->RegisterNatives(type, natives.data(), static_cast<jint>(natives.size()));
+  };
+  jvmti_->SetEventCallbacks(&callbacks, sizeof callbacks);
+  jvmti_->SetEventNotificationMode(JVMTI_ENABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr);
+  jclass probe = finder_.find(env, nullptr, classfile::kProbeClass, ClassFinder::kInitialise);
+  jvmti_->SetEventNotificationMode(JVMTI_DISABLE, JVMTI_EVENT_CLASS_PREPARE, nullptr);
+  if (probe == nullptr) throw Error("the class of the probes failed in this JVM");
+  env->DeleteLocalRef(probe);
+}
+
 void Instrumenter::start(JNIEnv* env) {
-  // This initialises the class.
-  if (env->GetStaticMethodID(probe_, "siteTable", "()J") == nullptr) {
-    env->ExceptionClear();
-    throw Error("the class of the probes failed in this JVM");
-  }
   hooked_instrumenter = this;
+  initialise_probe(env);
   jvmtiEventCallbacks callbacks{};
   callbacks.ClassFileLoadHook = [](jvmtiEnv* jvmti, JNIEnv* caller, jclass, jobject loader, const char* name, jobject,
                                    jint size, const unsigned char* bytes, jint* new_size, unsigned char** new_bytes) {

@@ -26,18 +26,19 @@ class Instrumenter {
   void note_running_methods();
 
  private:
+  void initialise_probe(JNIEnv* env);
   std::string rewrite(JNIEnv* env, jobject loader, std::string_view bytes);
   std::string name_of(jclass type) const;
   void note_loaded_class(JNIEnv* env, jclass type, const std::string& name);
   bool needs_probes(jclass type, const std::string& name);
 
   const hotspot::Vm& vm_;
+  const std::vector<JNINativeMethod> natives_;
   const ClassFinder& finder_;
   TraceRules& rules_;
   SiteTable& sites_;
   sem_t& wake_;
   jvmtiEnv* jvmti_ = nullptr;
-  jclass probe_ = nullptr;
   bool knows_loaded_classes_ = false;
 };
 

@@ -112,12 +112,13 @@ TEST_CASE("get and history agree with a program that mutates a graph through col
   int named = check_writers(ask({"history", reel, "MutatedGraph.total"}), truth.stores.at("total"));
   for (const auto& [path, stores] : truth.stores) {
     // Two nodes stand for all, except for the arrays' elements, which each have a page of their own.
-    if (!path.starts_with("NODES[0]") && !path.starts_with("NODES[3]") && !path.ends_with("]")) continue;
+    if (!path.starts_with("NODES[0]") && !path.starts_with("NODES[3]") && !path.ends_with("cells[1050]")) continue;
     CAPTURE(path);
     const Json entries = ask({"history", reel, "MutatedGraph." + path});
     named += check_writers(entries, stores);
     check_changes(entries, truth, path[6] - '0', path.substr(9, path.find('[', 9) - 9));
   }
+  named += check_writers(ask({"history", reel, "MutatedGraph.SLOW[1050]"}), truth.stores.at("SLOW[1050]"));
   CHECK(named >= 10);
   check_history_of_address(reel, truth);
   CHECK(ask({"verify", reel, "--heap"}).at("heap_damage").is_null());

@@ -35,6 +35,7 @@ public class MutatedGraph {
   public static final class Guest { public int serial = Integer.getInteger("guest"); }
 
   static final Node[] NODES = new Node[6];
+  static final int[] SLOW = new int[2100]; // One line stores to it once a round, so what that stores always lasts.
   static int total;
   static Object guest;
 
@@ -160,6 +161,7 @@ public class MutatedGraph {
       }, "helper-" + round);
       helper.start();
       helper.join();
+      SLOW[1050] = note(null, "SLOW[1050]", round + 1);
       mark(round);
     }
   }

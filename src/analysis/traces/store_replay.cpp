@@ -1,0 +1,272 @@
+#include "analysis/traces/store_replay.h"
+
+#include <algorithm>
+
+namespace heapreel::analysis {
+namespace {
+
+using hotspot::Value;
+
+constexpr uint32_t kEpochStart = Relocations::kEpochStart;
+constexpr uint32_t kEpochEnd = Relocations::kEpochEnd;
+
+// The value at a later or an earlier count of collections. Nothing if its referent cannot be followed there.
+std::optional<Value> moved_value(const Relocations& moves, Value value, uint32_t from, uint32_t to) {
+  if (!value.is_reference() || !value.address()) return value;
+  const Whereabouts place =
+      from <= to ? moves.forward(value.address(), from, to) : moves.backward(value.address(), from, to);
+  return place.known() ? std::optional(Value::of(place.address)) : std::nullopt;
+}
+
+std::optional<hotspot::Object> instance_at(const State& state, Address address, const TracedClass& type) {
+  const auto object = state.objects().object_at(address);
+  return object && object->type->klass == type.record.klass ? object : std::nullopt;
+}
+
+}  // namespace
+
+const char* reason_for_untraced_change(const format::IndexEntry& epoch) {
+  if (epoch.lost_stores != 0) return "no traced store made it, but some were lost in this epoch, as the log was full";
+  return "no traced store made it: it came from reflection, Unsafe, a VarHandle, JNI, arraycopy or code with no probes";
+}
+
+class StoreReplay::Run {
+ public:
+  Run(StoreReplay& replay, const State* before, const State& after, const StoreFilter& filter,
+      FunctionRef<bool(const Step&)> visit)
+      : replay_(replay),
+        slots_(replay.slots_),
+        before_(before),
+        after_(after),
+        filter_(filter),
+        visit_(visit),
+        entry_(after.timeline()->recording().entry(after.epoch())),
+        moves_(after.timeline()->relocations(after.epoch())),
+        trace_(replay.trace_of(after.epoch())),
+        merge_(*trace_, filter),
+        taken_early_(std::exchange(replay.lanes_with_late_store_, {})) {}
+
+  bool replay_stores() {
+    while (const TracedStore* const store = merge_.next()) {
+      if (store->opens_lane && taken_early_.contains(store->lane)) continue;
+      if (store->collections != collections_) move_slots(store->collections);
+      if (!replay(*store)) return false;
+    }
+    move_slots(kEpochEnd);
+    return std::ranges::all_of(late_stores(), [&](const TracedStore& store) { return replay_if_late(store); });
+  }
+
+  void compare_with_state(FunctionRef<void(const Ending&)> end) {
+    slots_.keep_if([&](TracedSlot& slot) {
+      const auto owner = slot.is_stored ? after_.objects().object_at(slot.owner) : std::nullopt;
+      if (!owner || owner->type->klass != klass_of_[slot.owner_class] || slot.offset >= owner->size) return false;
+      const auto held = after_.objects().read({slot.owner + slot.offset, slot.type});
+      if (!held) return false;
+      end({*owner, slot,
+           !slot.is_known                                     ? Outcome::kCannotTell
+           : held->bits == slot.bits                          ? Outcome::kExplained
+           : slot.was_raced && slot.may_have_held(held->bits) ? Outcome::kRaced
+                                                              : Outcome::kUnexplained});
+      slot.bits = held->bits;
+      slot.is_known = true;
+      slot.is_stored = slot.was_raced = false;
+      slot.tag = 0;
+      return true;
+    });
+  }
+
+ private:
+  void move_slots(uint32_t collections) {
+    slots_.keep_if([&](TracedSlot& slot) {
+      const Whereabouts place = moves_->forward(slot.owner, collections_, collections);
+      slot.owner = place.address;
+      if (slot.type == hotspot::Type::kReference && place.known()) {
+        const auto value = moved_value(*moves_, Value::of(Address(slot.bits)), collections_, collections);
+        slot.is_known &= value.has_value();
+        slot.bits = value.value_or(Value{}).bits;
+        // Its earlier referents may have moved too.
+        if (collections_ != kEpochStart || collections > first_collections_) slot.held_values = UINT64_MAX;
+      }
+      return place.known();
+    });
+    collections_ = collections;
+  }
+
+  TracedSlot& slot_of(const TracedStore& store) {
+    if (TracedSlot* const known = slots_.find(store.owner, store.offset)) return *known;
+    TracedSlot slot{.owner = store.owner, .offset = store.offset, .type = store.value.type};
+    const Whereabouts start = moves_->backward(store.owner, collections_);
+    if (before_ == nullptr || start.kind == Whereabouts::Kind::kUnknown) return slots_.add(slot);
+    if (const auto owner = start.known() ? instance_at(*before_, start.address, *store.owner_class) : std::nullopt) {
+      const auto held = before_->objects().read({owner->address + slot.offset, slot.type});
+      const auto value = held ? moved_value(*moves_, *held, kEpochStart, collections_) : std::nullopt;
+      slot.is_known = value.has_value();
+      slot.bits = value.value_or(Value{}).bits;
+    } else if (!moves_->loses_objects()) {
+      slot.is_known = slot.is_new = true;
+    }
+    slot.hold(slot.bits);
+    return slots_.add(slot);
+  }
+
+  bool apply(const TracedStore& store, const std::shared_ptr<const TraceNames>& names, TracedSlot& slot, bool is_unseen,
+             bool is_raced) {
+    if (!visit_({store, names, slot, is_unseen, is_raced})) return false;
+    slot.hold(store.value.bits);
+    slot.bits = store.value.bits;
+    slot.last_ns = store.time_ns;
+    slot.last_lane = store.lane;
+    slot.owner_class = store.owner_class->record.id;
+    if (!slot.is_stored) klass_of_[slot.owner_class] = store.owner_class->record.klass;
+    slot.is_known = slot.is_stored = true;
+    slot.is_new = false;
+    slot.was_raced = is_raced;
+    return true;
+  }
+
+  // Whether another thread's store, which is logged later, put there what this one found.
+  bool may_have_come_first(const TracedStore& other, const TracedStore& store) const {
+    if (other.offset != store.offset || other.earlier_ns > store.time_ns) return false;
+    const auto moved = [&](Value value) { return moved_value(*moves_, value, store.collections, other.collections); };
+    return moved(Value::of(store.owner)) == Value::of(other.owner) &&
+           moved(store.old).value_or(other.value) == other.value;
+  }
+
+  bool replay(const TracedStore& store) {
+    TracedSlot& slot = slot_of(store);
+    const auto comes_first = [&](const TracedStore& other) { return may_have_come_first(other, store); };
+    while (slot.is_known && slot.bits != store.old.bits) {
+      // A thread was held up between its store and its probe. The values show the true order.
+      const TracedStore* const head = merge_.find_head(comes_first);
+      if (head == nullptr || head->collections != collections_ || head->old.bits != slot.bits) break;
+      TracedStore earlier = *head;
+      earlier.time_ns = store.time_ns;
+      merge_.skip(*head);
+      if (!apply(earlier, trace_->names(), slot, false, false)) return false;
+    }
+    if (!slot.is_known || slot.bits == store.old.bits) return apply(store, trace_->names(), slot, false, false);
+
+    // A store before super() is logged after it, and a state may fall in between.
+    const bool is_early =
+        !slot.is_stored && store.old.bits == 0 && slot.bits == store.value.bits && store.site->frame.method == "<init>";
+    const bool overlaps =
+        slot.was_raced || (slot.last_lane != store.lane && slot.last_ns >= store.earlier_ns && slot.last_ns != 0);
+    const bool is_raced = (overlaps && slot.may_have_held(store.old.bits)) ||
+                          merge_.find_head(comes_first) != nullptr || std::ranges::any_of(late_stores(), comes_first);
+    return apply(store, trace_->names(), slot, !is_early && !is_raced, !is_early && is_raced);
+  }
+
+  // A cut can fall between a store and its probe. These are the stores that may have, as of the later state.
+  const std::vector<TracedStore>& late_stores() {
+    if (late_stores_) return *late_stores_;
+    late_stores_.emplace();
+    Timeline& timeline = *after_.timeline();
+    const uint64_t epoch = after_.epoch() + 1;
+    if (epoch > timeline.last_epoch() || !timeline.recording().entry(epoch).has(format::Stream::kTraceStores))
+      return *late_stores_;
+    next_trace_ = replay_.trace_of(epoch);
+    first_stores_ = {.kind = filter_.kind, .store = [](const TracedStore& store) { return store.opens_lane; }};
+    next_lanes_ = next_trace_->lane_starts(first_stores_);
+    for (const EpochTrace::Lane& lane : next_lanes_) {
+      TracedStore store = *lane.head();
+      if (store.collections != entry_.collections && !move_back_to_state(store, *timeline.relocations(epoch))) continue;
+      store.collections = entry_.collections;
+      store.time_ns = entry_.time_ns;
+      const bool is_wanted =
+          !filter_.owners || std::ranges::binary_search(filter_.owners(store.collections), store.owner);
+      if (is_wanted && (!filter_.store || filter_.store(store))) late_stores_->push_back(store);
+    }
+    return *late_stores_;
+  }
+
+  static bool move_back_to_state(TracedStore& store, const Relocations& moves) {
+    const auto back = [&](Value value) { return moved_value(moves, value, store.collections, kEpochStart); };
+    const auto owner = back(Value::of(store.owner));
+    const auto value = back(store.value);
+    const auto old = back(store.old);
+    if (!owner || !value || !old) return false;
+    store.owner = owner->address();
+    store.value = *value;
+    store.old = *old;
+    return true;
+  }
+
+  // Only if it explains a change that nothing else does.
+  bool replay_if_late(const TracedStore& store) {
+    if (store.old == store.value || !instance_at(after_, store.owner, *store.owner_class) ||
+        after_.objects().read({store.owner + store.offset, store.value.type}) != store.value) {
+      return true;
+    }
+    TracedSlot& slot = slot_of(store);
+    if (!slot.is_known || slot.bits != store.old.bits) return true;
+    replay_.lanes_with_late_store_.insert(store.lane);
+    return apply(store, next_trace_->names(), slot, false, false);
+  }
+
+  StoreReplay& replay_;
+  TracedSlots& slots_;
+  const State* before_;
+  const State& after_;
+  const StoreFilter& filter_;
+  FunctionRef<bool(const Step&)> visit_;
+  const format::IndexEntry& entry_;
+  const std::shared_ptr<const Relocations> moves_;
+  const std::shared_ptr<const EpochTrace> trace_;
+  StoreMerge merge_;
+  const std::set<uint32_t> taken_early_;
+  const uint32_t first_collections_ =
+      before_ == nullptr ? 0 : after_.timeline()->recording().entry(before_->epoch()).collections;
+  uint32_t collections_ = kEpochStart;  // As of which the slots' addresses are.
+  std::unordered_map<uint32_t, Address> klass_of_;
+
+  std::shared_ptr<const EpochTrace> next_trace_;
+  StoreFilter first_stores_;
+  std::vector<EpochTrace::Lane> next_lanes_;
+  std::optional<std::vector<TracedStore>> late_stores_;
+};
+
+std::shared_ptr<const EpochTrace> StoreReplay::trace_of(uint64_t epoch) {
+  for (const auto& trace : traces_) {
+    if (trace->epoch() == epoch) return trace;
+  }
+  std::erase_if(traces_, [&](const auto& trace) { return trace->epoch() + 1 != epoch && trace->epoch() != epoch + 1; });
+  if (traces_.size() == 2) traces_.pop_front();
+  return traces_.emplace_back(std::make_shared<EpochTrace>(timeline_->recording(), epoch));
+}
+
+bool StoreReplay::run(const State* before, const State& after, const StoreFilter& filter,
+                      FunctionRef<bool(const Step&)> visit, FunctionRef<void(const Ending&)> end) {
+  if (!timeline_->recording().entry(after.epoch()).has(format::Stream::kTraceNames)) return true;
+  if (std::exchange(next_epoch_, 0) != after.epoch()) {
+    slots_ = {};
+    lanes_with_late_store_.clear();
+  }
+  Run run(*this, before, after, filter, visit);
+  if (!run.replay_stores()) return false;
+  run.compare_with_state(end);
+  next_epoch_ = after.epoch() + 1;
+  return true;
+}
+
+std::function<std::span<const Address>(uint32_t)> StoreReplay::follow(uint64_t epoch, std::vector<Address> in_before,
+                                                                      std::vector<Address> in_after) const {
+  return [timeline = timeline_, epoch, in_before = std::move(in_before), in_after = std::move(in_after),
+          moves = std::shared_ptr<const Relocations>(),
+          known = std::map<uint32_t, std::vector<Address>>()](uint32_t collections) mutable {
+    const auto [entry, is_new] = known.try_emplace(collections);
+    std::vector<Address>& addresses = entry->second;
+    if (is_new) {
+      if (!moves) moves = timeline->relocations(epoch);
+      for (const Address address : in_before)
+        addresses.push_back(moves->forward(address, kEpochStart, collections).address);
+      for (const Address address : in_after)
+        addresses.push_back(moves->backward(address, kEpochEnd, collections).address);
+      std::erase(addresses, Address());
+      std::ranges::sort(addresses);
+      addresses.erase(std::unique(addresses.begin(), addresses.end()), addresses.end());
+    }
+    return std::span<const Address>(addresses);
+  };
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <set>
+
+#include "analysis/state/state.h"
+#include "analysis/traces/epoch_trace.h"
+#include "analysis/traces/traced_slots.h"
+
+namespace heapreel::analysis {
+
+// Why a value that no traced store explains has no writer.
+const char* reason_for_untraced_change(const format::IndexEntry& epoch);
+inline constexpr const char* kRacedReason = "stores of several threads were too close to tell which came last";
+
+// Replays traced stores over the state before them, and compares the outcome with the state after. Each store says what
+// it replaced, so a change that no probe saw shows at the next store or at the next state.
+class StoreReplay {
+ public:
+  struct Step {
+    const TracedStore& store;
+    const std::shared_ptr<const TraceNames>& names;
+    TracedSlot& slot;            // As it was before the store. Only the tag may be changed.
+    bool follows_unseen_change;  // The slot did not hold what the log says, and no race explains that.
+    bool order_uncertain;
+  };
+
+  enum class Outcome : uint8_t {
+    kExplained,  // The state has what the last store left.
+    kUnexplained,
+    kRaced,       // It has what another store may have left.
+    kCannotTell,  // A collection lost the stored referent.
+  };
+  struct Ending {
+    const hotspot::Object& owner;  // In the later state.
+    const TracedSlot& slot;
+    Outcome outcome;
+  };
+
+  explicit StoreReplay(std::shared_ptr<Timeline> timeline) : timeline_(std::move(timeline)) {}
+
+  // For the epoch that `after` ends; `before` is null if no state is kept before it. It is quickest, and tells most
+  // races from unseen changes, with epochs in order. `visit` gives false to stop, and then so does this. `end` gets
+  // each slot that had a store and that the later state has.
+  bool run(const State* before, const State& after, const StoreFilter& filter, FunctionRef<bool(const Step&)> visit,
+           FunctionRef<void(const Ending&)> end);
+
+  // For StoreFilter::owners: the objects at these addresses in the two states of the epoch that is run next.
+  std::function<std::span<const Address>(uint32_t)> follow(uint64_t epoch, std::vector<Address> in_before,
+                                                           std::vector<Address> in_after) const;
+
+ private:
+  class Run;
+
+  std::shared_ptr<const EpochTrace> trace_of(uint64_t epoch);
+
+  std::shared_ptr<Timeline> timeline_;
+  std::deque<std::shared_ptr<const EpochTrace>> traces_;  // The last two.
+  // What the last run leaves for the epoch after it.
+  uint64_t next_epoch_ = 0;
+  TracedSlots slots_;
+  std::set<uint32_t> lanes_with_late_store_;
+};
+
+}  // namespace heapreel::analysis

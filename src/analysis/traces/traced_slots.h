@@ -1,0 +1,83 @@
+#pragma once
+
+#include <vector>
+
+#include "hotspot/value.h"
+
+namespace heapreel::analysis {
+
+// What a replay of the trace knows of one slot.
+struct TracedSlot {
+  Address owner;
+  uint64_t offset = 0;
+  uint64_t bits = 0;         // Its value, if that is known.
+  uint64_t last_ns = 0;      // Of its last store.
+  uint64_t held_values = 0;  // A bit for each hash of a value that it has had of late.
+  uint32_t last_lane = 0;
+  uint32_t owner_class = 0;  // Its id in the log.
+  uint32_t tag = 0;          // For the replay's user. It starts each epoch as 0.
+  hotspot::Type type{};
+  bool is_known = false;
+  bool is_new = false;     // Its object was made in this epoch, and it has had no store yet.
+  bool is_stored = false;  // In this epoch.
+  bool was_raced = false;  // Its last store may not be the last that was made.
+
+  void hold(uint64_t value) { held_values |= bit_for(value); }
+  bool may_have_held(uint64_t value) const { return (held_values & bit_for(value)) != 0; }
+
+ private:
+  static uint64_t bit_for(uint64_t value) { return uint64_t{1} << ((value + 1) * 0x9e3779b97f4a7c15 >> 58); }
+};
+
+// Slots by their place. There can be many millions, so they lie side by side.
+class TracedSlots {
+ public:
+  // Null if it is not there.
+  TracedSlot* find(Address owner, uint64_t offset) {
+    for (size_t at = home_of(owner + offset); table_[at] != 0; at = (at + 1) & (table_.size() - 1)) {
+      TracedSlot& slot = slots_[table_[at] - 1];
+      if (slot.owner == owner && slot.offset == offset) return &slot;
+    }
+    return nullptr;
+  }
+
+  // Earlier results are no longer valid.
+  TracedSlot& add(const TracedSlot& slot) {
+    slots_.push_back(slot);
+    if (slots_.size() * 2 > table_.size()) {
+      index_all();
+    } else {
+      index(slots_.size() - 1);
+    }
+    return slots_.back();
+  }
+
+  // `keep` may change each, its place included.
+  void keep_if(const auto& keep) {
+    size_t kept = 0;
+    for (TracedSlot& slot : slots_) {
+      if (keep(slot)) slots_[kept++] = slot;
+    }
+    slots_.resize(kept);
+    index_all();
+  }
+
+ private:
+  size_t home_of(Address place) const { return (place.value * 0x9e3779b97f4a7c15 >> 32) & (table_.size() - 1); }
+
+  void index(size_t position) {
+    size_t at = home_of(slots_[position].owner + slots_[position].offset);
+    while (table_[at] != 0) at = (at + 1) & (table_.size() - 1);
+    table_[at] = position + 1;
+  }
+
+  void index_all() {
+    table_.assign(std::bit_ceil(slots_.size() * 3 + 1), 0);
+    for (size_t position = 0; position < slots_.size(); ++position) index(position);
+  }
+
+  std::vector<TracedSlot> slots_;
+  std::vector<uint32_t> table_ = {0};  // Open addressing: a position plus one.
+};
+
+}  // namespace heapreel::analysis
