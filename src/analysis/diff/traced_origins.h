@@ -20,13 +20,17 @@ class TraceAttributor {
  private:
   struct Account {
     StoreReplay::Outcome outcome{};
-    uint32_t tag = 0;
+    uint32_t number = 0;
+  };
+  struct LastChange {
+    std::optional<KeptStore> store;
+    bool is_unseen = false;
   };
 
   const State& after_;
   const TraceCover cover_;
-  std::vector<std::optional<KeptStore>> last_changes_;  // By a slot's tag, less one. Empty after an unseen change.
-  std::unordered_map<Address, Account> accounts_;       // By the slot's address in the state.
+  std::vector<LastChange> last_changes_;           // By the slot's number, less one.
+  std::unordered_map<Address, Account> accounts_;  // By the slot's address in the state.
 };
 
 }  // namespace heapreel::analysis

@@ -66,8 +66,11 @@ EpochTrace::EpochTrace(const format::Recording& recording, uint64_t epoch)
       names_(std::make_shared<TraceNames>(recording, epoch)) {
   if (epoch > recording.epochs().front().epoch) begin_ns_ = std::min(recording.entry(epoch - 1).time_ns, end_ns_);
   recording.for_each_block(epoch, format::Stream::kTraceStores, [&](std::string& block) {
-    format::for_each<TraceChunk>(blocks_.emplace_back(std::move(block)),
-                                 [&](const TraceChunk& chunk) { chunks_[chunk.lane].push_back(chunk); });
+    format::for_each<TraceChunk>(blocks_.emplace_back(std::move(block)), [&](const TraceChunk& chunk) {
+      if (chunk.collections > recording.entry(epoch).collections)
+        throw DamageError("a traced store lies beyond its epoch");
+      chunks_[chunk.lane].push_back(chunk);
+    });
   });
   for (auto& [lane, chunks] : chunks_) std::ranges::stable_sort(chunks, {}, &TraceChunk::sequence);
 }

@@ -32,28 +32,29 @@ const char* reason_for_untraced_change(const format::IndexEntry& epoch) {
 
 class StoreReplay::Run {
  public:
-  Run(StoreReplay& replay, const State* before, const State& after, const StoreFilter& filter,
-      FunctionRef<bool(const Step&)> visit)
+  Run(StoreReplay& replay, const State* before, const State& after, StoreFilter filter)
       : replay_(replay),
         slots_(replay.slots_),
         before_(before),
         after_(after),
-        filter_(filter),
-        visit_(visit),
+        filter_(std::move(filter)),
         entry_(after.timeline()->recording().entry(after.epoch())),
         moves_(after.timeline()->relocations(after.epoch())),
         trace_(replay.trace_of(after.epoch())),
-        merge_(*trace_, filter),
+        merge_(*trace_, filter_),
         taken_early_(std::exchange(replay.lanes_with_late_store_, {})) {}
 
-  bool replay_stores() {
-    while (const TracedStore* const store = merge_.next()) {
-      if (store->opens_lane && taken_early_.contains(store->lane)) continue;
-      if (store->collections != collections_) move_slots(store->collections);
-      if (!replay(*store)) return false;
+  const Step* next() {
+    while (collections_ != kEpochEnd) {
+      const TracedStore* const store = waiting_ != nullptr ? std::exchange(waiting_, nullptr) : merge_.next();
+      if (store == nullptr || store->collections != collections_)
+        move_slots(store != nullptr ? store->collections : kEpochEnd);
+      if (store != nullptr && !(store->opens_lane && taken_early_.contains(store->lane))) return replay(*store);
     }
-    move_slots(kEpochEnd);
-    return std::ranges::all_of(late_stores(), [&](const TracedStore& store) { return replay_if_late(store); });
+    while (next_late_store_ < late_stores().size()) {
+      if (const Step* const step = replay_if_late(late_stores()[next_late_store_++])) return step;
+    }
+    return nullptr;
   }
 
   void compare_with_state(FunctionRef<void(const Ending&)> end) {
@@ -70,9 +71,9 @@ class StoreReplay::Run {
       slot.bits = held->bits;
       slot.is_known = true;
       slot.is_stored = slot.was_raced = false;
-      slot.tag = 0;
       return true;
     });
+    replay_.next_epoch_ = after_.epoch() + 1;
   }
 
  private:
@@ -109,9 +110,10 @@ class StoreReplay::Run {
     return slots_.add(slot);
   }
 
-  bool apply(const TracedStore& store, const std::shared_ptr<const TraceNames>& names, TracedSlot& slot, bool is_unseen,
-             bool is_raced) {
-    if (!visit_({store, names, slot, is_unseen, is_raced})) return false;
+  const Step* apply(const TracedStore& store, const std::shared_ptr<const TraceNames>& names, TracedSlot& slot,
+                    bool is_unseen, bool is_raced) {
+    if (!slot.is_stored) slot.number = ++stored_slots_;
+    step_ = {&store, &names, slot, is_unseen, is_raced};
     slot.hold(store.value.bits);
     slot.bits = store.value.bits;
     slot.last_ns = store.time_ns;
@@ -121,7 +123,7 @@ class StoreReplay::Run {
     slot.is_known = slot.is_stored = true;
     slot.is_new = false;
     slot.was_raced = is_raced;
-    return true;
+    return &step_;
   }
 
   // Whether another thread's store, which is logged later, put there what this one found.
@@ -132,27 +134,28 @@ class StoreReplay::Run {
            moved(store.old).value_or(other.value) == other.value;
   }
 
-  bool replay(const TracedStore& store) {
+  const Step* replay(const TracedStore& store) {
     TracedSlot& slot = slot_of(store);
-    const auto comes_first = [&](const TracedStore& other) { return may_have_come_first(other, store); };
-    while (slot.is_known && slot.bits != store.old.bits) {
-      // A thread was held up between its store and its probe. The values show the true order.
-      const TracedStore* const head = merge_.find_head(comes_first);
-      if (head == nullptr || head->collections != collections_ || head->old.bits != slot.bits) break;
-      TracedStore earlier = *head;
-      earlier.time_ns = store.time_ns;
-      merge_.skip(*head);
-      if (!apply(earlier, trace_->names(), slot, false, false)) return false;
-    }
     if (!slot.is_known || slot.bits == store.old.bits) return apply(store, trace_->names(), slot, false, false);
+
+    // A thread may have been held up between its store and its probe. The values then show the true order.
+    const auto comes_first = [&](const TracedStore& other) { return may_have_come_first(other, store); };
+    const TracedStore* const head = merge_.find_head(comes_first);
+    if (head != nullptr && head->collections == collections_ && head->old.bits == slot.bits) {
+      overtaken_ = *head;
+      overtaken_.time_ns = store.time_ns;
+      merge_.skip(*head);
+      waiting_ = &store;
+      return apply(overtaken_, trace_->names(), slot, false, false);
+    }
 
     // A store before super() is logged after it, and a state may fall in between.
     const bool is_early =
         !slot.is_stored && store.old.bits == 0 && slot.bits == store.value.bits && store.site->frame.method == "<init>";
     const bool overlaps =
         slot.was_raced || (slot.last_lane != store.lane && slot.last_ns >= store.earlier_ns && slot.last_ns != 0);
-    const bool is_raced = (overlaps && slot.may_have_held(store.old.bits)) ||
-                          merge_.find_head(comes_first) != nullptr || std::ranges::any_of(late_stores(), comes_first);
+    const bool is_raced = (overlaps && slot.may_have_held(store.old.bits)) || head != nullptr ||
+                          std::ranges::any_of(late_stores(), comes_first);
     return apply(store, trace_->names(), slot, !is_early && !is_raced, !is_early && is_raced);
   }
 
@@ -192,13 +195,13 @@ class StoreReplay::Run {
   }
 
   // Only if it explains a change that nothing else does.
-  bool replay_if_late(const TracedStore& store) {
+  const Step* replay_if_late(const TracedStore& store) {
     if (store.old == store.value || !instance_at(after_, store.owner, *store.owner_class) ||
         after_.objects().read({store.owner + store.offset, store.value.type}) != store.value) {
-      return true;
+      return nullptr;
     }
     TracedSlot& slot = slot_of(store);
-    if (!slot.is_known || slot.bits != store.old.bits) return true;
+    if (!slot.is_known || slot.bits != store.old.bits) return nullptr;
     replay_.lanes_with_late_store_.insert(store.lane);
     return apply(store, next_trace_->names(), slot, false, false);
   }
@@ -207,8 +210,7 @@ class StoreReplay::Run {
   TracedSlots& slots_;
   const State* before_;
   const State& after_;
-  const StoreFilter& filter_;
-  FunctionRef<bool(const Step&)> visit_;
+  const StoreFilter filter_;
   const format::IndexEntry& entry_;
   const std::shared_ptr<const Relocations> moves_;
   const std::shared_ptr<const EpochTrace> trace_;
@@ -218,7 +220,12 @@ class StoreReplay::Run {
       before_ == nullptr ? 0 : after_.timeline()->recording().entry(before_->epoch()).collections;
   uint32_t collections_ = kEpochStart;  // As of which the slots' addresses are.
   std::unordered_map<uint32_t, Address> klass_of_;
+  uint32_t stored_slots_ = 0;
+  Step step_;
+  TracedStore overtaken_;
+  const TracedStore* waiting_ = nullptr;  // It comes after that one.
 
+  size_t next_late_store_ = 0;
   std::shared_ptr<const EpochTrace> next_trace_;
   StoreFilter first_stores_;
   std::vector<EpochTrace::Lane> next_lanes_;
@@ -234,18 +241,26 @@ std::shared_ptr<const EpochTrace> StoreReplay::trace_of(uint64_t epoch) {
   return traces_.emplace_back(std::make_shared<EpochTrace>(timeline_->recording(), epoch));
 }
 
-bool StoreReplay::run(const State* before, const State& after, const StoreFilter& filter,
-                      FunctionRef<bool(const Step&)> visit, FunctionRef<void(const Ending&)> end) {
-  if (!timeline_->recording().entry(after.epoch()).has(format::Stream::kTraceNames)) return true;
+StoreReplay::StoreReplay(std::shared_ptr<Timeline> timeline) : timeline_(std::move(timeline)) {}
+
+StoreReplay::~StoreReplay() = default;
+
+void StoreReplay::start(const State* before, const State& after, StoreFilter filter) {
+  run_.reset();
   if (std::exchange(next_epoch_, 0) != after.epoch()) {
     slots_ = {};
     lanes_with_late_store_.clear();
   }
-  Run run(*this, before, after, filter, visit);
-  if (!run.replay_stores()) return false;
-  run.compare_with_state(end);
-  next_epoch_ = after.epoch() + 1;
-  return true;
+  if (timeline_->recording().entry(after.epoch()).has(format::Stream::kTraceNames))
+    run_ = std::make_unique<Run>(*this, before, after, std::move(filter));
+}
+
+const StoreReplay::Step* StoreReplay::next() {
+  return run_ ? run_->next() : nullptr;
+}
+
+void StoreReplay::finish(FunctionRef<void(const Ending&)> end) {
+  if (const std::unique_ptr<Run> run = std::move(run_)) run->compare_with_state(end);
 }
 
 std::function<std::span<const Address>(uint32_t)> StoreReplay::follow(uint64_t epoch, std::vector<Address> in_before,

@@ -17,11 +17,11 @@ inline constexpr const char* kRacedReason = "stores of several threads were too 
 class StoreReplay {
  public:
   struct Step {
-    const TracedStore& store;
-    const std::shared_ptr<const TraceNames>& names;
-    TracedSlot& slot;            // As it was before the store. Only the tag may be changed.
-    bool follows_unseen_change;  // The slot did not hold what the log says, and no race explains that.
-    bool order_uncertain;
+    const TracedStore* store = nullptr;
+    const std::shared_ptr<const TraceNames>* names = nullptr;
+    TracedSlot slot;                     // As it was before the store, but numbered.
+    bool follows_unseen_change = false;  // The slot did not hold what the log says, and no race explains that.
+    bool order_uncertain = false;
   };
 
   enum class Outcome : uint8_t {
@@ -36,13 +36,16 @@ class StoreReplay {
     Outcome outcome;
   };
 
-  explicit StoreReplay(std::shared_ptr<Timeline> timeline) : timeline_(std::move(timeline)) {}
+  explicit StoreReplay(std::shared_ptr<Timeline> timeline);
+  ~StoreReplay();
 
-  // For the epoch that `after` ends; `before` is null if no state is kept before it. It is quickest, and tells most
-  // races from unseen changes, with epochs in order. `visit` gives false to stop, and then so does this. `end` gets
-  // each slot that had a store and that the later state has.
-  bool run(const State* before, const State& after, const StoreFilter& filter, FunctionRef<bool(const Step&)> visit,
-           FunctionRef<void(const Ending&)> end);
+  // For the epoch that `after` ends. It borrows the states; `before` is null if none is kept before it. This is
+  // quickest, and tells most races from unseen changes, with epochs in order.
+  void start(const State* before, const State& after, StoreFilter filter);
+  // In order of time, and then null. One lasts until the next call.
+  const Step* next();
+  // After that. Gives each slot that had a store and that the later state has.
+  void finish(FunctionRef<void(const Ending&)> end);
 
   // For StoreFilter::owners: the objects at these addresses in the two states of the epoch that is run next.
   std::function<std::span<const Address>(uint32_t)> follow(uint64_t epoch, std::vector<Address> in_before,
@@ -55,6 +58,7 @@ class StoreReplay {
 
   std::shared_ptr<Timeline> timeline_;
   std::deque<std::shared_ptr<const EpochTrace>> traces_;  // The last two.
+  std::unique_ptr<Run> run_;
   // What the last run leaves for the epoch after it.
   uint64_t next_epoch_ = 0;
   TracedSlots slots_;

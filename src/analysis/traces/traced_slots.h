@@ -15,7 +15,7 @@ struct TracedSlot {
   uint64_t held_values = 0;  // A bit for each hash of a value that it has had of late.
   uint32_t last_lane = 0;
   uint32_t owner_class = 0;  // Its id in the log.
-  uint32_t tag = 0;          // For the replay's user. It starts each epoch as 0.
+  uint32_t number = 0;       // From 1, in the order of the first stores of this epoch.
   hotspot::Type type{};
   bool is_known = false;
   bool is_new = false;     // Its object was made in this epoch, and it has had no store yet.

@@ -25,25 +25,23 @@ class TraceChecker {
     after_ = &after;
     moves_ = after.timeline()->relocations(after.epoch());
     std::vector<Address> stored;
-    replay_.run(
-        before, after, {},
-        [&](const StoreReplay::Step& step) {
-          ++check_.stores;
-          check_.uncertain_stores += step.order_uncertain ? 1 : 0;
-          // An array may have been filled by any code, and a copy starts with its original's values.
-          const TracedSite& site = *step.store.site;
-          if (!step.follows_unseen_change || step.slot.is_new || site.kind == format::SiteKind::kElement) return true;
-          ++check_.unseen_changes;
-          ++unexplained_[site.field_class + "." + site.field];
-          return true;
-        },
-        [&](const StoreReplay::Ending& ending) {
-          const auto slot = after.objects().slot_at(ending.owner, ending.owner.address + ending.slot.offset);
-          if (!slot) throw DamageError("a traced store is to no field of its object");
-          stored.push_back(slot->address);
-          const bool is_explained = ending.outcome == StoreReplay::Outcome::kExplained;
-          if (!is_explained || has_changed(ending.owner, *slot)) count_change(ending.owner, *slot, is_explained);
-        });
+    replay_.start(before, after, {});
+    while (const StoreReplay::Step* step = replay_.next()) {
+      ++check_.stores;
+      check_.uncertain_stores += step->order_uncertain ? 1 : 0;
+      // An array may have been filled by any code, and a copy starts with its original's values.
+      const TracedSite& site = *step->store->site;
+      if (!step->follows_unseen_change || step->slot.is_new || site.kind == format::SiteKind::kElement) continue;
+      ++check_.unseen_changes;
+      ++unexplained_[site.field_class + "." + site.field];
+    }
+    replay_.finish([&](const StoreReplay::Ending& ending) {
+      const auto slot = after.objects().slot_at(ending.owner, ending.owner.address + ending.slot.offset);
+      if (!slot) throw DamageError("a traced store is to no field of its object");
+      stored.push_back(slot->address);
+      const bool is_explained = ending.outcome == StoreReplay::Outcome::kExplained;
+      if (!is_explained || has_changed(ending.owner, *slot)) count_change(ending.owner, *slot, is_explained);
+    });
     if (before == nullptr) return;
     std::ranges::sort(stored);
     count_changes_with_no_store(stored);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "analysis/history/instance_stores.h"
+#include "analysis/history/instance_tracker.h"
+#include "analysis/history/trace_entries.h"
+
+namespace heapreel::analysis {
+
+// The traced stores to a tracker's field, also those to objects that are in no state.
+class TracedInstances final : public InstanceStores {
+ public:
+  // Borrows the tracker.
+  TracedInstances(const std::shared_ptr<Timeline>& timeline, const InstanceTracker& tracker)
+      : tracker_(tracker), entries_(timeline) {}
+
+  void start() override;
+  const InstanceStore* next() override;
+  bool accounts_for(Address in_now) const override;
+
+  // In the epoch that was started.
+  bool has_stores() const { return has_stores_; }
+
+ private:
+  struct Owner {
+    InstancePlaces places;
+    Evidence evidence = Evidence::kExact;
+  };
+
+  Owner find_owner(const TracedStore& store, uint32_t slot_number) const;
+
+  const InstanceTracker& tracker_;
+  TraceEntries entries_;
+  const TraceEntries::Item* first_ = nullptr;
+  bool has_stores_ = false;
+  std::vector<Owner> owners_;  // By the slot's number, less one.
+  InstanceStore given_;
+};
+
+}  // namespace heapreel::analysis
