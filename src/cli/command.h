@@ -16,6 +16,8 @@ class Usage {
  public:
   virtual void describe(const std::string& name, const std::string& summary, const std::string& example) = 0;
   virtual void operand(const std::string& name, std::string& value, const std::string& help) = 0;
+  // One or more, as the last operand.
+  virtual void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
   virtual void operands(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
   virtual void flag(const std::string& names, bool& value, const std::string& help) = 0;
   virtual void option(const std::string& names, const std::string& value_name, std::optional<std::string>& value,

@@ -33,6 +33,10 @@ class Subcommand final : public Usage {
     app_->add_option(name, value, help)->required()->type_name("");
   }
 
+  void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
+    app_->add_option(name, values, help)->required()->type_name("");
+  }
+
   void operands(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
     // Taken from argv afterwards, as CLI11 would split a word such as "[a,b]" into a list.
     operands_ = &values;

@@ -10,19 +10,35 @@ class When final : public Command {
     usage.describe("when", "Find the first epoch or watched store with which a comparison holds",
                    "heapreel when run.reel 'Ledger.TOTAL < 0'");
     state_.declare_recording(usage);
-    usage.operand("COMPARISON", comparison_, "A PATH, one of == != < <= > >=, and a value");
+    usage.operand("COMPARISON", comparison_,
+                  "A PATH or a field of every instance, one of == != < <= > >=, and a value");
+    usage.flag("--all", all_, "Give the first for each instance");
+    usage.flag("--by-writer", by_writer_, "Count the answers of --all by thread and line");
     usage.option("--frames", frames_, "Frames to show of each stack; JSON has them all");
   }
 
   ExitStatus run(report::Style style) override {
     const auto comparison = analysis::Comparison::parse(comparison_);
-    report::print_first_holding(analysis::first_holding(*state_.open(), comparison), style, frames_);
+    const auto state = state_.open();
+    if (!all_ && !by_writer_) {
+      const analysis::FirstHolding found = analysis::first_holding(*state, comparison);
+      report::print_first_holding(found, state->timeline()->recording().path(), style, frames_);
+      return kExitOk;
+    }
+    const auto printer = report::HistoryPrinter::create(
+        {.style = style, .frames_shown = frames_, .by_writer = by_writer_, .are_answers = true});
+    const auto print = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry) {
+      printer->add(before, entry, "");
+    };
+    printer->finish(analysis::each_first_holding(*state, comparison, print));
     return kExitOk;
   }
 
  private:
   StateArgument state_;
   std::string comparison_;
+  bool all_ = false;
+  bool by_writer_ = false;
   uint64_t frames_ = 8;
 };
 

@@ -25,7 +25,17 @@ std::string value_text(std::string_view bytes) {
   return fmt::format("{:#x}", number);
 }
 
+// A probe logs no instruction, and none of what is decoded from one.
+bool is_traced(const LoggedWrite& write) {
+  return !write.pc && !write.window;
+}
+
+const char* stack_name(StackStatus status) {
+  return status == StackStatus::kComplete ? "complete" : status == StackStatus::kTruncated ? "truncated" : "failed";
+}
+
 std::string store_text(const LoggedWrite& write) {
+  if (is_traced(write)) return "(traced)";
   if (write.window) return fmt::format("opened {} pages", write.window->size() / kPageSize);
   if (!write.store.stored) return write.store.text + "  (failed)";
   return fmt::format("{}  ({} -> {})", write.store.text, value_text(write.old_bytes),
@@ -51,16 +61,15 @@ void add_candidates(Json& item, const LoggedWrite& write) {
 
 void print_frames(const LoggedWrite& write, size_t limit) {
   print_stack(write.frames, limit);
+  if (is_traced(write) && write.stack_status == StackStatus::kTruncated && write.frames.size() <= limit)
+    fmt::print("    ... callers not logged\n");
   if (limit > 0 && write.line == analysis::LineProof::kNone) fmt::print("    ({})\n", kAnyLine);
 }
 
 Json store_json(const std::optional<LoggedWrite>& write) {
   if (!write) return {};
-  Json item = {{"thread", write->thread},
-               {"frames", to_json(write->frames)},
-               {"time_s", static_cast<double>(write->time_ns) / 1e9},
-               {"instruction", write->store.text}};
-  add_candidates(item, *write);
+  Json item = {{"thread", write->thread}, {"time_s", static_cast<double>(write->time_ns) / 1e9}};
+  item.update(store_site_json(*write));
   return item;
 }
 
@@ -73,6 +82,14 @@ std::string writer_unknown(const std::string& reason) {
 }
 
 }  // namespace
+
+Json store_site_json(const LoggedWrite& write) {
+  Json item = {{"frames", to_json(write.frames)},
+               {"stack", stack_name(write.stack_status)},
+               {"instruction", is_traced(write) ? Json() : Json(write.store.text)}};
+  add_candidates(item, write);
+  return item;
+}
 
 void add_attribution(Json& item, const analysis::Attribution& attribution) {
   item["certainty"] = name_of(attribution.certainty);
@@ -95,16 +112,14 @@ Json write_json(const LoggedWrite& write) {
   item["thread"] = write.thread;
   item["thread_id"] = write.thread_id;
   item["collections"] = write.collections;
-  item["pc"] = to_string(write.pc);
-  item["instruction"] = write.window ? Json() : Json(write.store.text);
+  item["pc"] = is_traced(write) ? Json() : Json(to_string(write.pc));
+  item["instruction"] = write.window || is_traced(write) ? Json() : Json(write.store.text);
   item["width"] = write.store.width == 0 ? Json() : Json(write.store.width);
-  item["stored"] = write.store.stored;
+  item["stored"] = is_traced(write) ? Json() : Json(write.store.stored);
   item["old_hex"] = write.old_bytes.empty() ? Json() : Json(to_hex(write.old_bytes));
   item["new_hex"] = write.store.value ? Json(to_hex(*write.store.value)) : Json();
   if (write.window) item["pages_opened"] = write.window->size() / kPageSize;
-  item["stack"] = write.stack_status == StackStatus::kComplete    ? "complete"
-                  : write.stack_status == StackStatus::kTruncated ? "truncated"
-                                                                  : "failed";
+  item["stack"] = stack_name(write.stack_status);
   item["approximate"] = write.line != analysis::LineProof::kProved;
   item["frames"] = to_json(write.frames);
   add_candidates(item, write);
@@ -115,7 +130,8 @@ void print_write(const LoggedWrite& write, size_t frames_shown) {
   fmt::print("epoch {}  {:.6f}s  {}  {}\"{}\"  {}\n", write.epoch, static_cast<double>(write.time_ns) / 1e9,
              to_string(write.address), target_text(write.target), printable(write.thread), store_text(write));
   print_frames(write, frames_shown);
-  if (write.stack_status == StackStatus::kFailed) fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
+  if (write.stack_status == StackStatus::kFailed && !is_traced(write))
+    fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
 }
 
 void print_link_writer(const Attribution& attribution) {
@@ -170,14 +186,14 @@ void HistoryWriterPrinter::finish() const {
 }
 
 std::pair<size_t, bool> HistoryWriterPrinter::number_of(const std::vector<analysis::StackFrame>& frames) {
-  std::string key;
+  key_.clear();
   for (const analysis::StackFrame& frame : frames) {
     for (const std::string* part : {&frame.class_name, &frame.method, &frame.library, &frame.symbol})
-      key.append(*part) += '\0';
-    key += std::to_string(frame.line) + '\0';
-    for (const analysis::StackFrame& candidate : frame.candidates) key += describe(candidate);
+      key_.append(*part) += '\0';
+    key_ += std::to_string(frame.line) + '\0';
+    for (const analysis::StackFrame& candidate : frame.candidates) key_ += describe(candidate);
   }
-  const auto [known, is_new] = stacks_.try_emplace(std::move(key), stacks_.size() + 1);
+  const auto [known, is_new] = stacks_.try_emplace(key_, stacks_.size() + 1);
   return {known->second, is_new};
 }
 

@@ -13,6 +13,9 @@ namespace heapreel::report {
 inline constexpr const char* kFirstTouchNote =
     "A first touch is the first store to its page in the epoch. Later stores go unseen, so it may not be the last.";
 
+// What a writer or a lead has besides its thread and time.
+Json store_site_json(const analysis::LoggedWrite& write);
+
 // Adds certainty, writer, lead and reason.
 void add_attribution(Json& item, const analysis::Attribution& attribution);
 
@@ -44,6 +47,7 @@ class HistoryWriterPrinter {
   size_t frames_shown_;
   bool has_first_touches_ = false;
   std::unordered_map<std::string, size_t> stacks_;
+  std::string key_;  // Kept for its room.
 };
 
 // What the lead is, as in "a lead only: a store to the object's lock". Printable.

@@ -19,6 +19,9 @@ class Arguments final : public cli::Usage {
   void operand(const std::string&, std::string& value, const std::string&) override {
     if (name_fits()) value = words_.at(++operands_);
   }
+  void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
+    operand(name, values.emplace_back(), help);
+  }
   void operands(const std::string&, std::vector<std::string>&, const std::string&) override {}
   void flag(const std::string& name, bool& value, const std::string&) override { value = find(name).has_value(); }
   void option(const std::string& name, const std::string&, std::optional<std::string>& value,

@@ -10,32 +10,6 @@ constexpr AddressRange kEverywhere = {Address(0), Address(UINT64_MAX)};
 // Reading this much is quicker than reading an epoch's list of pages.
 constexpr uint64_t kBytesJustRead = 2 * kPageSize;
 
-// Where an address may stand for another object than it did in the state before, in order. A reference to there can
-// change and keep its bytes.
-std::vector<AddressRange> reused_ranges(const State& now) {
-  const format::Recording& recording = now.timeline()->recording();
-  const format::IndexEntry& entry = recording.entry(now.epoch());
-  if (entry.has(format::IndexEntry::kAfterGap)) return {kEverywhere};
-  if (!entry.has(format::Stream::kCollections)) return {};
-  if (now.timeline()->relocations(now.epoch())->has_full_collection()) return {kEverywhere};
-
-  std::vector<AddressRange> vacated;
-  format::for_each<format::Vacated>(recording.stream(now.epoch(), format::Stream::kCollections),
-                                    [&](const format::Vacated& each) { vacated.push_back(each.range); });
-  std::ranges::sort(vacated, {}, &AddressRange::begin);
-  std::vector<AddressRange> merged;
-  for (const AddressRange& range : vacated) {
-    if (merged.empty() || merged.back().end < range.begin) merged.push_back(range);
-    merged.back().end = std::max(merged.back().end, range.end);
-  }
-  return merged;
-}
-
-bool any_overlaps(const std::vector<AddressRange>& ranges, AddressRange range) {
-  const auto next = std::ranges::partition_point(ranges, [&](AddressRange each) { return each.end <= range.begin; });
-  return next != ranges.end() && next->begin < range.end;
-}
-
 // Appends the numbers, counted from its first, of the extent's pages that the state's epoch stored.
 void add_stored_pages(const State& now, AddressRange extent, std::vector<uint64_t>& pages) {
   const Address first = extent.begin.page_floor();
@@ -75,6 +49,30 @@ AddressRange compare_part(const State& before, const State& now, const ElementRu
 }
 
 }  // namespace
+
+std::vector<AddressRange> reused_ranges(const State& now) {
+  const format::Recording& recording = now.timeline()->recording();
+  const format::IndexEntry& entry = recording.entry(now.epoch());
+  if (entry.has(format::IndexEntry::kAfterGap)) return {kEverywhere};
+  if (!entry.has(format::Stream::kCollections)) return {};
+  if (now.timeline()->relocations(now.epoch())->has_full_collection()) return {kEverywhere};
+
+  std::vector<AddressRange> vacated;
+  format::for_each<format::Vacated>(recording.stream(now.epoch(), format::Stream::kCollections),
+                                    [&](const format::Vacated& each) { vacated.push_back(each.range); });
+  std::ranges::sort(vacated, {}, &AddressRange::begin);
+  std::vector<AddressRange> merged;
+  for (const AddressRange& range : vacated) {
+    if (merged.empty() || merged.back().end < range.begin) merged.push_back(range);
+    merged.back().end = std::max(merged.back().end, range.end);
+  }
+  return merged;
+}
+
+bool any_overlaps(const std::vector<AddressRange>& ranges, AddressRange range) {
+  const auto next = std::ranges::partition_point(ranges, [&](AddressRange each) { return each.end <= range.begin; });
+  return next != ranges.end() && next->begin < range.end;
+}
 
 void ChangedElements::for_each(const State& before, const State& now, const ElementRun& run,
                                FunctionRef<void(uint32_t)> visit) {

@@ -26,6 +26,12 @@ class ChangedElements {
   uint64_t epoch_ = 0;
 };
 
+// Where an address may stand for another object than it did in the state before, in order. A reference to there can
+// change and keep its bytes.
+std::vector<AddressRange> reused_ranges(const State& now);
+// For ranges in order.
+bool any_overlaps(const std::vector<AddressRange>& ranges, AddressRange range);
+
 // Whether no slot in that range can have changed since the state before.
 bool is_untouched(const State& now, AddressRange range);
 

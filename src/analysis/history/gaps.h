@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/function_ref.h"
 #include "format/read/recording.h"
 
 namespace heapreel::analysis {
@@ -18,9 +17,6 @@ struct UnwatchedSpan {
   uint64_t end_ns = 0;
   std::string reason;
 };
-
-// A span comes before the entries that follow its start. One that lasts comes in a piece for each epoch.
-using SpanVisitor = FunctionRef<void(const UnwatchedSpan&)>;
 
 // Where changes could go unseen in some part of a history.
 class Gaps {

@@ -2,7 +2,7 @@
 
 #include "analysis/history/gaps.h"
 #include "analysis/history/history_entry.h"
-#include "analysis/objects/path.h"
+#include "analysis/history/instance_field.h"
 
 namespace heapreel::analysis {
 
@@ -17,20 +17,24 @@ struct HistoryEnd {
 // Each change in what a path leads to, oldest first, and each store to it that a watch trapped. A bare address or class
 // gives the changes to all its fields. An address names the object that is there in `anchor`, which must be part of a
 // recording. Throws Error if the path never leads anywhere.
-HistoryEnd history(const State& anchor, const protocol::WatchPath& subject, HistoryVisitor visit);
+HistoryEnd history(const State& anchor, const protocol::WatchPath& path, HistoryVisitor visit);
 
 // Any path, or a range as --watch takes it. Throws Error.
 protocol::WatchPath parse_history_path(std::string_view text);
 
-struct FirstHolding {
-  std::optional<HistoryEntry> entry;  // Nothing if it never holds.
-  Gaps gaps;                          // Those that begin before it.
-  RerunAdvice advice;
-
-  bool may_have_held_unseen() const { return !gaps.unwatched().empty(); }
+// An operand of `history`.
+struct HistorySubject {
+  std::string text;
+  protocol::WatchPath path;
+  std::optional<InstanceField> field;  // If it names that, and so is no path.
 };
 
-// The first state or watched store with which the comparison holds. Throws Error if the comparison can never be made.
-FirstHolding first_holding(const State& anchor, const Comparison& comparison);
+// Throws Error.
+HistorySubject find_history_subject(const State& anchor, const std::string& text);
+
+using MergedVisitor = FunctionRef<void(const Gaps& before, const HistoryEntry&, const HistorySubject&)>;
+
+// One or more histories on one timeline. Entries of the same time come in the order of their subjects.
+HistoryEnd history(const State& anchor, std::span<const HistorySubject> subjects, MergedVisitor visit);
 
 }  // namespace heapreel::analysis

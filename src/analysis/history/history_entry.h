@@ -33,6 +33,14 @@ struct HistoryEntry {
     kUnknown,
   };
 
+  // The owner, in the history of a field of every instance.
+  struct Instance {
+    std::string class_name;
+    Address address;  // In the state of `epoch`. Null if it is in no state.
+    uint64_t epoch = 0;
+    std::string path;  // From a static field in that state, if one was sought and found.
+  };
+
   Event event{};
   uint64_t epoch = 0;
   uint64_t time_ns = 0;
@@ -50,6 +58,7 @@ struct HistoryEntry {
   bool link_uncertain = false;   // For a traced store: the path led to its object for only a part of the epoch.
   std::string watch;             // The watched path that covers the value, if there is one.
   Rerun rerun;                   // If there is no writer. It always has options where the cause is kUnknown.
+  std::optional<Instance> instance;
 
   Cause cause() const {
     if (attribution.writer) return source == Source::kLinkStore ? Cause::kRedirected : Cause::kWritten;

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "analysis/history/state_entries.h"
 #include "analysis/objects/names.h"
-#include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -70,33 +70,11 @@ void PathTracker::look() {
 }
 
 std::optional<Evidence> PathTracker::change_between(hotspot::Value earlier, hotspot::Value later) const {
-  const auto changed_if = [](bool changed) { return changed ? std::optional(Evidence::kExact) : std::nullopt; };
-  if (!earlier.is_reference() || !later.is_reference()) return changed_if(earlier != later);
-
-  const ValueView one = view_of(*before.state, earlier, {.depth = 0});
-  const ValueView other = view_of(*now.state, later, {.depth = 0});
-  if (one.kind != other.kind || one.type != other.type) return Evidence::kExact;
-  if (one.kind == ValueView::Kind::kBroken) return changed_if(earlier != later);
-  if (one.kind != ValueView::Kind::kUnopened)
-    return changed_if(one.text != other.text || one.primitive != other.primitive);
-
-  const Counterpart found = identity().forward(earlier.address());
-  if (found.address == later.address()) return std::nullopt;
-  // Matching leaves out what is only weakly held, so its silence says nothing about such an object.
-  if (found.evidence != Evidence::kExact && !reachable_objects(*before.state).contains(earlier.address()))
-    return std::nullopt;
-  return found.evidence;
+  return analysis::change_between(*before.state, *now.state, identity(), earlier, later);
 }
 
 HistoryEntry PathTracker::entry(HistoryEntry::Event event) const {
-  const uint64_t epoch = now.state->epoch();
-  const format::IndexEntry& indexed = anchor_.timeline()->recording().entry(epoch);
-  return {.event = event,
-          .epoch = epoch,
-          .time_ns = indexed.time_ns,
-          .after_gap = indexed.has(format::IndexEntry::kAfterGap),
-          .at_safepoint = !indexed.has(format::IndexEntry::kOutsideSafepoint),
-          .evidence = now.start.evidence};
+  return entry_at(*now.state, event, now.start.evidence);
 }
 
 HistoryEntry PathTracker::entry(HistoryEntry::Event event, const hotspot::Object& owner, const hotspot::Slot& slot,

@@ -127,14 +127,21 @@ void WatchLog::load(uint64_t epoch) {
   }
 }
 
-void WatchLog::for_each_change(FunctionRef<bool(const format::WatchedChange&, size_t)> visit) const {
-  std::vector<size_t> statuses_seen(watches_.size());
-  for (format::Decoder decoder(records_); !decoder.done();) {
-    const format::AnyRecord record{decoder.varint(), decoder.bytes()};
-    if (record.is<format::WatchStatus>()) ++statuses_seen[record.as<format::WatchStatus>().watch];
+const format::WatchedChange* WatchLog::Cursor::next() {
+  while (!decoder_.done()) {
+    const format::AnyRecord record{decoder_.varint(), decoder_.bytes()};
+    if (record.is<format::WatchStatus>()) ++statuses_seen_[record.as<format::WatchStatus>().watch];
     if (!record.is<format::WatchedChange>()) continue;
-    const auto change = record.as<format::WatchedChange>();
-    if (!visit(change, statuses_seen[change.watch] - 1)) return;
+    change_ = record.as<format::WatchedChange>();
+    return &change_;
+  }
+  return nullptr;
+}
+
+void WatchLog::for_each_change(FunctionRef<bool(const format::WatchedChange&, size_t)> visit) const {
+  Cursor cursor(*this);
+  while (const format::WatchedChange* change = cursor.next()) {
+    if (!visit(*change, cursor.stint())) return;
   }
 }
 

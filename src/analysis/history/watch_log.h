@@ -38,6 +38,22 @@ class WatchLog {
     uint64_t latest_ns = 0;     // Of its last record.
   };
 
+  // The loaded epoch's changes in the order in which they took effect. It borrows the log, until the next load().
+  class Cursor {
+   public:
+    explicit Cursor(const WatchLog& log) : decoder_(log.records_), statuses_seen_(log.watches_.size()) {}
+
+    // Null at the end.
+    const format::WatchedChange* next();
+    // The index of that change's stint in its watch.
+    size_t stint() const { return statuses_seen_[change_.watch] - 1; }
+
+   private:
+    format::Decoder decoder_;
+    std::vector<size_t> statuses_seen_;
+    format::WatchedChange change_;
+  };
+
   explicit WatchLog(const format::Recording& recording);
 
   void load(uint64_t epoch);

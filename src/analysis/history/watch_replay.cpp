@@ -20,26 +20,34 @@ WatchReplay::WatchReplay(const format::Recording& recording, const protocol::Wat
                          const PathTracker& tracker)
     : tracker_(tracker), log_(recording), cover_(subject, tracker, log_) {}
 
-bool WatchReplay::run(Visitor visit, SpanVisitor unwatched) {
-  if (log_.watches().empty()) return true;
+void WatchReplay::start() {
+  if (log_.watches().empty()) return;
   known_.clear();
   entries_.clear();
   log_.load(tracker_.now.state->epoch());
   cover_.update();
   // Epoch 0 is an instant.
   spans_ = tracker_.now.state->epoch() == 0 ? std::vector<UnwatchedSpan>() : cover_.spans();
+  cursor_.emplace(log_);
+  change_ = nullptr;
+}
 
-  auto span = spans_.begin();
-  bool going = true;
-  log_.for_each_change([&](const format::WatchedChange& change, size_t stint) {
-    const auto key = cover_.key_of(change, stint);
-    if (!key) return true;
-    for (; span != spans_.end() && span->begin_ns < change.time_ns; ++span) unwatched(*span);
-    going = replay(change, *key, visit);
-    return going;
-  });
-  for (; going && span != spans_.end(); ++span) unwatched(*span);
-  return going;
+const HistoryEntry* WatchReplay::next() {
+  while (cursor_) {
+    if (const auto* change = std::exchange(change_, nullptr)) {
+      if (const HistoryEntry* entry = store(*change, key_)) return entry;
+    }
+    const format::WatchedChange* change = cursor_->next();
+    if (change == nullptr) break;
+    const auto key = cover_.key_of(*change, cursor_->stint());
+    if (!key) continue;
+    change_ = change;
+    key_ = *key;
+    before_ = ValueSummary::decode(change->before, change->collections);
+    after_ = ValueSummary::decode(change->after, change->collections);
+    if (const HistoryEntry* entry = sighting(*change, key_)) return entry;
+  }
+  return nullptr;
 }
 
 std::string WatchReplay::watch_of(uint64_t key) const {
@@ -126,32 +134,34 @@ HistoryEntry& WatchReplay::entry_of_site(const format::WatchedChange& change) {
   return entry;
 }
 
-bool WatchReplay::replay(const format::WatchedChange& change, uint64_t key, Visitor visit) {
+// What the watch found in the slot, if that is news.
+const HistoryEntry* WatchReplay::sighting(const format::WatchedChange& change, uint64_t key) {
   using Event = HistoryEntry::Event;
-  const auto before = ValueSummary::decode(change.before, change.collections);
-  const auto after = ValueSummary::decode(change.after, change.collections);
-  const bool is_arming = change.kind == format::ChangeKind::kArming;
-  const auto& found = is_arming ? after : before;
+  const auto& found = change.kind == format::ChangeKind::kArming ? after_ : before_;
   const auto event = event_between(last_known(key), found);
-  known_[key] = after;
-
+  known_[key] = after_;
   // An object is first seen as a whole, not field by field.
-  if (event && (*event != Event::kFirstSeen || !tracker_.now.slots.are_fields())) {
-    HistoryEntry entry = tracker_.entry(*event);
-    fill(entry, change, key, found);
-    entry.source = HistoryEntry::Source::kSighting;
-    entry.owner = found && change.kind != format::ChangeKind::kRedirect ? change.owner : Address();
-    entry.attribution.reason = *event == Event::kFirstSeen ? "it was so when the watch first saw it" : excuse();
-    if (!visit(entry, found ? &*found : nullptr)) return false;
-  }
-  if (is_arming || (!before && !after)) return true;
+  if (!event || (*event == Event::kFirstSeen && tracker_.now.slots.are_fields())) return nullptr;
 
+  sighting_ = tracker_.entry(*event);
+  fill(sighting_, change, key, found);
+  sighting_.source = HistoryEntry::Source::kSighting;
+  sighting_.owner = found && change.kind != format::ChangeKind::kRedirect ? change.owner : Address();
+  sighting_.attribution.reason = *event == Event::kFirstSeen ? "it was so when the watch first saw it" : excuse();
+  value_ = found;
+  return &sighting_;
+}
+
+const HistoryEntry* WatchReplay::store(const format::WatchedChange& change, uint64_t key) {
+  using Event = HistoryEntry::Event;
+  if (change.kind == format::ChangeKind::kArming || (!before_ && !after_)) return nullptr;
   HistoryEntry& entry = entry_of_site(change);
-  fill(entry, change, key, after);
-  entry.event = !before ? Event::kFirstSeen : !after ? Event::kGone : Event::kChanged;
+  fill(entry, change, key, after_);
+  entry.event = !before_ ? Event::kFirstSeen : !after_ ? Event::kGone : Event::kChanged;
   entry.owner = change.owner;
-  entry.old_value = before ? std::optional(view(*before, key)) : std::nullopt;
-  return visit(entry, after ? &*after : nullptr);
+  entry.old_value = before_ ? std::optional(view(*before_, key)) : std::nullopt;
+  value_ = std::move(after_);
+  return &entry;
 }
 
 }  // namespace heapreel::analysis

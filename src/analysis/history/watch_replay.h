@@ -8,16 +8,19 @@ namespace heapreel::analysis {
 // Turns what the watches logged in an epoch into the entries of a history, and notices what they missed.
 class WatchReplay {
  public:
-  // Gets an entry and its value, which is null if the path now leads nowhere. Gives false to stop.
-  using Visitor = FunctionRef<bool(const HistoryEntry&, const ValueSummary*)>;
-
   // Borrows all three.
   WatchReplay(const format::Recording& recording, const protocol::WatchPath& subject, const PathTracker& tracker);
 
-  // For the tracker's epoch. False if `visit` stopped it.
-  bool run(Visitor visit, SpanVisitor unwatched);
+  // Call it when the tracker has moved to an epoch.
+  void start();
+  // When the watches could miss a store in it, in order of time.
+  const std::vector<UnwatchedSpan>& spans() const { return spans_; }
+  // Its entries, oldest first, and then null. One lasts until the next call.
+  const HistoryEntry* next();
+  // That entry's value. Null if the path now leads nowhere.
+  const ValueSummary* value() const { return value_ ? &*value_ : nullptr; }
 
-  // The rest is about the epoch that was run.
+  // The rest is for when the entries have run out.
 
   // The path of the watch that is on a slot, or an empty one.
   std::string watch_of(uint64_t key) const;
@@ -43,12 +46,20 @@ class WatchReplay {
   void fill(HistoryEntry& entry, const format::WatchedChange& change, uint64_t key,
             const std::optional<ValueSummary>& value) const;
   HistoryEntry& entry_of_site(const format::WatchedChange& change);
-  bool replay(const format::WatchedChange& change, uint64_t key, Visitor visit);
+  const HistoryEntry* sighting(const format::WatchedChange& change, uint64_t key);
+  const HistoryEntry* store(const format::WatchedChange& change, uint64_t key);
 
   const PathTracker& tracker_;
   WatchLog log_;
   WatchCover cover_;
   std::vector<UnwatchedSpan> spans_;
+  std::optional<WatchLog::Cursor> cursor_;
+  const format::WatchedChange* change_ = nullptr;  // Set while its store is yet to be given.
+  uint64_t key_ = 0;
+  std::optional<ValueSummary> before_;
+  std::optional<ValueSummary> after_;
+  std::optional<ValueSummary> value_;
+  HistoryEntry sighting_;
   std::unordered_map<uint64_t, std::optional<ValueSummary>> known_;  // For the slots that had a change in this epoch.
   // By site, watch and kind. Decoding a stack costs far more than a change, and few sites make most changes.
   std::map<std::tuple<uint64_t, uint32_t, format::ChangeKind>, SiteEntry> entries_;

@@ -1,0 +1,64 @@
+#include "analysis/history/instance_steps.h"
+
+#include "analysis/history/state_entries.h"
+#include "analysis/history/watched_instances.h"
+
+namespace heapreel::analysis {
+
+InstanceSteps::InstanceSteps(const State& anchor, const InstanceField& field)
+    : tracker_(anchor, field),
+      stores_(std::make_unique<WatchedInstances>(anchor.timeline()->recording(), tracker_)),
+      fleeting_(anchor.timeline()->recording()) {}
+
+bool InstanceSteps::advance() {
+  attributor_.reset();
+  if (!tracker_.advance()) return false;
+  stores_->start();
+  return true;
+}
+
+const HistoryEntry* InstanceSteps::next_store() {
+  const InstanceStore* store = next_logged();
+  return store != nullptr ? store->entry : nullptr;
+}
+
+void InstanceSteps::visit_state_changes(EntryVisitor visit) {
+  for_each_unexplained([&](const Difference& difference, hotspot::Value value) {
+    visit(entry_of(difference, value));
+    return true;
+  });
+}
+
+void InstanceSteps::for_each_unexplained(FunctionRef<bool(const Difference&, hotspot::Value)> visit) const {
+  tracker_.for_each_difference([&](const Difference& difference) {
+    if (stores_->accounts_for(difference.owner)) return true;
+    const auto slot = tracker_.slot_in(tracker_.now(), difference.owner);
+    const auto value = slot ? tracker_.now().objects().read(*slot) : std::nullopt;
+    return !value || visit(difference, *value);
+  });
+}
+
+HistoryEntry InstanceSteps::entry_of(const Difference& difference, hotspot::Value value) {
+  const State& now = tracker_.now();
+  const auto event = difference.old_value ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kFirstSeen;
+  HistoryEntry entry = entry_at(now, event, difference.evidence);
+  entry.field = tracker_.field().name;
+  entry.owner = difference.owner;
+  entry.instance = tracker_.instance_at({}, difference.owner);
+  const auto owner = now.objects().object_at(difference.owner);
+  const auto slot = tracker_.slot_in(now, difference.owner);
+  if (!owner || !slot) return entry;
+  entry.value = view_of(now, value, {.depth = 0}, &*slot);
+  if (difference.old_value) entry.old_value = view_of(*tracker_.before(), *difference.old_value, {.depth = 0}, &*slot);
+
+  if (tracker_.before() == nullptr) {
+    entry.attribution.reason = "it was so when the recording began";
+  } else {
+    if (!attributor_) attributor_.emplace(now, fleeting_);
+    entry.attribution = attributor_->who_wrote(*owner, *slot);
+  }
+  if (entry.cause() == HistoryEntry::Cause::kUnknown) entry.rerun = tracker_.rerun_for(entry);
+  return entry;
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "analysis/history/history_steps.h"
+#include "analysis/history/instance_stores.h"
+#include "analysis/history/instance_tracker.h"
+#include "analysis/writes/first_touch_attributor.h"
+
+namespace heapreel::analysis {
+
+// The history of a field of every instance: in each epoch the logged stores, and then what else the states show.
+class InstanceSteps final : public HistorySteps {
+ public:
+  using Difference = InstanceTracker::Difference;
+
+  // Borrows `anchor`, which must be part of a recording.
+  InstanceSteps(const State& anchor, const InstanceField& field);
+
+  bool advance() override;
+  uint64_t epoch() const override { return tracker_.now().epoch(); }
+  const HistoryEntry* next_store() override;
+  void visit_state_changes(EntryVisitor visit) override;
+
+  // The same two in parts, so that a filter pays only for the entries that it keeps.
+  const InstanceStore* next_logged() { return stores_->next(); }
+  // With the new value. Stops when `visit` gives false.
+  void for_each_unexplained(FunctionRef<bool(const Difference&, hotspot::Value)> visit) const;
+  HistoryEntry entry_of(const Difference& difference, hotspot::Value value);
+
+  const InstanceTracker& tracker() const { return tracker_; }
+
+ private:
+  InstanceTracker tracker_;
+  std::unique_ptr<InstanceStores> stores_;
+  FleetingSites fleeting_;
+  std::optional<FirstTouchAttributor> attributor_;
+};
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,167 @@
+#include "analysis/history/path_steps.h"
+
+#include <algorithm>
+
+namespace heapreel::analysis {
+namespace {
+
+// Whoever first links an object in did not store what it holds, unless that is the putting of an object in a container.
+bool is_only_a_start(const HistoryEntry& entry, const Path& path) {
+  return entry.source == HistoryEntry::Source::kLinkStore && !(path.steps.back().field.empty() && entry.value.address);
+}
+
+HistoryEntry as_start(HistoryEntry entry) {
+  Attribution& found = entry.attribution;
+  found = {.lead = found.lead ? found.lead : found.writer, .reason = "it was so when the path first led to it"};
+  return entry;
+}
+
+}  // namespace
+
+PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject)
+    : subject_(subject),
+      tracker_(anchor, subject),
+      replay_(anchor.timeline()->recording(), subject, tracker_),
+      advice_(subject, tracker_) {}
+
+bool PathSteps::advance() {
+  if (!tracker_.advance()) return false;
+  replay_.start();
+  return true;
+}
+
+const HistoryEntry* PathSteps::next_watched() {
+  const HistoryEntry* entry = replay_.next();
+  if (entry == nullptr || entry->cause() != HistoryEntry::Cause::kUnknown) return entry;
+  amended_ = *entry;
+  advise(amended_, [] { return std::string(); });
+  return &amended_;
+}
+
+bool PathSteps::note_sight(const HistoryEntry& entry) {
+  return entry.event == HistoryEntry::Event::kFirstSeen && seen_.insert(entry.field).second;
+}
+
+const HistoryEntry* PathSteps::next_store() {
+  const HistoryEntry* entry = next_watched();
+  if (entry == nullptr || !note_sight(*entry) || !is_only_a_start(*entry, subject_.path)) return entry;
+  amended_ = as_start(*entry);
+  return &amended_;
+}
+
+void PathSteps::visit_state_changes(EntryVisitor visit) {
+  compare_states([&](const HistoryEntry& entry) {
+    note_sight(entry);
+    visit(entry);
+  });
+}
+
+HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
+  HistoryEntry entry = tracker_.slot_entry(event, key);
+  Attribution& found = entry.attribution;
+  entry.watch = replay_.watch_of(key);
+  if (replay_.speaks_for(key) && event != HistoryEntry::Event::kGone) {
+    found = found.doubted(replay_.excuse());
+  }
+  advise(entry, [&] { return advice_.path_for(key); });
+  return entry;
+}
+
+HistoryEntry PathSteps::whole_entry(HistoryEntry::Event event) {
+  HistoryEntry entry = tracker_.value_entry(event);
+  advise(entry, [] { return std::string(); });
+  return entry;
+}
+
+void PathSteps::compare_states(EntryVisitor visit) {
+  const TrackedSlots& before = tracker_.before.slots;
+  const TrackedSlots& now = tracker_.now.slots;
+  if (before.are_fields() && now.are_fields()) return visit_changed_fields(visit);
+  if (before.are_fields()) return visit(tracker_.slot_entry(HistoryEntry::Event::kGone, 0));
+  if (now.are_fields()) return visit(tracker_.value_entry(HistoryEntry::Event::kFirstSeen));
+  uint64_t key = 0;
+  const auto earlier = before.slot(0);
+  const auto later = now.slot(0);
+  const uint32_t shared = std::min(before.count(), now.count());
+  if (shared > 1 && earlier && later && earlier->type == later->type) {
+    visit_changed_elements({earlier->address, later->address, shared, later->type}, 0, 1, visit);
+    key = shared;
+  }
+  for (; key < std::max(before.count(), now.count()); ++key) visit_change(key, visit);
+  // A watch may have seen slots that neither state has.
+  for (const uint64_t beyond : replay_.keys_from(key)) visit_change(beyond, visit);
+}
+
+void PathSteps::advise(HistoryEntry& entry, FunctionRef<std::string()> find_path) const {
+  const bool is_change = entry.cause() == HistoryEntry::Cause::kUnknown;
+  if (entry.attribution.writer || (!is_change && !entry.watch.empty())) return;
+  const std::vector<UnwatchedSpan>& spans = replay_.spans();
+  const bool had_gap =
+      !spans.empty() && (entry.source == HistoryEntry::Source::kState || spans.front().begin_ns < entry.time_ns);
+  const Obstacle obstacle = !is_change            ? Obstacle::kNoChange
+                            : entry.after_gap     ? Obstacle::kStopped
+                            : entry.watch.empty() ? Obstacle::kNotLogged
+                            : had_gap             ? Obstacle::kWatchGap
+                                                  : Obstacle::kCollector;
+  entry.rerun = choose_rerun(*tracker_.now.state, entry.watch.empty() ? find_path() : entry.watch, obstacle);
+}
+
+// An element's key is `first_key`, and `key_step` more for each one before it.
+void PathSteps::visit_changed_elements(const ElementRun& run, uint64_t first_key, uint64_t key_step,
+                                       EntryVisitor visit) {
+  // What a watch saw last can differ from the state, though the two states are the same.
+  const std::vector<uint64_t> watched = replay_.keys_from(first_key);
+  auto next = watched.begin();
+  const auto visit_watched_below = [&](uint64_t end) {
+    for (; next != watched.end() && *next < end; ++next) visit_change(*next, visit);
+  };
+  changed_elements_.for_each(*tracker_.before.state, *tracker_.now.state, run, [&](uint32_t index) {
+    const uint64_t key = first_key + index * key_step;
+    visit_watched_below(key);
+    if (next != watched.end() && *next == key) ++next;
+    visit_change(key, visit);
+  });
+  visit_watched_below(first_key + run.count * key_step);
+}
+
+void PathSteps::visit_changed_fields(EntryVisitor visit) {
+  const hotspot::ObjectReader& reader = tracker_.now.state->objects();
+  const auto& object = tracker_.now.slots.owner();
+  if (!object) return;
+  const bool is_class = reader.mirrored_class(*object) != nullptr;
+  const Address old_address = tracker_.before.destination->value.address();
+  if (const hotspot::ClassInfo& type = *object->type; type.is_array()) {
+    const ElementRun run{old_address + type.base_size, object->address + type.base_size, object->length,
+                         type.element_type};
+    return visit_changed_elements(run, type.base_size, reader.size_of(type.element_type), visit);
+  }
+  if (old_address == object->address && replay_.keys_from(0).empty() &&
+      is_untouched(*tracker_.now.state, object->range()))
+    return;
+  reader.for_each_slot(*object, [&](const hotspot::Slot& slot) {
+    if (slot.field != nullptr && (slot.field->injected || slot.field->is_static() != is_class)) return;
+    const uint64_t key = slot.address - object->address;
+    const auto earlier = tracker_.before.state->objects().read({old_address + key, slot.type});
+    const auto later = reader.read(slot);
+    if (earlier && later) visit_change(key, earlier, later, visit);
+  });
+}
+
+void PathSteps::visit_change(uint64_t key, EntryVisitor visit) {
+  visit_change(key, tracker_.before.slots.value(key), tracker_.now.slots.value(key), visit);
+}
+
+void PathSteps::visit_change(uint64_t key, std::optional<hotspot::Value> earlier, std::optional<hotspot::Value> later,
+                             EntryVisitor visit) {
+  if (replay_.speaks_for(key)) {
+    if (const auto event = replay_.unrecorded_change(key)) visit(state_entry(*event, key));
+  } else if (!earlier || !later) {
+    if (earlier || later) visit(state_entry(later ? HistoryEntry::Event::kFirstSeen : HistoryEntry::Event::kGone, key));
+  } else if (const auto evidence = tracker_.change_between(*earlier, *later)) {
+    HistoryEntry entry = state_entry(HistoryEntry::Event::kChanged, key);
+    entry.evidence = std::max(entry.evidence, *evidence);
+    visit(entry);
+  }
+}
+
+}  // namespace heapreel::analysis

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <unordered_set>
+
+#include "analysis/history/changed_elements.h"
+#include "analysis/history/history_steps.h"
+#include "analysis/history/watch_advice.h"
+#include "analysis/history/watch_replay.h"
+
+namespace heapreel::analysis {
+
+// The history of one path, from the evidence of both the watches and the states.
+class PathSteps final : public HistorySteps {
+ public:
+  // Borrows both.
+  PathSteps(const State& anchor, const protocol::WatchPath& subject);
+
+  bool advance() override;
+  uint64_t epoch() const override { return tracker_.now.state->epoch(); }
+  std::span<const UnwatchedSpan> unwatched() const override { return replay_.spans(); }
+  const HistoryEntry* next_store() override;
+  void visit_state_changes(EntryVisitor visit) override;
+
+  const PathTracker& tracker() const { return tracker_; }
+  const WatchReplay& replay() const { return replay_; }
+  // As next_store(), but a store that first makes the path lead somewhere keeps its writer.
+  const HistoryEntry* next_watched();
+  // What the state that ends the epoch shows of a slot.
+  HistoryEntry state_entry(HistoryEntry::Event event, uint64_t key);
+  // The path's own value, where that is a whole object.
+  HistoryEntry whole_entry(HistoryEntry::Event event);
+
+ private:
+  // Whether it is the very first of its slot.
+  bool note_sight(const HistoryEntry& entry);
+  void advise(HistoryEntry& entry, FunctionRef<std::string()> find_path) const;
+  void compare_states(EntryVisitor visit);
+  void visit_changed_elements(const ElementRun& run, uint64_t first_key, uint64_t key_step, EntryVisitor visit);
+  void visit_changed_fields(EntryVisitor visit);
+  void visit_change(uint64_t key, EntryVisitor visit);
+  void visit_change(uint64_t key, std::optional<hotspot::Value> earlier, std::optional<hotspot::Value> later,
+                    EntryVisitor visit);
+
+  const protocol::WatchPath& subject_;
+  PathTracker tracker_;
+  WatchReplay replay_;
+  WatchAdvice advice_;
+  ChangedElements changed_elements_;
+  std::unordered_set<std::string> seen_;  // By HistoryEntry::field.
+  HistoryEntry amended_;
+};
+
+}  // namespace heapreel::analysis
