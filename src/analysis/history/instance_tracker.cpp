@@ -43,13 +43,22 @@ Ranges filled_ranges(const State& state) {
   return without(spaces, gaps);
 }
 
-// Once G1 has found an object dead, it no longer keeps that object's references right.
-bool ends_a_marking(const State& state) {
-  bool found = false;
+struct Pauses {
+  bool ends_a_marking = false;  // Once G1 has found an object dead, it no longer keeps that object's references right.
+  bool cut_in_last = false;     // No thread has run since.
+};
+
+Pauses pauses_before(const State& state) {
+  const format::Recording& recording = state.timeline()->recording();
+  const format::IndexEntry& entry = recording.entry(state.epoch());
+  Pauses pauses;
   format::for_each<format::Collection>(
-      state.timeline()->recording().stream(state.epoch(), format::Stream::kCollections),
-      [&](const format::Collection& each) { found |= each.kind == format::CollectionKind::kOther; });
-  return found;
+      recording.stream(state.epoch(), format::Stream::kCollections), [&](const format::Collection& each) {
+        const bool empties_eden = each.kind != format::CollectionKind::kOther;
+        pauses.ends_a_marking |= !empties_eden;
+        pauses.cut_in_last = empties_eden && entry.time_ns <= each.end_ns + entry.tracking_ns;
+      });
+  return pauses;
 }
 
 }  // namespace
@@ -121,7 +130,9 @@ Rerun InstanceTracker::rerun_for(const HistoryEntry& entry) const {
 void InstanceTracker::compare_states() {
   const auto moves = has_collections() ? anchor_.timeline()->relocations(now_->epoch()) : nullptr;
   hides_moves_ = !before_ || (moves && (moves->has_full_collection() || moves->loses_objects()));
-  may_dangle_ = has_references_ && moves && ends_a_marking(*now_);
+  const Pauses pauses = moves ? pauses_before(*now_) : Pauses();
+  may_dangle_ = has_references_ && pauses.ends_a_marking;
+  cut_in_pause_ = pauses.cut_in_last;
 
   const Ranges filled = filled_ranges(*now_);
   const Ranges filled_before = before_ ? filled_ranges(*before_) : Ranges();
@@ -169,21 +180,41 @@ void InstanceTracker::compare_states() {
   });
 }
 
-void InstanceTracker::walk(AddressRange range, bool may_trace, FunctionRef<void(Address)> visit) {
+// The allocation that set off a collection is handed its block before the pause ends, and clears it only afterwards.
+// Until then the block holds what eden held there before.
+bool InstanceTracker::may_be_leftover(const hotspot::Object& object) const {
+  if (cut_in_pause_ || hotspot::ObjectModel::is_forwarded(now_->memory().load_or_zero<uint64_t>(object.address)))
+    return true;
+  if (!known_.contains(object.address)) return false;
+  for (Address word = object.address; word < object.range().end; word += kWordSize) {
+    if (now_->memory().load_or_zero<uint64_t>(word) != before_->memory().load_or_zero<uint64_t>(word)) return false;
+  }
+  return true;
+}
+
+void InstanceTracker::walk(AddressRange range, bool is_fresh, FunctionRef<void(Address)> visit) {
   const hotspot::ObjectReader& reader = now_->objects();
   const format::Space& space = *reader.space_of(range.begin);
+  const bool was_emptied = is_fresh && space.kind == format::SpaceKind::kEden && has_collections();
+  bool is_unfinished = was_emptied && cut_in_pause_;
   const hotspot::ClassInfo* recent_type = nullptr;
   bool is_instance = false;
   const auto walk_from = [&](Address start, const hotspot::AddressBitmap* known_starts) {
     return walk_space(reader, {{start, range.end}}, known_starts, [&](const hotspot::Object& object) {
       if (std::exchange(recent_type, object.type) != object.type) is_instance = fields_.contains(object.type);
-      if (is_instance) visit(object.address);
+      if (!is_instance) return true;
+      const bool is_leftover =
+          was_emptied && may_be_leftover(object) && !reachable_objects(*now_).contains(object.address);
+      is_unfinished |= is_leftover;
+      if (!is_leftover) visit(object.address);
       return true;
     });
   };
   // Only a trace of the whole heap tells where the objects go on after bytes that are none, so that is a last resort.
   std::vector<hotspot::Skipped> skipped = walk_from(range.begin, nullptr);
-  if (!skipped.empty() && may_trace) skipped = walk_from(skipped.front().range.begin, &reachable_objects(*now_));
+  const bool may_go_on = is_fresh && (hides_moves_ || !was_emptied || !cut_in_pause_);
+  if (!skipped.empty() && may_go_on) skipped = walk_from(skipped.front().range.begin, &reachable_objects(*now_));
+  if (is_unfinished) return unread_.push_back(range);
   if (!space.young()) return;
   for (const hotspot::Skipped& each : skipped) unread_.push_back(each.range);
 }

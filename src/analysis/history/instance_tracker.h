@@ -46,7 +46,8 @@ class InstanceTracker {
   void index_fields();
   void compare_states();
   void compare_in_place(const std::vector<AddressRange>& reused);
-  void walk(AddressRange range, bool may_trace, FunctionRef<void(Address)> visit);
+  bool may_be_leftover(const hotspot::Object& object) const;
+  void walk(AddressRange range, bool is_fresh, FunctionRef<void(Address)> visit);
   void arrive(Address owner, Evidence evidence);
   void compare(Address in_before, Address in_now, Evidence evidence);
   void note_target(Address owner, hotspot::Value value);
@@ -68,11 +69,12 @@ class InstanceTracker {
 
   hotspot::AddressBitmap known_;
   std::unordered_map<Address, AddressRange> targets_;  // By page: where the references of its instances lie.
-  std::vector<AddressRange> unread_;                   // Young bytes that were no objects yet.
+  std::vector<AddressRange> unread_;                   // Young ranges that were not all objects yet.
 
   // The rest is about this epoch.
   bool may_dangle_ = false;   // The collector may have given up dead objects' references.
   bool hides_moves_ = false;  // Or it is the first.
+  bool cut_in_pause_ = false;
   std::vector<Difference> changed_;
   hotspot::AddressBitmap newcomers_;
   hotspot::AddressBitmap arrivals_;   // Those of the newcomers that get an entry.
