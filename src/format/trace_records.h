@@ -28,12 +28,12 @@ struct UntracedMethod {
   HEAPREEL_RECORD(kUntracedMethod, self.class_name, self.method, self.signature, self.reason)
 };
 
-enum class SiteKind : uint8_t { kField = 1, kStatic = 2, kElement = 3 };
+enum class StoreKind : uint8_t { kField = 1, kStatic = 2, kElement = 3 };
 
 // A bytecode with a probe.
 struct TraceSite {
   uint32_t site = 0;
-  SiteKind kind{};
+  StoreKind kind{};
   Bytes class_name;
   Bytes method;
   Bytes signature;

@@ -100,7 +100,7 @@ void EntryJsonWriter::append_store(std::string& out, const std::optional<analysi
     return;
   }
   key_.assign(write->store.text) += '\0';
-  key_ += {static_cast<char>(write->line), static_cast<char>(write->stack_status), static_cast<char>(!write->pc)};
+  key_ += {static_cast<char>(write->line), static_cast<char>(write->stack_status), static_cast<char>(write->is_traced)};
   append_frames_key(key_, write->frames);
   if (sites_.size() == kMaxSitesKept) sites_.clear();
   const auto [site, is_new] = sites_.try_emplace(key_);

@@ -25,20 +25,14 @@ std::string value_text(std::string_view bytes) {
   return fmt::format("{:#x}", number);
 }
 
-// A probe logs no instruction, and none of what is decoded from one.
-bool is_traced(const LoggedWrite& write) {
-  return !write.pc && !write.window;
-}
-
 const char* stack_name(StackStatus status) {
   return status == StackStatus::kComplete ? "complete" : status == StackStatus::kTruncated ? "truncated" : "failed";
 }
 
 std::string store_text(const LoggedWrite& write) {
-  if (is_traced(write)) return "(traced)";
   if (write.window) return fmt::format("opened {} pages", write.window->size() / kPageSize);
   if (!write.store.stored) return write.store.text + "  (failed)";
-  return fmt::format("{}  ({} -> {})", write.store.text, value_text(write.old_bytes),
+  return fmt::format("{}  ({} -> {})", write.is_traced ? "traced" : write.store.text, value_text(write.old_bytes),
                      value_text(write.store.value.value_or("")));
 }
 
@@ -61,7 +55,7 @@ void add_candidates(Json& item, const LoggedWrite& write) {
 
 void print_frames(const LoggedWrite& write, size_t limit) {
   print_stack(write.frames, limit);
-  if (is_traced(write) && write.stack_status == StackStatus::kTruncated && write.frames.size() <= limit)
+  if (write.is_traced && write.stack_status == StackStatus::kTruncated && write.frames.size() <= limit)
     fmt::print("    ... callers not logged\n");
   if (limit > 0 && write.line == analysis::LineProof::kNone) fmt::print("    ({})\n", kAnyLine);
 }
@@ -86,7 +80,7 @@ std::string writer_unknown(const std::string& reason) {
 Json store_site_json(const LoggedWrite& write) {
   Json item = {{"frames", to_json(write.frames)},
                {"stack", stack_name(write.stack_status)},
-               {"instruction", is_traced(write) ? Json() : Json(write.store.text)}};
+               {"instruction", write.is_traced ? Json() : Json(write.store.text)}};
   add_candidates(item, write);
   return item;
 }
@@ -106,16 +100,18 @@ Json write_json(const LoggedWrite& write) {
   item["address"] = to_string(write.address);
   item["class"] = write.target ? Json(write.target->class_name) : Json();
   item["field"] = write.target && !write.target->field.empty() ? Json(write.target->field) : Json();
-  item["object"] = write.target ? Json(to_string(write.target->object)) : Json();
-  item["object_epoch"] = write.target ? Json(write.target->epoch) : Json();
+  const bool has_object = write.target && write.target->object;
+  item["object"] = has_object ? Json(to_string(write.target->object)) : Json();
+  item["object_epoch"] = has_object ? Json(write.target->epoch) : Json();
   item["by"] = write.window ? "collector" : "program";
+  if (write.is_traced) item["source"] = "trace";
   item["thread"] = write.thread;
   item["thread_id"] = write.thread_id;
   item["collections"] = write.collections;
-  item["pc"] = is_traced(write) ? Json() : Json(to_string(write.pc));
-  item["instruction"] = write.window || is_traced(write) ? Json() : Json(write.store.text);
+  item["pc"] = write.is_traced ? Json() : Json(to_string(write.pc));
+  item["instruction"] = write.window || write.is_traced ? Json() : Json(write.store.text);
   item["width"] = write.store.width == 0 ? Json() : Json(write.store.width);
-  item["stored"] = is_traced(write) ? Json() : Json(write.store.stored);
+  item["stored"] = write.store.stored;
   item["old_hex"] = write.old_bytes.empty() ? Json() : Json(to_hex(write.old_bytes));
   item["new_hex"] = write.store.value ? Json(to_hex(*write.store.value)) : Json();
   if (write.window) item["pages_opened"] = write.window->size() / kPageSize;
@@ -130,7 +126,7 @@ void print_write(const LoggedWrite& write, size_t frames_shown) {
   fmt::print("epoch {}  {:.6f}s  {}  {}\"{}\"  {}\n", write.epoch, static_cast<double>(write.time_ns) / 1e9,
              to_string(write.address), target_text(write.target), printable(write.thread), store_text(write));
   print_frames(write, frames_shown);
-  if (write.stack_status == StackStatus::kFailed && !is_traced(write))
+  if (write.stack_status == StackStatus::kFailed && !write.is_traced)
     fmt::print("    (no Java stack; pc {})\n", to_string(write.pc));
 }
 

@@ -11,14 +11,6 @@
 namespace heapreel::analysis {
 namespace {
 
-// As in Java, null and NaN differ from everything, and are neither less nor greater.
-bool satisfies(std::partial_ordering order, const Comparison& comparison) {
-  return std::is_lt(order)   ? comparison.if_less
-         : std::is_gt(order) ? comparison.if_greater
-         : std::is_eq(order) ? comparison.if_equal
-                             : comparison.if_less && comparison.if_greater;
-}
-
 // Tries values, and remembers whether any could be compared.
 class Condition {
  public:
@@ -43,6 +35,12 @@ class Condition {
     return holds(summary.value, order);
   }
 
+  // False only if it surely does not.
+  bool may_hold_for(hotspot::Value primitive) {
+    const auto order = compare_primitive(primitive, comparison_.literal);
+    return !order || holds(primitive, order);
+  }
+
   bool was_tried() const { return was_tried_; }
 
   void require_comparable() const {
@@ -55,7 +53,7 @@ class Condition {
   bool holds(hotspot::Value value, std::optional<std::partial_ordering> order) {
     was_tried_ = true;
     ever_compared_ |= order && value != hotspot::Value::of({});
-    return order && satisfies(*order, comparison_);
+    return order && comparison_.is_satisfied_by(*order);
   }
 
   const Comparison& comparison_;
@@ -73,9 +71,9 @@ std::optional<HistoryEntry> first_of_path(const State& anchor, const Comparison&
   while (steps.advance()) {
     const std::span<const UnwatchedSpan> spans = steps.unwatched();
     auto span = spans.begin();
-    while (const HistoryEntry* entry = steps.next_watched()) {
+    while (const HistoryEntry* entry = steps.next_logged()) {
       for (; span != spans.end() && span->begin_ns < entry->time_ns; ++span) gaps.add(*span);
-      const ValueSummary* value = steps.replay().value();
+      const ValueSummary* value = steps.logged_value();
       if (value != nullptr && !tracker.now.slots.are_fields() && condition.holds_for(*entry, *value)) return *entry;
     }
     for (; span != spans.end(); ++span) gaps.add(*span);
@@ -129,6 +127,7 @@ class Answered {
 void visit_first_of_instances(InstanceSteps& steps, Condition& condition,
                               FunctionRef<bool(const HistoryEntry&)> visit) {
   const InstanceTracker& tracker = steps.tracker();
+  steps.skip_traced_unless([&](hotspot::Value value) { return condition.may_hold_for(value); });
   Answered answered;
   bool any = false;
   bool going = true;

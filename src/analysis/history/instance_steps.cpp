@@ -1,19 +1,24 @@
 #include "analysis/history/instance_steps.h"
 
 #include "analysis/history/state_entries.h"
-#include "analysis/history/watched_instances.h"
 
 namespace heapreel::analysis {
 
 InstanceSteps::InstanceSteps(const State& anchor, const InstanceField& field)
     : tracker_(anchor, field),
-      stores_(std::make_unique<WatchedInstances>(anchor.timeline()->recording(), tracker_)),
+      traced_(anchor.timeline(), tracker_),
+      watched_(anchor.timeline()->recording(), tracker_),
       fleeting_(anchor.timeline()->recording()) {}
 
 bool InstanceSteps::advance() {
   attributor_.reset();
   if (!tracker_.advance()) return false;
-  stores_->start();
+  cover_.emplace(tracker_.now().timeline()->recording(), epoch());
+  traced_.start();
+  stores_ = &traced_;
+  if (traced_.has_stores()) return true;
+  stores_ = &watched_;
+  watched_.start();
   return true;
 }
 
@@ -57,7 +62,12 @@ HistoryEntry InstanceSteps::entry_of(const Difference& difference, hotspot::Valu
     if (!attributor_) attributor_.emplace(now, fleeting_);
     entry.attribution = attributor_->who_wrote(*owner, *slot);
   }
-  if (entry.cause() == HistoryEntry::Cause::kUnknown) entry.rerun = tracker_.rerun_for(entry);
+  const bool was_traced = difference.old_value && !entry.after_gap && cover_->covers(*owner, *slot);
+  if (was_traced)
+    entry.attribution =
+        entry.attribution.doubted(reason_for_untraced_change(now.timeline()->recording().entry(epoch())));
+  if (entry.cause() == HistoryEntry::Cause::kUnknown)
+    entry.rerun = was_traced ? choose_rerun(now, "", Obstacle::kUnprobed) : tracker_.rerun_for(entry);
   return entry;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "analysis/history/history_steps.h"
-#include "analysis/history/instance_stores.h"
-#include "analysis/history/instance_tracker.h"
+#include "analysis/history/traced_instances.h"
+#include "analysis/history/watched_instances.h"
+#include "analysis/traces/trace_summary.h"
 #include "analysis/writes/first_touch_attributor.h"
 
 namespace heapreel::analysis {
@@ -21,6 +22,7 @@ class InstanceSteps final : public HistorySteps {
   void visit_state_changes(EntryVisitor visit) override;
 
   // The same two in parts, so that a filter pays only for the entries that it keeps.
+  void skip_traced_unless(std::function<bool(hotspot::Value)> is_wanted) { traced_.keep_only(std::move(is_wanted)); }
   const InstanceStore* next_logged() { return stores_->next(); }
   // With the new value. Stops when `visit` gives false.
   void for_each_unexplained(FunctionRef<bool(const Difference&, hotspot::Value)> visit) const;
@@ -30,7 +32,10 @@ class InstanceSteps final : public HistorySteps {
 
  private:
   InstanceTracker tracker_;
-  std::unique_ptr<InstanceStores> stores_;
+  TracedInstances traced_;
+  WatchedInstances watched_;
+  InstanceStores* stores_ = &watched_;  // The one that speaks for this epoch.
+  std::optional<TraceCover> cover_;
   FleetingSites fleeting_;
   std::optional<FirstTouchAttributor> attributor_;
 };

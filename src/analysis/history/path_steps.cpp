@@ -22,11 +22,14 @@ PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject)
     : subject_(subject),
       tracker_(anchor, subject),
       replay_(anchor.timeline()->recording(), subject, tracker_),
+      traced_(anchor.timeline(), tracker_),
       advice_(subject, tracker_) {}
 
 bool PathSteps::advance() {
   if (!tracker_.advance()) return false;
   replay_.start();
+  traced_.start();
+  has_heads_ = false;
   return true;
 }
 
@@ -38,22 +41,46 @@ const HistoryEntry* PathSteps::next_watched() {
   return &amended_;
 }
 
+// A watch sees every store that a probe does, and more.
+const TracedPath::Item* PathSteps::next_traced() {
+  const TracedPath::Item* item = traced_.next();
+  while (item != nullptr && !replay_.watch_of(item->key).empty()) item = traced_.next();
+  if (item != nullptr && item->entry->cause() == HistoryEntry::Cause::kUnknown)
+    item->entry->rerun = choose_rerun(*tracker_.now.state, advice_.path_for(item->key), Obstacle::kUnprobed);
+  return item;
+}
+
+const HistoryEntry* PathSteps::next_logged() {
+  if (!has_heads_ || !last_was_traced_) watched_head_ = next_watched();
+  if (!has_heads_ || last_was_traced_) traced_head_ = next_traced();
+  has_heads_ = true;
+  last_was_traced_ =
+      traced_head_ != nullptr && (watched_head_ == nullptr || traced_head_->entry->time_ns < watched_head_->time_ns);
+  return last_was_traced_ ? traced_head_->entry : watched_head_;
+}
+
 bool PathSteps::note_sight(const HistoryEntry& entry) {
   return entry.event == HistoryEntry::Event::kFirstSeen && seen_.insert(entry.field).second;
 }
 
 const HistoryEntry* PathSteps::next_store() {
-  const HistoryEntry* entry = next_watched();
+  const HistoryEntry* entry = next_logged();
   if (entry == nullptr || !note_sight(*entry) || !is_only_a_start(*entry, subject_.path)) return entry;
   amended_ = as_start(*entry);
   return &amended_;
 }
 
 void PathSteps::visit_state_changes(EntryVisitor visit) {
-  compare_states([&](const HistoryEntry& entry) {
+  const auto take = [&](const HistoryEntry& entry) {
     note_sight(entry);
     visit(entry);
-  });
+  };
+  compare_states(take);
+  if (tracker_.before.slots.are_fields() && !tracker_.now.slots.are_fields()) return;
+  for (const uint64_t key : traced_.keys_left_behind()) {
+    if (!replay_.watch_of(key).empty()) continue;
+    take(state_entry(tracker_.now.slots.value(key) ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kGone, key));
+  }
 }
 
 HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
@@ -62,8 +89,11 @@ HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
   entry.watch = replay_.watch_of(key);
   if (replay_.speaks_for(key) && event != HistoryEntry::Event::kGone) {
     found = found.doubted(replay_.excuse());
+  } else if (event == HistoryEntry::Event::kChanged && traced_.covers(key) && traced_.has_one_owner()) {
+    found = found.doubted(reason_for_untraced_change(tracker_.now.state->timeline()->recording().entry(entry.epoch)));
   }
-  advise(entry, [&] { return advice_.path_for(key); });
+  advise(
+      entry, [&] { return advice_.path_for(key); }, key);
   return entry;
 }
 
@@ -92,18 +122,26 @@ void PathSteps::compare_states(EntryVisitor visit) {
   for (const uint64_t beyond : replay_.keys_from(key)) visit_change(beyond, visit);
 }
 
-void PathSteps::advise(HistoryEntry& entry, FunctionRef<std::string()> find_path) const {
+void PathSteps::advise(HistoryEntry& entry, FunctionRef<std::string()> find_path, std::optional<uint64_t> key) const {
   const bool is_change = entry.cause() == HistoryEntry::Cause::kUnknown;
   if (entry.attribution.writer || (!is_change && !entry.watch.empty())) return;
   const std::vector<UnwatchedSpan>& spans = replay_.spans();
   const bool had_gap =
       !spans.empty() && (entry.source == HistoryEntry::Source::kState || spans.front().begin_ns < entry.time_ns);
+  const bool is_traced = key && traced_.covers(*key);
+  const Obstacle unwatched = is_traced ? Obstacle::kUnprobed : Obstacle::kNotLogged;
   const Obstacle obstacle = !is_change            ? Obstacle::kNoChange
                             : entry.after_gap     ? Obstacle::kStopped
-                            : entry.watch.empty() ? Obstacle::kNotLogged
+                            : entry.watch.empty() ? unwatched
                             : had_gap             ? Obstacle::kWatchGap
                                                   : Obstacle::kCollector;
-  entry.rerun = choose_rerun(*tracker_.now.state, entry.watch.empty() ? find_path() : entry.watch, obstacle);
+  if (is_traced && !is_change) return;
+  // A watch is still the answer where the path went to another object.
+  const auto slot = key && entry.watch.empty() && (!is_change || traced_.has_one_owner())
+                        ? tracker_.now.slots.slot(*key)
+                        : std::nullopt;
+  entry.rerun = choose_rerun(*tracker_.now.state, entry.watch.empty() ? find_path() : entry.watch, obstacle,
+                             slot ? slot->field : nullptr);
 }
 
 // An element's key is `first_key`, and `key_step` more for each one before it.
@@ -155,6 +193,8 @@ void PathSteps::visit_change(uint64_t key, std::optional<hotspot::Value> earlier
                              EntryVisitor visit) {
   if (replay_.speaks_for(key)) {
     if (const auto event = replay_.unrecorded_change(key)) visit(state_entry(*event, key));
+  } else if (traced_.has_entries_for(key) && replay_.watch_of(key).empty()) {
+    return;
   } else if (!earlier || !later) {
     if (earlier || later) visit(state_entry(later ? HistoryEntry::Event::kFirstSeen : HistoryEntry::Event::kGone, key));
   } else if (const auto evidence = tracker_.change_between(*earlier, *later)) {

@@ -14,6 +14,7 @@ void TraceEntries::start(const State* before, const State& now, StoreFilter filt
   has_stores_left_ = epoch_->has(format::Stream::kTraceNames);
   moves_ = has_stores_left_ ? now.timeline()->relocations(now.epoch()) : nullptr;
   waiting_ = nullptr;
+  has_had_store_ = false;
   last_referents_.clear();
   entries_.clear();
   accounted_.clear();
@@ -24,8 +25,11 @@ void TraceEntries::start(const State* before, const State& now, StoreFilter filt
 const TraceEntries::Item* TraceEntries::next() {
   if (const StoreReplay::Step* step = std::exchange(waiting_, nullptr)) return store(*step);
   if (has_stores_left_) {
-    if (const StoreReplay::Step* step = replay_.next())
-      return step->follows_unseen_change ? unseen_change(*step) : store(*step);
+    while (const StoreReplay::Step* step = replay_.next()) {
+      has_had_store_ = true;
+      if (step->follows_unseen_change) return unseen_change(*step);
+      if (!is_wanted_ || step->store->value.is_reference() || is_wanted_(step->store->value)) return store(*step);
+    }
     has_stores_left_ = false;
     compare_with_state();
   }

@@ -23,8 +23,12 @@ class TraceEntries {
   const StoreReplay& replay() const { return replay_; }
   // As StoreReplay::start().
   void start(const State* before, const State& now, StoreFilter filter);
+  // From now on it leaves out the stores of a primitive that fails this test, which spares making their entries.
+  void keep_only(std::function<bool(hotspot::Value)> is_wanted) { is_wanted_ = std::move(is_wanted); }
   // Oldest first, and then null. One lasts until the next call.
   const Item* next();
+  // In this epoch so far, wanted or not.
+  bool has_had_store() const { return has_had_store_; }
   // Once they have run out: whether they end with what the later state holds in that slot.
   bool accounts_for(Address slot) const { return std::ranges::binary_search(accounted_, slot); }
 
@@ -45,12 +49,14 @@ class TraceEntries {
   const Item* state_change(const Mismatch& mismatch);
 
   StoreReplay replay_;
+  std::function<bool(hotspot::Value)> is_wanted_;
   const State* before_ = nullptr;
   const State* now_ = nullptr;
   const format::IndexEntry* epoch_ = nullptr;
   std::shared_ptr<const Relocations> moves_;
 
   const StoreReplay::Step* waiting_ = nullptr;  // Its store comes after the entry that was last given.
+  bool has_had_store_ = false;
   bool has_stores_left_ = false;
   std::unordered_map<uint32_t, ValueSummary> last_referents_;  // By the slot's number.
   // By site and stack. Decoding a stack costs far more than a store, and few sites make most stores.

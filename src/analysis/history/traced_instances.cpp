@@ -18,11 +18,10 @@ void TracedInstances::start() {
   owners_.clear();
   entries_.start(tracker_.before(), now,
                  {.kind = [&field, declarers](const TracedSite& site, const TracedClass& owner) {
-                   return site.kind == format::SiteKind::kField && site.field == field.name &&
+                   return site.kind == format::StoreKind::kField && site.field == field.name &&
                           declarers.contains(site.field_class) && owner.extends(field.class_name);
                  }});
   first_ = entries_.next();
-  has_stores_ = first_ != nullptr;
 }
 
 TracedInstances::Owner TracedInstances::find_owner(const TracedStore& store, uint32_t slot_number) const {
@@ -49,8 +48,12 @@ TracedInstances::Owner TracedInstances::find_owner(const TracedStore& store, uin
 const InstanceStore* TracedInstances::next() {
   const TraceEntries::Item* const item = first_ != nullptr ? std::exchange(first_, nullptr) : entries_.next();
   if (item == nullptr) return nullptr;
-  if (item->slot_number > owners_.size()) owners_.push_back(find_owner(*item->store, item->slot_number));
-  const Owner& owner = owners_.at(item->slot_number - 1);
+  owners_.resize(std::max<size_t>(owners_.size(), item->slot_number));
+  std::optional<Owner>& known = owners_[item->slot_number - 1];
+  if (!known)
+    known =
+        item->store != nullptr ? find_owner(*item->store, item->slot_number) : Owner{{.in_now = item->entry->owner}};
+  const Owner& owner = *known;
   const auto [in_before, in_now, serial] = owner.places;
   HistoryEntry& entry = *item->entry;
   entry.field = tracker_.field().name;

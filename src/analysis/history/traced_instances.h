@@ -18,7 +18,9 @@ class TracedInstances final : public InstanceStores {
   bool accounts_for(Address in_now) const override;
 
   // In the epoch that was started.
-  bool has_stores() const { return has_stores_; }
+  bool has_stores() const { return entries_.has_had_store(); }
+  // As TraceEntries::keep_only().
+  void keep_only(std::function<bool(hotspot::Value)> is_wanted) { entries_.keep_only(std::move(is_wanted)); }
 
  private:
   struct Owner {
@@ -31,8 +33,7 @@ class TracedInstances final : public InstanceStores {
   const InstanceTracker& tracker_;
   TraceEntries entries_;
   const TraceEntries::Item* first_ = nullptr;
-  bool has_stores_ = false;
-  std::vector<Owner> owners_;  // By the slot's number, less one.
+  std::vector<std::optional<Owner>> owners_;  // By the slot's number, less one.
   InstanceStore given_;
 };
 

@@ -34,10 +34,14 @@ std::optional<uint64_t> TracedPath::key_of(const TracedStore& store) const {
   return (is_to_later_owner(store) ? tracker_.now : tracker_.before).slots.key_at(store.offset);
 }
 
-const Counterpart& TracedPath::successor() {
+const Counterpart& TracedPath::successor() const {
   const Address earlier = owner_in(tracker_.before);
   if (!successor_) successor_ = earlier ? tracker_.identity().forward(earlier) : Counterpart{};
   return *successor_;
+}
+
+bool TracedPath::has_one_owner() const {
+  return owner_in(tracker_.now) && successor().address == owner_in(tracker_.now);
 }
 
 const TracedPath::Item* TracedPath::next() {
@@ -50,9 +54,8 @@ const TracedPath::Item* TracedPath::next() {
     const std::optional<uint64_t> key = sighting.slots.key_at(found->offset);
     if (!key) continue;
 
-    const bool has_one_owner = later && successor().address == later;
-    entry.link_uncertain = !has_one_owner && sighting.destination->links.size() > 1;
-    entry.evidence = std::max(sighting.start.evidence, has_one_owner ? successor().evidence : Evidence::kExact);
+    entry.link_uncertain = !has_one_owner() && sighting.destination->links.size() > 1;
+    entry.evidence = std::max(sighting.start.evidence, has_one_owner() ? successor().evidence : Evidence::kExact);
     entry.field =
         sighting.slots.are_fields() && found->store != nullptr ? slot_name(*found->store) : tracker_.slot_label(*key);
     entry.rerun = {};

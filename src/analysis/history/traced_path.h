@@ -30,16 +30,18 @@ class TracedPath {
   std::vector<uint64_t> keys_left_behind() const;
   // Whether a field that the path leads to in the later state was traced throughout the epoch.
   bool covers(uint64_t key) const;
+  // Whether the path ends in the same object in both states.
+  bool has_one_owner() const;
 
  private:
   bool is_to_later_owner(const TracedStore& store) const;
   std::optional<uint64_t> key_of(const TracedStore& store) const;
-  const Counterpart& successor();
+  const Counterpart& successor() const;
 
   const PathTracker& tracker_;
   TraceEntries entries_;
   std::shared_ptr<const Relocations> moves_;
-  std::optional<Counterpart> successor_;  // Of the earlier state's owner.
+  mutable std::optional<Counterpart> successor_;  // Of the earlier state's owner.
   mutable std::optional<TraceCover> cover_;
   std::map<uint64_t, bool> ends_in_later_owner_;
   Item item_;

@@ -20,6 +20,10 @@ std::optional<ValueSummary> ValueSummary::decode(format::Bytes record, uint32_t 
   if (record.empty()) return std::nullopt;
   format::WatchedValue noted;
   format::for_each<format::WatchedValue>(record, [&](const format::WatchedValue& each) { noted = each; });
+  return of(noted, collections);
+}
+
+ValueSummary ValueSummary::of(const format::WatchedValue& noted, uint32_t collections) {
   ValueSummary summary{{checked_type(noted.type, hotspot::Type::kReference), noted.bits}, collections};
   if (!summary.value.is_reference() || !summary.value.address() || noted.class_name.empty()) return summary;
 

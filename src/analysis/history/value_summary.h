@@ -20,6 +20,8 @@ struct ValueSummary {
 
   // From a WatchedValue record; nothing if `record` is empty. Throws DamageError.
   static std::optional<ValueSummary> decode(format::Bytes record, uint32_t collections);
+  // Throws DamageError.
+  static ValueSummary of(const format::WatchedValue& noted, uint32_t collections);
   // `state` must be part of a recording.
   static ValueSummary of(const State& state, hotspot::Value value);
 

@@ -96,7 +96,7 @@ void EpochTrace::Lane::unpack(const TraceChunk& chunk) {
                             .collections = chunk.collections,
                             .lane = chunk.lane,
                             .thread_id = chunk.thread_id};
-    if (start.site->kind == format::SiteKind::kElement && start.owner_class->record.element_type == 0)
+    if (start.site->kind == format::StoreKind::kElement && start.owner_class->record.element_type == 0)
       throw DamageError("a traced store of an element names no array");
     meanings.push_back({start, !filter_->kind || filter_->kind(*start.site, *start.owner_class)});
   }
@@ -119,7 +119,7 @@ void EpochTrace::Lane::unpack(const TraceChunk& chunk) {
     const TraceEntry& entry = entries[at];
     TracedStore& store = stores_.emplace_back(meaning.start);
     const format::TraceClass& owner_class = store.owner_class->record;
-    const bool is_element = store.site->kind == format::SiteKind::kElement;
+    const bool is_element = store.site->kind == format::StoreKind::kElement;
     const auto type = is_element ? static_cast<hotspot::Type>(owner_class.element_type) : store.site->type;
     store.owner = Address(entry.owner);
     store.index = entry.index;

@@ -57,6 +57,10 @@ class EpochTrace {
 
     // Null at the end.
     const TracedStore* head() const { return next_ < stores_.size() ? &stores_[next_] : nullptr; }
+    // Null unless it is unpacked already.
+    const TracedStore* ahead(size_t distance) const {
+      return next_ + distance < stores_.size() ? &stores_[next_ + distance] : nullptr;
+    }
     // The texts of the last head stay valid until the call after this one.
     void advance();
 
@@ -102,6 +106,8 @@ class StoreMerge {
 
   // Null at the end. Valid until the next call.
   const TracedStore* next();
+  // A later store of the last one's thread, or null.
+  const TracedStore* ahead(size_t distance) const { return current_ ? lanes_[*current_].ahead(distance) : nullptr; }
   // The next store of another thread than the last one's, if `wanted` takes one.
   const TracedStore* find_head(FunctionRef<bool(const TracedStore&)> wanted) const;
   // Leaves out a store that find_head() gave. Its texts last until the next call of this or of next().

@@ -7,6 +7,7 @@ namespace {
 
 using hotspot::Value;
 
+constexpr size_t kPrefetchedStores = 16;
 constexpr uint32_t kEpochStart = Relocations::kEpochStart;
 constexpr uint32_t kEpochEnd = Relocations::kEpochEnd;
 
@@ -135,6 +136,9 @@ class StoreReplay::Run {
   }
 
   const Step* replay(const TracedStore& store) {
+    // Most of the time goes on waiting for slots to come from memory.
+    if (const TracedStore* later = merge_.ahead(kPrefetchedStores)) slots_.prefetch_index(later->owner + later->offset);
+    if (const TracedStore* soon = merge_.ahead(kPrefetchedStores / 2)) slots_.prefetch_slot(soon->owner + soon->offset);
     TracedSlot& slot = slot_of(store);
     if (!slot.is_known || slot.bits == store.old.bits) return apply(store, trace_->names(), slot, false, false);
 

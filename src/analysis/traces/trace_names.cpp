@@ -15,7 +15,7 @@ hotspot::Type traced_type(uint8_t number) {
 }
 
 TracedSite site_of(const format::TraceSite& record) {
-  if (record.kind < format::SiteKind::kField || record.kind > format::SiteKind::kElement)
+  if (record.kind < format::StoreKind::kField || record.kind > format::StoreKind::kElement)
     throw DamageError("a traced site is of no known kind");
   TracedSite site{record.kind, StackFrame::of({.class_name = record.class_name,
                                                .method = record.method,
@@ -23,7 +23,7 @@ TracedSite site_of(const format::TraceSite& record) {
                                                .source_file = record.source_file,
                                                .line = record.line,
                                                .bci = record.bci})};
-  if (record.kind == format::SiteKind::kElement) return site;
+  if (record.kind == format::StoreKind::kElement) return site;
   site.field_class = hotspot::class_display_name(record.field_class);
   site.field = hotspot::utf8_from_modified_utf8(record.field);
   site.type = traced_type(record.type);

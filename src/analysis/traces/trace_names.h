@@ -11,7 +11,7 @@ namespace heapreel::analysis {
 
 // A bytecode with a probe.
 struct TracedSite {
-  format::SiteKind kind{};
+  format::StoreKind kind{};
   StackFrame frame;
   // The rest is not for an element.
   std::string field_class;  // The one that declares it.

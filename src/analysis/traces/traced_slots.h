@@ -7,7 +7,7 @@
 namespace heapreel::analysis {
 
 // What a replay of the trace knows of one slot.
-struct TracedSlot {
+struct alignas(64) TracedSlot {
   Address owner;
   uint64_t offset = 0;
   uint64_t bits = 0;         // Its value, if that is known.
@@ -39,6 +39,12 @@ class TracedSlots {
       if (slot.owner == owner && slot.offset == offset) return &slot;
     }
     return nullptr;
+  }
+
+  // For a slot that will be looked for a little later, and for one that will be very soon.
+  void prefetch_index(Address place) const { __builtin_prefetch(&table_[home_of(place)]); }
+  void prefetch_slot(Address place) const {
+    if (const uint32_t position = table_[home_of(place)]; position != 0) __builtin_prefetch(&slots_[position - 1]);
   }
 
   // Earlier results are no longer valid.

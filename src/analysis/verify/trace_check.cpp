@@ -31,7 +31,7 @@ class TraceChecker {
       check_.uncertain_stores += step->order_uncertain ? 1 : 0;
       // An array may have been filled by any code, and a copy starts with its original's values.
       const TracedSite& site = *step->store->site;
-      if (!step->follows_unseen_change || step->slot.is_new || site.kind == format::SiteKind::kElement) continue;
+      if (!step->follows_unseen_change || step->slot.is_new || site.kind == format::StoreKind::kElement) continue;
       ++check_.unseen_changes;
       ++unexplained_[site.field_class + "." + site.field];
     }

@@ -54,11 +54,11 @@ LoggedWrite write_of(const TracedStore& store, const TraceNames& names, uint64_t
 }
 
 std::string slot_name(const TracedStore& store) {
-  return store.site->kind == format::SiteKind::kElement ? fmt::format("[{}]", store.index) : store.site->field;
+  return store.site->kind == format::StoreKind::kElement ? fmt::format("[{}]", store.index) : store.site->field;
 }
 
 WriteTarget target_of(const TracedStore& store, Timeline& timeline, uint64_t epoch) {
-  const bool is_static = store.site->kind == format::SiteKind::kStatic;
+  const bool is_static = store.site->kind == format::StoreKind::kStatic;
   WriteTarget target{
       is_static ? store.site->field_class : store.owner_class->name, slot_name(store), is_static, {}, epoch};
   const auto moves = timeline.relocations(epoch);

@@ -53,7 +53,7 @@ class WriteSelection {
     return {.kind =
                 [this](const TracedSite& site, const TracedClass& owner) {
                   return !query_.class_name ||
-                         class_name_ == (site.kind == format::SiteKind::kStatic ? site.field_class : owner.name);
+                         class_name_ == (site.kind == format::StoreKind::kStatic ? site.field_class : owner.name);
                 },
             .store =
                 [this](const TracedStore& store) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace heapreel::format {
 namespace {
@@ -11,7 +12,7 @@ constexpr size_t kKindTableSize = 2 * kMaxChunkEntries;
 constexpr size_t kFrameSlack = 8 << 10;
 
 // With no branch, since the lengths of real values cannot be predicted. Returns the length.
-unsigned put_number(char*& out, uint64_t number) {
+[[gnu::always_inline]] inline unsigned put_number(char*& out, uint64_t number) {
   const unsigned length = (std::bit_width(number) + 7) / 8;
   std::memcpy(out, &number, sizeof number);
   out += length;
@@ -27,75 +28,92 @@ uint64_t difference(uint64_t minuend, uint64_t subtrahend) {
 ChunkEncoder::ChunkEncoder()
     : workspace_(Compressor::kWorkspaceSize),
       compressor_(workspace_),
-      kind_table_(kKindTableSize),
+      lasts_(kKindTableSize),
       places_(kMaxChunkEntries * 9),
       joined_(kMaxColumnsSize),
       packed_kinds_(kMaxChunkEntries * 16) {
   for (std::vector<char>& column : columns_) column.resize(kMaxChunkEntries * sizeof(uint64_t));
 }
 
-inline uint32_t ChunkEncoder::position_of(const EntryKind& kind) {
-  const uint32_t mixed = (kind.site * 2 + kind.has_index + kind.owner_class * 4099 + kind.value_class * 65599) * 40503;
-  for (size_t slot = mixed % kKindTableSize;; slot = (slot + 1) % kKindTableSize) {
-    uint16_t& known = kind_table_[slot];
-    if (known == 0) {
-      kinds_.push_back(kind);
-      lasts_.emplace_back();
-      known = kinds_.size();
-    }
-    if (kinds_[known - 1] == kind) return known - 1;
+[[gnu::always_inline]] inline ChunkEncoder::Last& ChunkEncoder::last_of(const EntryKind& kind) {
+  const uint32_t mixed = kind.site * 2 + kind.has_index + kind.owner_class * 4099 + kind.value_class * 1031;
+  for (uint32_t slot = mixed % kKindTableSize;; slot = (slot + 1) % kKindTableSize) {
+    Last& last = lasts_[slot];
+    if (last.kind == kind && last.position != 0) [[likely]]
+      return last;
+    if (last.position != 0) continue;
+    kinds_.push_back(kind);
+    used_lasts_.push_back(slot);
+    return last = {kind, static_cast<uint32_t>(kinds_.size())};
   }
 }
 
 Bytes ChunkEncoder::compress(Bytes content, std::vector<char>& room) {
   if (room.size() < content.size() + kFrameSlack) room.resize(content.size() + kFrameSlack);
-  const Bytes frame = compressor_.compress(content, Compressor::Content::kStores, room);
+  const Bytes frame = compressor_.compress(content, Compressor::Content::kBulk, room);
   if (frame.empty()) throw Error("cannot compress traced stores");
   return frame;
 }
 
-void ChunkEncoder::encode(std::span<const TraceEntry> entries, Bytes notes, TraceChunk& chunk) {
-  std::ranges::fill(kind_table_, 0);
+[[gnu::always_inline]] inline void ChunkEncoder::encode_on_any_cpu(std::span<const TraceEntry> entries, TimeScale scale,
+                                                                   Bytes notes, TraceChunk& chunk) {
+  constexpr size_t kPrefetchedEntries = 24;
+  for (const uint32_t slot : used_lasts_) lasts_[slot] = {};
+  used_lasts_.clear();
   kinds_.clear();
-  lasts_.clear();
-  std::array<char*, kNoteColumn> ends{};
-  for (size_t column = 0; column < ends.size(); ++column) ends[column] = columns_[column].data();
-  char* place_lengths = places_.data();
+  char* const low_kinds = columns_[kKindColumn].data();
+  char* const high_kinds = columns_[kHighKindColumn].data();
+  char* const lengths = columns_[kLengthColumn].data();
+  char* const place_lengths = places_.data();
   char* owners = place_lengths + entries.size();
-  Encoder indexes(ends[kIndexColumn]);
+  char* times = columns_[kTimeColumn].data();
+  char* values = columns_[kValueColumn].data();
+  char* olds = columns_[kOldColumn].data();
+  Encoder indexes(columns_[kIndexColumn].data());
+
+  // In two passes, since one would not fit in the registers.
   uint64_t lowest = UINT64_MAX;
   uint64_t highest = 0;
   uint64_t last_owner = 0;
   uint64_t last_time = 0;
-  for (const TraceEntry entry : entries) {
-    const EntryKind kind{entry.site, entry.owner_class, entry.value_class, entry.index != 0};
-    const uint32_t position = position_of(kind);
-    Last& last = lasts_[position];
-    lowest = std::min(lowest, entry.owner);
-    highest = std::max(highest, entry.owner);
-    const uint64_t time = std::max(entry.time / kTraceTimeUnitNs, last_time);
-    const unsigned owner_length = put_number(owners, difference(entry.owner / kWordSize, last_owner));
-    const unsigned time_length = put_number(ends[kTimeColumn], time - last_time);
-    last_owner = entry.owner / kWordSize;
+  for (size_t at = 0; at < entries.size(); ++at) {
+    // Another core wrote them.
+    __builtin_prefetch(entries.data() + std::min(at + kPrefetchedEntries, entries.size()));
+    const uint64_t owner = entries[at].owner;
+    const uint64_t time = std::max(scale.to_ns(entries[at].time) / kTraceTimeUnitNs, last_time);
+    lowest = std::min(lowest, owner);
+    highest = std::max(highest, owner);
+    const unsigned owner_length = put_number(owners, difference(owner / kWordSize, last_owner));
+    place_lengths[at] = static_cast<char>(owner_length | put_number(times, time - last_time) << 4);
+    last_owner = owner / kWordSize;
     last_time = time;
-
+  }
+  for (size_t at = 0; at < entries.size(); ++at) {
+    const TraceEntry& entry = entries[at];
+    const EntryKind kind{entry.site, entry.owner_class, entry.value_class, entry.index != 0};
     const uint64_t value = entry.value >> kind.value_shift();
     const uint64_t old = entry.old >> kind.value_shift();
-    const unsigned value_length = put_number(ends[kValueColumn], difference(value, last.value));
-    const unsigned old_length = put_number(ends[kOldColumn], old == 0 ? 0 : difference(value, old));
-    if (kind.has_index) indexes.varint(difference(entry.index, last.index));
-    last = {value, entry.index};
-
-    *place_lengths++ = static_cast<char>(owner_length | time_length << 4);
-    *ends[kLengthColumn]++ = static_cast<char>(value_length | (old == 0 ? kOldWasZero : old_length) << 4);
-    *ends[kKindColumn]++ = static_cast<char>(position);
-    *ends[kHighKindColumn]++ = static_cast<char>(position >> 8);
+    Last& last = last_of(kind);
+    const uint32_t position = last.position - 1;
+    const uint64_t last_value = std::exchange(last.value, value);
+    if (kind.has_index) indexes.varint(difference(entry.index, std::exchange(last.index, entry.index)));
+    const unsigned value_length = put_number(values, difference(value, last_value));
+    const unsigned old_length = put_number(olds, old == 0 ? 0 : difference(value, old));
+    lengths[at] = static_cast<char>(value_length | (old == 0 ? kOldWasZero : old_length) << 4);
+    low_kinds[at] = static_cast<char>(position);
+    high_kinds[at] = static_cast<char>(position >> 8);
   }
-  ends[kIndexColumn] += indexes.size();
-  if (kinds_.size() <= 256) ends[kHighKindColumn] = columns_[kHighKindColumn].data();
+  const std::array<const char*, kNoteColumn> ends = {low_kinds + entries.size(),
+                                                     high_kinds + (kinds_.size() > 256 ? entries.size() : 0),
+                                                     lengths + entries.size(),
+                                                     times,
+                                                     values,
+                                                     olds,
+                                                     columns_[kIndexColumn].data() + indexes.size()};
 
   Encoder joined(joined_.data());
-  for (size_t column = 0; column < ends.size(); ++column) joined(Bytes(columns_[column].data(), ends[column]));
+  for (size_t column = 0; column < ends.size(); ++column)
+    joined(Bytes(std::as_const(columns_[column]).data(), ends[column]));
   joined(notes);
   Encoder kinds(packed_kinds_.data());
   for (const EntryKind& kind : kinds_) kinds(kind.site, kind.owner_class, kind.value_class, kind.has_index);
@@ -104,6 +122,18 @@ void ChunkEncoder::encode(std::span<const TraceEntry> entries, Bytes notes, Trac
   chunk.kinds = {packed_kinds_.data(), kinds.size()};
   chunk.places = compress({places_.data(), owners}, packed_places_);
   chunk.columns = compress({joined_.data(), joined.size()}, packed_columns_);
+}
+
+// Without lzcnt, finding the lengths takes half the time on AMD's cores.
+[[gnu::target("lzcnt,bmi2")]] void ChunkEncoder::encode_with_lzcnt(std::span<const TraceEntry> entries, TimeScale scale,
+                                                                   Bytes notes, TraceChunk& chunk) {
+  encode_on_any_cpu(entries, scale, notes, chunk);
+}
+
+void ChunkEncoder::encode(std::span<const TraceEntry> entries, TimeScale scale, Bytes notes, TraceChunk& chunk) {
+  // Every CPU with BMI2 has lzcnt.
+  if (__builtin_cpu_supports("bmi2")) return encode_with_lzcnt(entries, scale, notes, chunk);
+  encode_on_any_cpu(entries, scale, notes, chunk);
 }
 
 }  // namespace heapreel::format

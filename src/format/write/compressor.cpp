@@ -6,8 +6,8 @@
 namespace heapreel::format {
 namespace {
 
-// Pages are most of the child's work, and the program competes with it for a core.
-constexpr int kPageLevel = -1;
+// Pages and traced stores are most of the work, and the program competes with it for a core.
+constexpr int kBulkLevel = -1;
 constexpr int kRecordLevel = 1;
 
 }  // namespace
@@ -15,7 +15,7 @@ constexpr int kRecordLevel = 1;
 Compressor::Compressor(std::span<char> workspace) : context_(ZSTD_initStaticCCtx(workspace.data(), workspace.size())) {}
 
 Bytes Compressor::compress(Bytes content, Content kind, std::span<char> out) {
-  const int level = kind == Content::kRecords ? kRecordLevel : kPageLevel;
+  const int level = kind == Content::kBulk ? kBulkLevel : kRecordLevel;
   const size_t size = ZSTD_compressCCtx(context_, out.data(), out.size(), content.data(), content.size(), level);
   return ZSTD_isError(size) != 0 ? Bytes() : Bytes(out.data(), size);
 }

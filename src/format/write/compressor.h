@@ -12,7 +12,7 @@ namespace heapreel::format {
 class Compressor {
  public:
   static constexpr size_t kWorkspaceSize = 2 << 20;
-  enum class Content { kRecords, kPages, kStores };
+  enum class Content { kRecords, kBulk };
 
   explicit Compressor(std::span<char> workspace);
 

@@ -21,7 +21,9 @@ class Recorder {
   CutRequests& requests() { return requests_; }
   MarkConditions& conditions() { return conditions_; }
   TracerSlot& tracer() { return logs_.tracer; }
-  Tracer::Setup tracer_setup() { return {vm_, objects_, state_, conditions_, options_.max_size, wake_}; }
+  Tracer::Setup tracer_setup() {
+    return {vm_, objects_, state_, conditions_, options_.max_size, !options_.watches.empty(), wake_};
+  }
 
  private:
   std::unique_ptr<Watcher> make_watcher();

@@ -21,15 +21,23 @@ TraceLogs::TraceLogs(uint64_t max_size)
       names(kNameLogSize),
       stores(capacity) {}
 
-ChunkPacker::ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, const TraceClock& clock, sem_t& wake)
+ChunkPacker::ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, TraceClock& clock, sem_t& wake)
     : logs_(logs), sites_(sites), classes_(classes), clock_(clock), wake_(wake) {}
 
 void ChunkPacker::start() {
   std::thread([this] {
     pthread_setname_np(pthread_self(), "heapreel-trace");
     for (Lock lock(mutex_);;) {
-      has_work_.wait(lock, [&] { return !queue_.empty(); });
-      pack_next(lock);
+      if (!queue_.empty()) {
+        pack_next(lock);
+      } else if (!clock_.has_soloist()) {
+        is_asleep_ = true;
+        has_work_.wait(lock);
+        is_asleep_ = false;
+      } else if (has_work_.wait_for(lock, std::chrono::nanoseconds(TraceClock::kLongestSoloNs)) ==
+                 std::cv_status::timeout) {
+        clock_.end_solo();
+      }
     }
   }).detach();
 }
@@ -50,6 +58,12 @@ void ChunkPacker::submit(std::unique_ptr<RawChunk> chunk) {
   if (queue_.size() > kLongestQueue) pack_next(lock);
 }
 
+void ChunkPacker::begin_solo(TraceClock::Stamps& stamps) {
+  const Lock lock(mutex_);
+  clock_.begin_solo(stamps);
+  if (is_asleep_) has_work_.notify_one();
+}
+
 void ChunkPacker::drain() {
   Lock lock(mutex_);
   while (!queue_.empty()) pack_next(lock);
@@ -58,9 +72,8 @@ void ChunkPacker::drain() {
 
 bool ChunkPacker::pack(RawChunk& chunk, format::ChunkEncoder& encoder) {
   const std::span entries(chunk.entries.get(), chunk.header.count);
-  for (format::TraceEntry& entry : entries) entry.time = clock_.to_ns(entry.time);
-  chunk.header.earlier_ns = chunk.earlier_tick == 0 ? 0 : clock_.to_ns(chunk.earlier_tick);
-  encoder.encode(entries, chunk.notes.bytes(), chunk.header);
+  chunk.header.earlier_ns = chunk.earlier_tick == 0 ? 0 : clock_.scale().to_ns(chunk.earlier_tick);
+  encoder.encode(entries, clock_.scale(), chunk.notes.bytes(), chunk.header);
   const auto define = [&](const format::EntryKind& kind) {
     return sites_.define(kind.site, epoch_, logs_.names) && classes_.define(kind.owner_class, epoch_, logs_.names) &&
            classes_.define(kind.value_class, epoch_, logs_.names);

@@ -38,12 +38,14 @@ struct RawChunk {
 class ChunkPacker {
  public:
   // `wake` is posted when the log is half full.
-  ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, const TraceClock& clock, sem_t& wake);
+  ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, TraceClock& clock, sem_t& wake);
   // From then on it must live as long as the process.
   void start();
 
   std::unique_ptr<RawChunk> fresh_chunk(uint32_t capacity);
   void submit(std::unique_ptr<RawChunk> chunk);
+  // As TraceClock::begin_solo(). The packer's thread ends it once it has nothing to do.
+  void begin_solo(TraceClock::Stamps& stamps);
   // Returns once all that was submitted is in the log.
   void drain();
 
@@ -61,7 +63,7 @@ class ChunkPacker {
   TraceLogs& logs_;
   SiteTable& sites_;
   ClassCatalog& classes_;
-  const TraceClock& clock_;
+  TraceClock& clock_;
   sem_t& wake_;
 
   std::mutex mutex_;
@@ -70,6 +72,7 @@ class ChunkPacker {
   std::deque<std::unique_ptr<RawChunk>> queue_;
   std::vector<std::unique_ptr<RawChunk>> spare_chunks_;
   std::vector<std::unique_ptr<format::ChunkEncoder>> spare_encoders_;
+  bool is_asleep_ = false;  // With no time limit.
   int packing_ = 0;
   uint64_t epoch_ = 1;
   uint64_t packed_stores_ = 0;

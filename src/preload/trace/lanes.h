@@ -21,6 +21,7 @@ struct alignas(64) Lane {
   // The java.lang.Thread of the last entry, and the word that held its name.
   uint64_t actor = 0;
   uint64_t actor_name = 0;
+  TraceClock::Stamps stamps;
 
   std::unique_ptr<RawChunk> chunk;
   uint32_t number = 0;

@@ -18,8 +18,8 @@ jclass SiteResolver::find_named_owner(JNIEnv* env, const SiteTable::Site& site) 
 int32_t SiteResolver::resolve(JNIEnv* env, jobject owner, uint32_t number) const {
   using Scope = hotspot::ClassReader::Scope;
   const SiteTable::Site site = sites_.site(number);
-  const bool is_static = site.record.kind == format::SiteKind::kStatic;
-  if (!is_static && (site.record.kind != format::SiteKind::kField || owner == nullptr)) return 0;
+  const bool is_static = site.record.kind == format::StoreKind::kStatic;
+  if (!is_static && (site.record.kind != format::StoreKind::kField || owner == nullptr)) return 0;
   jclass type = is_static ? find_named_owner(env, site) : env->GetObjectClass(owner);
   if (type == nullptr) return 0;
 

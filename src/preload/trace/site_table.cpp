@@ -6,11 +6,11 @@ namespace {
 // Each epoch restates them.
 constexpr size_t kMostUntracedMethods = 2000;
 
-format::SiteKind site_kind(classfile::Store::Kind kind) {
+format::StoreKind site_kind(classfile::Store::Kind kind) {
   using Kind = classfile::Store::Kind;
-  return kind == Kind::kField    ? format::SiteKind::kField
-         : kind == Kind::kStatic ? format::SiteKind::kStatic
-                                 : format::SiteKind::kElement;
+  return kind == Kind::kField    ? format::StoreKind::kField
+         : kind == Kind::kStatic ? format::StoreKind::kStatic
+                                 : format::StoreKind::kElement;
 }
 
 }  // namespace

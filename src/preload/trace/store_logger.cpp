@@ -44,8 +44,8 @@ class Inside {
 }  // namespace
 
 StoreLogger::StoreLogger(JNIEnv* env, const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state,
-                         MarkConditions& conditions, SiteTable& sites, ClassCatalog& classes, const TraceClock& clock,
-                         ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes)
+                         MarkConditions& conditions, SiteTable& sites, ClassCatalog& classes, TraceClock& clock,
+                         ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes, bool has_watches)
     : vm_(vm),
       objects_(objects),
       state_(state),
@@ -57,6 +57,7 @@ StoreLogger::StoreLogger(JNIEnv* env, const hotspot::Vm& vm, const hotspot::Live
       stacks_(stacks),
       named_(named),
       lanes_(lanes),
+      has_watches_(has_watches),
       vm_collections_(*static_cast<uint32_t*>(memory::as_pointer(vm.heap.moving_collections_address()))) {
   constexpr uint64_t kLargestThread = 16 << 10;
   vm.threads.for_each([&](Address thread) {
@@ -71,7 +72,7 @@ inline const ClassCatalog::Entry& StoreLogger::class_of(Address object) {
   return classes_.entry_of(model_.klass_from(LiveMemory::word_at(object + model_.klass_word_offset())));
 }
 
-void StoreLogger::note_actor(Lane& lane) const {
+[[gnu::noinline]] void StoreLogger::note_actor(Lane& lane) const {
   std::array<char, 256> name;
   add_note(lane, format::TraceThread{position_in_chunk(lane), objects_.thread_name(Address(lane.actor), name)});
 }
@@ -98,11 +99,12 @@ void StoreLogger::note_referent(Lane& lane, Address object, const ClassCatalog::
   add_note(lane, classes_.content_of(object, type, text));
 }
 
-void StoreLogger::note_stack(Lane& lane) const {
+[[gnu::noinline]] void StoreLogger::note_stack(Lane& lane) const {
   if (const uint64_t key = stacks_.take(); key != 0) add_note(lane, format::TraceCaller{position_in_chunk(lane), key});
 }
 
-const Condition* StoreLogger::condition_made_true(const TraceEntry& entry, const SiteTable::Hot& site) {
+[[gnu::noinline]] const Condition* StoreLogger::condition_made_true(const TraceEntry& entry,
+                                                                    const SiteTable::Hot& site) {
   std::array<ClassCatalog::TextBuffer, 2> texts;
   const format::WatchedValue before = classes_.describe(hotspot::Value::narrowed(site.type, entry.old), texts[0]);
   const format::WatchedValue after = classes_.describe(hotspot::Value::narrowed(site.type, entry.value), texts[1]);
@@ -125,13 +127,15 @@ const Condition* StoreLogger::condition_made_true(const TraceEntry& entry, const
 }
 
 template <class Operand>
-inline StoreLogger::Outcome StoreLogger::try_log(JNIEnv* env, Lane& lane, jobject owner, Operand old, Operand value,
-                                                 jlong place) {
+[[gnu::always_inline]] inline StoreLogger::Outcome StoreLogger::try_log(JNIEnv* env, Lane& lane, jobject owner,
+                                                                        Operand old, Operand value, jlong place) {
   const Inside inside(lanes_, lane);
   if (inside.turn != lane.turn || lane.next == lane.end) [[unlikely]]
     return Outcome::kNeedsChunk;
   TraceEntry& entry = *lane.next;
-  entry.time = clock_.tick();
+  // The fence with which a native method returns would wait for the line, which the packer's core has.
+  asm("prefetchw 768(%0)" : : "r"(&entry));
+  entry.time = clock_.stamp(lane.stamps);
   entry.site = static_cast<uint32_t>(place);
   entry.index = static_cast<uint64_t>(place) >> 32;
   const SiteTable::Hot& site = sites_.hot(entry.site);
@@ -161,7 +165,15 @@ inline StoreLogger::Outcome StoreLogger::try_log(JNIEnv* env, Lane& lane, jobjec
 }
 
 void StoreLogger::begin_chunk(JNIEnv* env, Lane& lane, uint32_t collections) {
+  // A watch's stores must stay in order with these.
+  const bool is_in_burst = !has_watches_ && lane.chunk && position_in_chunk(lane) == format::kMaxChunkEntries &&
+                           clock_.tick() - lane.chunk->entries[0].time < clock_.ticks_in(TraceClock::kLongestSoloNs);
   lanes_.seal(lane);
+  if (is_in_burst) {
+    packer_.begin_solo(lane.stamps);
+  } else {
+    clock_.end_solo();
+  }
   lane.chunk = packer_.fresh_chunk(lane.capacity);
   lane.chunk->header = {.thread_id = vm_.threads.kernel_id(Address::of(env) - env_offset_), .collections = collections};
   lane.next = lane.chunk->entries.get();
@@ -171,7 +183,7 @@ void StoreLogger::begin_chunk(JNIEnv* env, Lane& lane, uint32_t collections) {
 }
 
 // False if nothing is being recorded.
-bool StoreLogger::prepare_lane(JNIEnv* env) {
+[[gnu::noinline]] bool StoreLogger::prepare_lane(JNIEnv* env) {
   while (state_.is_recording()) {
     Lane& lane = Lanes::own() != nullptr ? *Lanes::own() : lanes_.make_own();
     const uint32_t settled = vm_collections();

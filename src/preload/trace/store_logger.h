@@ -11,8 +11,8 @@ class StoreLogger {
  public:
   // Must be constructed on a Java thread.
   StoreLogger(JNIEnv* env, const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state,
-              MarkConditions& conditions, SiteTable& sites, ClassCatalog& classes, const TraceClock& clock,
-              ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes);
+              MarkConditions& conditions, SiteTable& sites, ClassCatalog& classes, TraceClock& clock,
+              ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes, bool has_watches);
 
   // `owner` is null for a static field. `place` is the element's index times 2^32, plus the site. Each says whether
   // the caller must now cut a mark.
@@ -43,11 +43,12 @@ class StoreLogger {
   MarkConditions& conditions_;
   SiteTable& sites_;
   ClassCatalog& classes_;
-  const TraceClock& clock_;
+  TraceClock& clock_;
   ChunkPacker& packer_;
   StackSampler& stacks_;
   NamedObjects& named_;
   Lanes& lanes_;
+  const bool has_watches_;
 
   const hotspot::ObjectModel model_ = vm_.model;
   const std::atomic_ref<uint32_t> vm_collections_;

@@ -37,10 +37,10 @@ TraceClock::Reading TraceClock::read() const {
 }
 
 void TraceClock::calibrate() {
-  latest_ = read();
-  const auto elapsed = static_cast<unsigned __int128>(latest_.ns - first_.ns) << kFractionBits;
-  ns_per_tick_ =
-      std::max<int64_t>(1, static_cast<int64_t>(elapsed / std::max<uint64_t>(1, latest_.tick - first_.tick)));
+  const Reading latest = read();
+  const auto elapsed = static_cast<unsigned __int128>(latest.ns - first_.ns) << format::TimeScale::kFractionBits;
+  const auto ns_per_tick = static_cast<int64_t>(elapsed / std::max<uint64_t>(1, latest.tick - first_.tick));
+  scale_ = {latest.tick, latest.ns - start_ns_, std::max<int64_t>(1, ns_per_tick)};
 }
 
 }  // namespace heapreel::preload

@@ -15,7 +15,7 @@ Tracer::Tracer(JNIEnv* env, const Setup& setup, std::span<const JNINativeMethod>
       instrumenter_(env, setup.vm, natives, finder_, rules_, sites_, setup.wake),
       packer_(logs_, sites_, classes_, clock_, setup.wake),
       logger_(env, setup.vm, setup.objects, state_, conditions_, sites_, classes_, clock_, packer_, stacks_, named_,
-              lanes_) {
+              lanes_, setup.has_watches) {
   packer_.start();
 }
 

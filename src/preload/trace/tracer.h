@@ -16,6 +16,7 @@ class Tracer {
     RecordingState& state;
     MarkConditions& conditions;
     uint64_t max_size = 0;
+    bool has_watches = false;
     sem_t& wake;
   };
 
