@@ -42,9 +42,9 @@ class TracedSlots {
   }
 
   // For a slot that will be looked for a little later, and for one that will be very soon.
-  void prefetch_index(Address place) const { __builtin_prefetch(&table_[home_of(place)]); }
+  void prefetch_index(Address place) const { prefetch(&table_[home_of(place)]); }
   void prefetch_slot(Address place) const {
-    if (const uint32_t position = table_[home_of(place)]; position != 0) __builtin_prefetch(&slots_[position - 1]);
+    if (const uint32_t position = table_[home_of(place)]; position != 0) prefetch(&slots_[position - 1]);
   }
 
   // Earlier results are no longer valid.
@@ -69,6 +69,9 @@ class TracedSlots {
   }
 
  private:
+  // GCC drops a call to a function that only has __builtin_prefetch in it.
+  static void prefetch(const void* place) { asm volatile("prefetcht0 (%0)" : : "r"(place)); }
+
   size_t home_of(Address place) const { return (place.value * 0x9e3779b97f4a7c15 >> 32) & (table_.size() - 1); }
 
   void index(size_t position) {
