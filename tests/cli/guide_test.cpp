@@ -31,14 +31,15 @@ std::vector<Example> examples_in(const std::string& markdown) {
   return examples;
 }
 
-// Without what differs from run to run: addresses, times, epoch numbers and padding. "..." ends a line early.
+// Without what differs from run to run: addresses, times, epoch and state numbers, and padding.
+// "..." ends a line early.
 std::string steady_part(const std::string& line) {
   std::istringstream words(line);
   std::string steady;
   for (std::string word, previous; words >> word && word != "..."; previous = word) {
     const bool is_time =
         word.size() > 1 && word.find_first_not_of("0123456789.") == word.size() - 1 && word.back() == 's';
-    steady += (previous == "epoch" || is_time ? "" : word.substr(0, word.find("0x"))) + " ";
+    steady += (previous == "epoch" || previous == "state" || is_time ? "" : word.substr(0, word.find("0x"))) + " ";
   }
   return steady;
 }
@@ -77,8 +78,10 @@ TEST_CASE("the demo finds a corrupted field, a store that was undone and a leak,
                                                HEAPREEL_SOURCE_DIR "/scripts/demo", scratch / "demo.html"})
                                  .out;
   CAPTURE(output);
-  const std::string from_when = output.substr(output.find("$ heapreel when"));
-  CHECK(contains(output, "written by \"nightly-report\" (first-touch)\n    at Shop.exportReport(Shop.java:"));
+  const std::string from_when = output.substr(output.find("$ heapreel when tariff.reel"));
+  CHECK(contains(output, "total = -255  (was 745)\n    written by \"till-2\" (exact)"));
+  CHECK(contains(output, "at shop.Checkout.redeemVoucher(Checkout.java:25)"));
+  CHECK(contains(output, "the object is shop.Checkout.ORDERS[69790]"));
   CHECK(contains(from_when, "0  (was 990)\n    written by \"main\" (exact)"));
   CHECK(contains(from_when, "at Tariff.reloadRates(Tariff.java:15)"));
   CHECK(contains(output, "1. Chat.SUBSCRIBERS"));
