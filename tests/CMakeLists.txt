@@ -95,3 +95,7 @@ add_dependencies(heapreel_tests test_mishaps test_squatter test_moved_tags)
 
 add_library(test_drop_killer SHARED programs/native/drop_killer.cpp)
 add_dependencies(heapreel_tests test_drop_killer)
+
+add_test(NAME "every traced store of four threads is in the history of its own object"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/traces/check-orders ${PROJECT_BINARY_DIR} --orders 10000 --stores 100000 --interval 50ms)
+set_tests_properties("every traced store of four threads is in the history of its own object" PROPERTIES LABELS slow)

@@ -159,6 +159,7 @@ void EntryJsonWriter::open(std::string& out, const HistoryEntry& entry, std::str
   }
   if (!entry.rerun.advice.empty()) members.text("advice", entry.rerun.advice);
   if (!entry.rerun.options.empty()) members.text("rerun", options_text(entry.rerun));
+  if (!entry.rerun.trace.empty()) members.text("rerun_trace", options_text({{"--trace", entry.rerun.trace}}));
 }
 
 void EntryJsonWriter::close(std::string& out, std::string_view key_of_stops, const analysis::Gaps& gaps) {

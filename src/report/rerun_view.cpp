@@ -12,13 +12,18 @@ std::string options_text(const analysis::Rerun& rerun) {
   return text;
 }
 
+std::string choices_text(const analysis::Rerun& rerun) {
+  return (rerun.trace.empty() ? "" : "--trace " + shell_word(rerun.trace) + ", or with ") + options_text(rerun);
+}
+
 void add_rerun(Json& item, const analysis::Rerun& rerun) {
   if (!rerun.advice.empty()) item["advice"] = rerun.advice;
   if (!rerun.options.empty()) item["rerun"] = options_text(rerun);
+  if (!rerun.trace.empty()) item["rerun_trace"] = options_text({{"--trace", rerun.trace}});
 }
 
 void print_rerun(const analysis::Rerun& rerun, std::string_view indent) {
-  if (!rerun.options.empty()) fmt::print("{}to catch it, record with {}\n", indent, options_text(rerun));
+  if (!rerun.options.empty()) fmt::print("{}to catch it, record with {}\n", indent, choices_text(rerun));
 }
 
 void print_advice(const analysis::RerunAdvice& advice) {

@@ -10,7 +10,10 @@ namespace heapreel::report {
 // The options, ready for a shell. Empty if there are none.
 std::string options_text(const analysis::Rerun& rerun);
 
-// Adds advice and rerun, where there are any.
+// The same, after the trace that would do as well.
+std::string choices_text(const analysis::Rerun& rerun);
+
+// Adds advice, rerun and rerun_trace, where there are any.
 void add_rerun(Json& item, const analysis::Rerun& rerun);
 
 // One line, below an unknown writer.

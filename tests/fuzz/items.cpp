@@ -31,6 +31,10 @@ bool belongs_in(Stream stream, uint64_t tag) {
       return among(Tag::kPageSources, Tag::kPageSources);
     case Stream::kWatches:
       return belongs_in(Stream::kWrites, tag) || among(Tag::kWatchStatus, Tag::kWatchedChange);
+    case Stream::kTraceNames:
+      return among(Tag::kTracePattern, Tag::kTraceStack) || among(Tag::kFrame, Tag::kFrame);
+    case Stream::kTraceStores:
+      return among(Tag::kTraceChunk, Tag::kTraceChunk);
     default:
       return false;
   }

@@ -6,6 +6,7 @@
 #include "base/number_text.h"
 #include "fuzz/target.h"
 #include "protocol/recorder_options.h"
+#include "protocol/trace_pattern.h"
 #include "report/text.h"
 
 namespace heapreel::fuzz {
@@ -30,6 +31,17 @@ void test_one(std::string_view input) {
   }
   attempt([&] { analysis::parse_history_path(input); });
   attempt([&] { analysis::Comparison::parse(input); });
+  attempt([&] { protocol::MarkCondition::parse(input); });
+  attempt([&] {
+    const auto pattern = protocol::TracePattern::parse(input);
+    require(protocol::TracePattern::parse(pattern.text()).text() == pattern.text(),
+            "a pattern's text is another pattern");
+    NearestNames nearest;
+    for (const char* name : {"app.Outer$Inner", "$", "A"}) {
+      if (!pattern.takes_class(name) && !pattern.takes_field_of(name))
+        pattern.offer(name, std::array<std::string, 1>{"total"}, nearest);
+    }
+  });
   attempt([&] { parse_number(input, "number"); });
 
   protocol::RecorderOptions options;

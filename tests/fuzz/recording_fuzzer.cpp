@@ -40,7 +40,7 @@ void write_epochs(std::span<const Item> items) {
     }
     for (const Stream stream :
          {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses,
-          Stream::kRoots, Stream::kDirectory, Stream::kWatches}) {
+          Stream::kRoots, Stream::kDirectory, Stream::kWatches, Stream::kTraceNames, Stream::kTraceStores}) {
       writer.select(stream);
       writer.append(stream_of(epoch, stream));
     }
@@ -118,11 +118,13 @@ void test_one(std::string_view input) {
     run_command({"writes", recording, style});
     run_command({"writes", recording, "--collector", style});
     run_command({"history", state, path, style});
+    run_command({"history", recording, "Order.next", style});
     run_command({"why", recording, path, style});
     run_command({"export", state, "--core=/dev/null"});
   } else {
     run_command({"writes", recording, "--top", style});
     run_command({"when", recording, path + " == 101", style});
+    run_command({"when", recording, "Order.cents < 0", "--all", style});
     run_command({"verify", recording, "--heap", style});
     run_command({"diff", state, recording, style});
   }

@@ -3,7 +3,7 @@
 
 #include "format/compilation_records.h"
 #include "format/moves.h"
-#include "format/watch_records.h"
+#include "format/write/chunk_encoder.h"
 #include "fuzz/items.h"
 #include "fuzz/samples.h"
 
@@ -288,6 +288,39 @@ void add_watch_log(HeapBuilder& heap, const Landmarks& marks, uint32_t cents, ui
       2, 0, ChangeKind::kArming, 1'800'000, collections, 0, Address(marks.shop), {}, {}, encoded({11, 6})});
 }
 
+// Two threads store to the order, and one to an array. The first of them has just set the order's cents.
+void add_trace(HeapBuilder& heap, const Landmarks& marks, uint32_t cents, uint32_t collections) {
+  StringSink& out = heap.out;
+  out.put(TracePattern{"app.Order", false, 0, true});
+  out.put(TracePattern{"Shop.TOTL < 0", true, 1'000'000, false, 3});
+  out.put(UntracedMethod{"app/Shop", "main", "()V", "it was running"});
+  out.put(
+      TraceSite{1, StoreKind::kField, "app/Shop", "main", "()V", "Shop.java", 12, 3, "app/Order", "cents", 10, kCents});
+  out.put(
+      TraceSite{2, StoreKind::kField, "app/Order", "<init>", "()V", "Order.java", 5, 1, "app/Order", "next", 12, 16});
+  out.put(TraceSite{3, StoreKind::kElement, "app/Order", "fill", "()V", "Order.java", 9, 1});
+  out.put(TraceClass{
+      .id = 1, .klass = heap.klass("app/Order"), .name = "app/Order", .ancestors = Bytes("java/lang/Object\0", 17)});
+  out.put(TraceClass{2, heap.klass("java/lang/String"), "java/lang/String"});
+  out.put(TraceClass{3, heap.klass("[B"), "[B", 8, 16});
+  out.put(TraceStack{7, StackStatus::kComplete, format::as_bytes(std::span(kStack))});
+  StringSink notes;
+  notes.put(TraceThread{0, "main"});
+  notes.put(TraceCaller{0, 7});
+  notes.put(TraceReferent{Address(marks.thread), 1, Bytes("a\0", 2)});
+  const uint64_t time = 1'400'000 + collections * 500'000;
+  const std::array<TraceEntry, 4> entries = {{{marks.order, cents, cents - 1, time, 1, 0, 1},
+                                              {marks.order, marks.thread, 0, time + 100, 2, 0, 1, 2},
+                                              {kHeapStart.value, 5, 0, time + 200, 3, 2, 3},
+                                              {marks.order, ~uint64_t{0}, cents - 1, time + 50, 1, 0, 1}}};
+  ChunkEncoder encoder;
+  for (const uint32_t lane : {1, 2}) {
+    TraceChunk chunk{.lane = lane, .thread_id = 77, .collections = collections};
+    encoder.encode(lane == 1 ? std::span(entries.data(), 3) : std::span(&entries[3], 1), {}, notes.bytes(), chunk);
+    out.put(chunk);
+  }
+}
+
 // Moves the order to the next free place in eden.
 void add_collection(HeapBuilder& heap, Landmarks& marks, uint32_t number, CollectionKind kind) {
   const AddressRange from{Address(marks.order), Address(marks.order + kOrderSize)};
@@ -338,12 +371,14 @@ std::string sample_recording(Headers headers, const std::string& question, const
   add_store(heap, marks.shop + kStaticOrder + kWordSize, 6, CodeKind::kNative, 0);
   out.put(Library{"libsample.so", "id", Address(0x7000'0000), {Address(0x7000'0000), Address(0x7000'1000)}});
   add_watch_log(heap, marks, 101, 0);
+  add_trace(heap, marks, 101, 0);
   out.put(Mark{"paid"});
   end_epoch(1, Cause::kMark, 0);
 
   add_collection(heap, marks, 1, CollectionKind::kYoung);
   add_store(heap, marks.order + kCents, 102, CodeKind::kInterpreter, 1);
   add_watch_log(heap, marks, 102, 1);
+  add_trace(heap, marks, 102, 1);
   out.put(ClassGone{Address(0x1200)});
   // Pages 0 and 2 were both stored in this epoch.
   out.put(PageSources{Bytes("\0\1\0\1\1\0", 6)});

@@ -20,13 +20,16 @@ std::string compressed(const std::string& bytes) {
 
 std::map<std::string, std::vector<std::string>> all_seeds() {
   std::map<std::string, std::vector<std::string>> seeds;
-  seeds["parsers"] = {"app.Shop.MAP[\"a\\u00e9\\n\"].super.next[0x10]",
-                      "0xf0000010.next['c'][null][true][RED] <= -1.5e3",
-                      "Shop.TOTAL != NaN",
-                      "output=a\\,b%p%%/,interval=1.5s,max-size=1.5GiB,force=no,exact,self_check=1,at-gc,paused",
-                      "interval=0,max-size=0",
-                      "Shop.ALL[1][3..10]",
-                      "watch=Shop.MAP[\"a\\,..\"].next,watch=Shop.TOTAL"};
+  seeds["parsers"] = {
+      "app.Shop.MAP[\"a\\u00e9\\n\"].super.next[0x10]",
+      "0xf0000010.next['c'][null][true][RED] <= -1.5e3",
+      "Shop.TOTAL != NaN",
+      "output=a\\,b%p%%/,interval=1.5s,max-size=1.5GiB,force=no,exact,self_check=1,at-gc,paused",
+      "interval=0,max-size=0",
+      "Shop.ALL[1][3..10]",
+      "watch=Shop.MAP[\"a\\,..\"].next,watch=Shop.TOTAL",
+      "trace=shop.*,trace= shop/Order#total,mark-when=Order.total < 0,mark-when=Shop.ALL[1].paid == true",
+      "app.Outer$Inner.*"};
   const std::string jvm = sample_core("/lib/libjvm.so");
   seeds["core"] = {sample_core("/lib/libsample.so"), sample_core("/intact"), jvm, jvm.substr(0, 600), compressed(jvm)};
   for (unsigned seed = 1; seed <= 8; ++seed) seeds["classfile"].push_back(sample_class(seed));

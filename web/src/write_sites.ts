@@ -26,7 +26,7 @@ function describe({ span, root, sites, stackless, folded }: Profile): void {
   say(
     byId("writes-note"),
     `${counted(root.writes, "logged write")} in ${epochs(...epochsIn(span))}.`,
-    "The log holds the first store to each page in each epoch, not the last, and less in a coarsened one.",
+    "The log holds every traced store, and the first store to each page in each epoch, or less in a coarsened one.",
     (span.from < asked.from || span.to > asked.to) &&
       "Folded: writes are counted in slices of time, so this is wider than the selection.",
     folded > 0 &&

@@ -1,6 +1,7 @@
 #include "analysis/graph/rerun.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "protocol/trace_pattern.h"
 
@@ -77,10 +78,13 @@ Rerun choose_rerun(const State& state, const std::string& path, Obstacle obstacl
   const bool is_watch_trouble = obstacle == Obstacle::kWatchGap || obstacle == Obstacle::kValueCutOff;
   if (can_be_traced(field) && !is_watch_trouble && obstacle != Obstacle::kUnprobed &&
       obstacle != Obstacle::kCollector) {
-    add({"--trace", field->declarer->name + "." + field->name});
-    return rerun;
+    rerun.trace = field->declarer->name + "." + field->name;
   }
   const bool has_path = can_be_watched(path);
+  if (!has_path && !rerun.trace.empty()) {
+    add({"--trace", std::exchange(rerun.trace, "")});
+    return rerun;
+  }
   if (has_path) add({"--watch", path});
   if (obstacle == Obstacle::kCollector) {
     add({"--at-gc"});
@@ -95,8 +99,10 @@ Rerun choose_rerun(const State& state, const std::string& path, Obstacle obstacl
 void RerunAdvice::add(const Rerun& rerun) {
   constexpr size_t kMaxLogs = 8;
   if (!rerun.advice.empty() && std::ranges::count(general, rerun.advice) == 0) general.push_back(rerun.advice);
-  if (rerun.is_one_log() && logs.size() < kMaxLogs && std::ranges::count(logs, rerun.options) == 0)
-    logs.push_back(rerun.options);
+  if (!rerun.is_one_log() || logs.size() == kMaxLogs) return;
+  const std::vector<std::string> log =
+      rerun.trace.empty() ? rerun.options : std::vector<std::string>{"--trace", rerun.trace};
+  if (std::ranges::count(logs, log) == 0) logs.push_back(log);
 }
 
 }  // namespace heapreel::analysis

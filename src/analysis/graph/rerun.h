@@ -8,6 +8,7 @@ namespace heapreel::analysis {
 struct Rerun {
   std::vector<std::string> options;  // For `heapreel record`, one word each. None if there is no store to catch.
   std::string_view advice;           // What else would help, as sentences. A constant.
+  std::string trace;                 // A pattern that would catch it too, and costs less than the watch of `options`.
 
   bool is_one_log() const {
     return options.size() == 2 && (options.front() == "--watch" || options.front() == "--trace");

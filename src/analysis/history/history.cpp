@@ -125,10 +125,4 @@ HistoryEnd history(const State& anchor, std::span<const HistorySubject> subjects
   return merger.finish();
 }
 
-HistoryEnd history(const State& anchor, const protocol::WatchPath& path, HistoryVisitor visit) {
-  const HistorySubject subject{path.path.text, path};
-  return history(anchor, {&subject, 1},
-                 [&](const Gaps& before, const HistoryEntry& entry, const HistorySubject&) { visit(before, entry); });
-}
-
 }  // namespace heapreel::analysis

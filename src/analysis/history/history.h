@@ -14,11 +14,6 @@ struct HistoryEnd {
   RerunAdvice advice;
 };
 
-// Each change in what a path leads to, oldest first, and each store to it that a watch trapped. A bare address or class
-// gives the changes to all its fields. An address names the object that is there in `anchor`, which must be part of a
-// recording. Throws Error if the path never leads anywhere.
-HistoryEnd history(const State& anchor, const protocol::WatchPath& path, HistoryVisitor visit);
-
 // Any path, or a range as --watch takes it. Throws Error.
 protocol::WatchPath parse_history_path(std::string_view text);
 
@@ -34,7 +29,10 @@ HistorySubject find_history_subject(const State& anchor, const std::string& text
 
 using MergedVisitor = FunctionRef<void(const Gaps& before, const HistoryEntry&, const HistorySubject&)>;
 
-// One or more histories on one timeline. Entries of the same time come in the order of their subjects.
+// Each change in what the subjects lead to, oldest first, and each watched or traced store to it. Entries of the same
+// time come in the order of their subjects. A bare address or class gives the changes to all its fields. An address
+// names the object that is there in `anchor`, which must be part of a recording. Throws Error if a path never leads
+// anywhere.
 HistoryEnd history(const State& anchor, std::span<const HistorySubject> subjects, MergedVisitor visit);
 
 }  // namespace heapreel::analysis

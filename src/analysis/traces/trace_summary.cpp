@@ -70,6 +70,21 @@ TraceSummary summarize_trace(const format::Recording& recording) {
   return summary;
 }
 
+std::vector<std::string> fields_traced_by_name(const State& last) {
+  std::vector<std::string> fields;
+  for (const auto& pattern :
+       patterns_in(last.timeline()->recording().stream(last.epoch(), format::Stream::kTraceNames))) {
+    const auto parsed = pattern.has_matched ? parse_recorded(pattern) : std::nullopt;
+    if (!parsed) continue;
+    const auto has_it = [&](const hotspot::ClassInfo& type) {
+      return parsed->takes_field_of(type.name) &&
+             (type.instance_field(parsed->field()) != nullptr || type.static_field(parsed->field()) != nullptr);
+    };
+    if (!last.classes().select(has_it).empty()) fields.push_back(parsed->text());
+  }
+  return fields;
+}
+
 TraceCover::TraceCover(const format::Recording& recording, uint64_t epoch) {
   const bool is_first = epoch == recording.epochs().front().epoch;
   const uint64_t begin_ns = is_first ? 0 : recording.entry(epoch - 1).time_ns;

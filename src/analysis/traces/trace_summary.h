@@ -30,6 +30,9 @@ struct TraceSummary {
 
 TraceSummary summarize_trace(const format::Recording& recording);
 
+// The patterns that name one field of a class that `last` has, as they were typed. It is a recording's last state.
+std::vector<std::string> fields_traced_by_name(const State& last);
+
 // Which fields were traced throughout one epoch.
 class TraceCover {
  public:

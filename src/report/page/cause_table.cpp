@@ -24,7 +24,8 @@ std::string rerun_text(analysis::Rerun rerun) {
   for (std::string& word : rerun.options) {
     if (word.size() > kMaxPageText) word = "PATH";
   }
-  return options_text(rerun);
+  if (rerun.trace.size() > kMaxPageText) rerun.trace.clear();
+  return choices_text(rerun);
 }
 
 }  // namespace

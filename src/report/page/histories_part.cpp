@@ -3,6 +3,7 @@
 #include "analysis/history/history.h"
 #include "analysis/history/history_sample.h"
 #include "analysis/history/watch_log.h"
+#include "analysis/traces/trace_summary.h"
 #include "report/page/cause_table.h"
 #include "report/page/page.h"
 #include "report/page/parts.h"
@@ -22,7 +23,8 @@ analysis::SampledChange shown_change(const analysis::HistoryEntry& entry, CauseT
   analysis::SampledChange change{
       .epoch = entry.epoch, .time_ns = entry.time_ns, .value = "(gone)", .cause = causes.number_of(entry)};
   if (entry.event == analysis::HistoryEntry::Event::kGone) return change;
-  change.value = page_text((entry.field.empty() ? "" : entry.field + " = ") + brief_text(entry.value));
+  const std::string owner = entry.instance ? to_string(entry.owner) + "." : "";
+  change.value = page_text(owner + (entry.field.empty() ? "" : entry.field + " = ") + brief_text(entry.value));
   if (entry.field.empty() && entry.value.kind == analysis::ValueView::Kind::kPrimitive) {
     const hotspot::Value value = entry.value.primitive;
     const double number = value.is_floating() ? value.floating() : static_cast<double>(value.integer());
@@ -89,11 +91,13 @@ Json path_history_json(const PageSource& source, const std::string& path, bool a
   std::vector<std::string_view> advice;
   Json failure;
   try {
-    const auto add = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry) {
+    const auto add = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry,
+                         const analysis::HistorySubject& /*subject*/) {
       sample.add(before);
       sample.add(entry);
     };
-    const analysis::HistoryEnd end = history(source.last_state, analysis::parse_history_path(path), add);
+    const analysis::HistorySubject subject = find_history_subject(source.last_state, path);
+    const analysis::HistoryEnd end = history(source.last_state, {&subject, 1}, add);
     sample.add(end.gaps);
     advice = end.advice.general;
   } catch (const DamageError&) {
@@ -123,6 +127,7 @@ Json histories_part(const PageSource& source, const std::vector<std::string>& as
   for (const std::string& path : asked) add(path);
   const size_t asked_count = paths.size();
   for (const std::string& path : analysis::watched_paths(source.recording)) add(path);
+  for (const std::string& field : analysis::fields_traced_by_name(source.last_state)) add(field);
 
   const size_t count = std::min(paths.size(), kMaxPagePaths);
   Json shown = Json::array();

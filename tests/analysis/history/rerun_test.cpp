@@ -44,7 +44,7 @@ struct HideoutsRun {
   const Words java = {"-Xmx64m", "Hideouts"};
 };
 
-const std::string kWithoutWatch = "--exact --interval 100ms";
+const std::string kWithoutWatch = "--trace 'Hideouts$Counter.count'";
 
 TEST_CASE("the watch that history advises for an address goes through links that last") {
   const HideoutsRun run(GENERATE(from_range(each_jdk())));
@@ -79,9 +79,10 @@ TEST_CASE("diff and when end each unknown writer with what would catch it") {
     return Json();
   };
   CHECK(rerun_of("Hideouts$OnStack") == kWithoutWatch);
+  CHECK(item_with(changes, "path", "Hideouts.SHELF.inner.counter.count").at("rerun_trace") == kWithoutWatch);
   CHECK(rerun_of("Hideouts$InPool") == run.rerun_for("InPool"));
   const std::string text = run_expecting(1, heapreel(diff)).out;
-  CHECK(contains(text, "record with --watch Hideouts.SHELF.inner.counter.count\n"));
+  CHECK(contains(text, "record with " + kWithoutWatch + ", or with --watch Hideouts.SHELF.inner.counter.count\n"));
   CHECK(contains(text, "record with " + kWithoutWatch + "\n"));
 
   const Words when = {"when", run.reel + "@mark:round1", run.address_of("OnStack") + ".count == 2"};

@@ -1,4 +1,4 @@
-// The changes to watched paths, and to those given with --path.
+// The changes to watched paths and traced fields, and to those given with --path.
 
 import { commandLine } from "../command_line";
 import { data, type Change, type History } from "../data";
@@ -104,7 +104,7 @@ export function showHistories(): void {
   shown.forEach(showHistory);
   say(
     byId("histories-note"),
-    total === 0 && "To see a value's changes here, record with --watch PATH or make the report with --path PATH.",
+    total === 0 && "To see a value's changes here, record with --trace FIELD or --watch PATH, or make the report with --path PATH.",
     shown.length < total && `Folded: only the first ${shown.length} of ${total} paths are in this page.`,
   );
 }
