@@ -47,7 +47,8 @@ class Control final : public Command {
     const int pid = parse_pid(pid_);
     if (verb_ == ControlVerb::kMark && name_.empty()) throw Error("a mark needs a name");
     const std::string argument = verb_ == ControlVerb::kStart ? start_options().to_string() : name_;
-    report::print_command_result(pid, verb_, send_command(pid, verb_, argument), style);
+    report::print_command_result(pid, verb_, !traces_.empty() || !mark_whens_.empty(),
+                                 send_command(pid, verb_, argument), style);
     return kExitOk;
   }
 

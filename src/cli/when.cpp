@@ -7,7 +7,7 @@ namespace {
 class When final : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.describe("when", "Find the first epoch or watched store with which a comparison holds",
+    usage.describe("when", "Find the first state or logged store with which a comparison holds",
                    "heapreel when run.reel 'Ledger.TOTAL < 0'");
     state_.declare_recording(usage);
     usage.operand("COMPARISON", comparison_,

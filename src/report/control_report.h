@@ -8,6 +8,7 @@
 namespace heapreel::report {
 
 // `epoch` is the state that the command cut, or nothing if the recorder already was as asked.
-void print_command_result(int pid, protocol::ControlVerb verb, std::optional<uint64_t> epoch, Style style);
+void print_command_result(int pid, protocol::ControlVerb verb, bool adds_traces, std::optional<uint64_t> epoch,
+                          Style style);
 
 }  // namespace heapreel::report

@@ -38,7 +38,9 @@ Json epoch_json(const analysis::ListedEpoch& epoch) {
                                    {"collector_faults", entry.collector_faults},
                                    {"collections", entry.collections},
                                    {"seen_collections", epoch.seen_collections},
-                                   {"lost_cuts", entry.lost_cuts}}) {
+                                   {"lost_cuts", entry.lost_cuts},
+                                   {"traced_stores", entry.traced_stores},
+                                   {"lost_stores", entry.lost_stores}}) {
     item[key] = count;
   }
   return item;
@@ -55,6 +57,7 @@ std::string cut_text(const IndexEntry& entry, const std::vector<std::string>& ma
   if (entry.has(IndexEntry::kBase)) text += " (whole save)";
   if (entry.has(IndexEntry::kOutsideSafepoint)) text += " (not at a safepoint)";
   if (entry.lost_cuts > 0) text += fmt::format(" (after {} lost)", entry.lost_cuts);
+  if (entry.lost_stores > 0) text += fmt::format(" ({} traced stores lost)", entry.lost_stores);
   return text;
 }
 

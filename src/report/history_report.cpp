@@ -94,9 +94,20 @@ void print_entry(const HistoryEntry& entry, std::string_view path, HistoryWriter
              entry.old_value ? "  (was " + brief_text(*entry.old_value) + ")" : "", evidence_note(entry));
   writers.print(entry);
   if (entry.order_uncertain) fmt::print("    order uncertain: another thread stored to it at nearly the same time\n");
-  if (entry.link_uncertain)
-    fmt::print("    link uncertain: the path led to this object for only a part of the epoch\n");
 }
+
+// Once for a run of stores to one object.
+class LinkDoubts {
+ public:
+  void print(const HistoryEntry& entry) {
+    if (!entry.link_uncertain || !told_.emplace(entry.epoch, entry.owner).second) return;
+    std::erase_if(told_, [&](const auto& each) { return each.first != entry.epoch; });
+    fmt::print("    link uncertain: the path led to this object for only a part of epoch {}\n", entry.epoch);
+  }
+
+ private:
+  std::set<std::pair<uint64_t, Address>> told_;
+};
 
 // The instances of a class all have the same rerun, so it is shown once, at the end.
 class SharedReruns {
@@ -123,6 +134,7 @@ class HistoryAsText final : public HistoryPrinter {
     is_empty_ = false;
     print_gaps(before);
     print_entry(entry, path, writers_);
+    link_doubts_.print(entry);
     if (entry.cause() == HistoryEntry::Cause::kUnknown && !entry.instance) print_rerun(entry.rerun, "    ");
     reruns_.add(entry);
   }
@@ -139,6 +151,7 @@ class HistoryAsText final : public HistoryPrinter {
   bool are_answers_;
   bool is_empty_ = true;
   HistoryWriterPrinter writers_;
+  LinkDoubts link_doubts_;
   SharedReruns reruns_;
 };
 
@@ -200,9 +213,16 @@ void print_first_holding(const analysis::FirstHolding& found, const std::string&
   }
   print_gaps(found.gaps);
   if (found.may_have_held_unseen()) fmt::print("It may have held unseen in a gap.\n");
-  if (!found.entry) return fmt::print("{}\n", kNeverHolds);
+  if (!found.entry) {
+    fmt::print("{}\n", kNeverHolds);
+    if (!found.untraced_field.empty())
+      fmt::print("To check every store in between, record with {}\n",
+                 options_text({{"--trace", found.untraced_field}}));
+    return;
+  }
   HistoryWriterPrinter writers(frames_shown);
   print_entry(*found.entry, "", writers);
+  LinkDoubts().print(*found.entry);
   if (found.entry->cause() == HistoryEntry::Cause::kUnknown) print_rerun(found.entry->rerun, "    ");
   if (found.entry->instance) print_way_to(*found.entry->instance, recording);
   writers.finish();

@@ -173,7 +173,7 @@ void print_leaks(const Leaks& leaks, Style style, size_t limit) {
   for (size_t index = 0; index < std::min(limit, leaks.suspects.size()); ++index)
     print_suspect(index + 1, leaks.suspects[index]);
   if (leaks.suspects.size() > limit) fmt::print("\n... {} more (--limit shows them)\n", leaks.suspects.size() - limit);
-  fmt::print("\nPaths are for @{}. Code seen adding is a lead: only each page's first store in an epoch is logged.\n",
+  fmt::print("\nPaths are for @{}. Code seen adding is a lead: only first touches and traced stores are logged.\n",
              last.epoch);
 }
 

@@ -46,8 +46,10 @@ Json trace_check_json(const analysis::TraceCheck& check) {
 }
 
 void print_trace_check(const analysis::TraceCheck& check) {
-  fmt::print("Replayed over the states, {} traced stores explain {} of the {} changes to what was traced.\n",
-             check.stores, check.exact_changes, check.changes);
+  fmt::print("{} traced stores were replayed over the states", check.stores);
+  fmt::print("{}.\n", check.changes == 0 ? ", in which nothing that was traced changes"
+                                         : fmt::format(", and explain {} of the {} changes to what was traced",
+                                                       check.exact_changes, check.changes));
   if (check.lost_stores != 0) fmt::print("{} more stores were lost, as the log was full.\n", check.lost_stores);
   if (check.uncertain_stores != 0)
     fmt::print("{} stores were too close to another thread's to be ordered.\n", check.uncertain_stores);

@@ -20,7 +20,8 @@ TEST_CASE("a traced store's JSON has its doubts, and no instruction") {
   HistoryEntry entry{.event = HistoryEntry::Event::kChanged, .time_ns = 2'000'000'000};
   entry.source = HistoryEntry::Source::kTrace;
   entry.order_uncertain = entry.link_uncertain = true;
-  analysis::LoggedWrite write{.thread = "a \"quoted\"\n\xff name", .stack_status = format::StackStatus::kTruncated};
+  analysis::LoggedWrite write{
+      .thread = "a \"quoted\"\n\xff name", .stack_status = format::StackStatus::kTruncated, .is_traced = true};
   write.frames.push_back({.class_name = "Shop", .method = "pay", .line = 7});
   entry.attribution = {analysis::Certainty::kExact, write};
 

@@ -1,4 +1,4 @@
-// Reachable bytes by class, at the states that were traced.
+// Reachable bytes by class, at the states that were searched.
 
 import { chartIn, draw, gapShading, plotArea, timeAxis, tooltip, valueAxis } from "./chart";
 import type { Leaks } from "./data";

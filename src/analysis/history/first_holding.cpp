@@ -170,6 +170,7 @@ FirstHolding first_holding(const State& anchor, const Comparison& comparison) {
       found.entry = entry;
       return false;
     });
+    if (!steps.has_had_traced_stores()) found.untraced_field = field->text();
     if (found.entry && found.entry->instance) find_path_to(steps.tracker(), *found.entry->instance);
   } else {
     found.entry = first_of_path(anchor, comparison, found.gaps);

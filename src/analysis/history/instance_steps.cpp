@@ -16,6 +16,7 @@ bool InstanceSteps::advance() {
   cover_.emplace(tracker_.now().timeline()->recording(), epoch());
   traced_.start();
   stores_ = &traced_;
+  has_had_traced_stores_ |= traced_.has_stores();
   if (traced_.has_stores()) return true;
   stores_ = &watched_;
   watched_.start();

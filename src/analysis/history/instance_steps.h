@@ -29,6 +29,7 @@ class InstanceSteps final : public HistorySteps {
   HistoryEntry entry_of(const Difference& difference, hotspot::Value value);
 
   const InstanceTracker& tracker() const { return tracker_; }
+  bool has_had_traced_stores() const { return has_had_traced_stores_; }
 
  private:
   InstanceTracker tracker_;
@@ -36,6 +37,7 @@ class InstanceSteps final : public HistorySteps {
   WatchedInstances watched_;
   InstanceStores* stores_ = &watched_;  // The one that speaks for this epoch.
   std::optional<TraceCover> cover_;
+  bool has_had_traced_stores_ = false;
   FleetingSites fleeting_;
   std::optional<FirstTouchAttributor> attributor_;
 };

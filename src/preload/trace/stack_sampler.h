@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bit>
+
 #include "preload/stores/write_logger.h"
 #include "preload/trace/trace_clock.h"
 
@@ -17,10 +19,11 @@ class StackSampler {
 
   bool wants(uint32_t site, uint64_t tick, Counts& counts) const {
     const uint64_t paid_until = paid_until_.load(std::memory_order_relaxed);
-    if (tick >= paid_until) return true;
     const uint64_t place = reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) * 31 + site;
     uint8_t& count = counts[place * 0x9e3779b97f4a7c15 >> 52];
-    return count < kRareCount && tick + credit_ticks_ >= paid_until && ++count != 0;
+    if (count == UINT8_MAX) return tick >= paid_until;
+    // The rarer it is, the more it may borrow.
+    return tick + credit_ticks_ / 8 * (8 - std::bit_width(count++)) >= paid_until;
   }
 
   // Logs the calling thread's stack, unless it has done so, and gives its key. 0 if it cannot.
@@ -31,8 +34,6 @@ class StackSampler {
   void begin_epoch();
 
  private:
-  static constexpr uint8_t kRareCount = 2;
-
   RecordLog& log_;
   const TraceClock& clock_;
   WriteLogger frames_;

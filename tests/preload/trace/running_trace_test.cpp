@@ -45,7 +45,7 @@ struct ClerksRun {
   Process program;
 };
 
-TEST_CASE("--mark-when cuts just after the store that makes its condition hold") {
+TEST_CASE("a condition cuts its mark just after the store that makes it hold") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   CAPTURE(jvm);
   ClerksRun run({"--interval", "0", "--mark-when", "TracedClerks.Till.cash < 0", "--mark-when",
@@ -65,7 +65,7 @@ TEST_CASE("--mark-when cuts just after the store that makes its condition hold")
   CHECK(found.at("epoch").dump() == epochs[0]);
 }
 
-TEST_CASE("--mark-when watches a longer path, and a storm of its marks is limited and counted") {
+TEST_CASE("a condition on a longer path is watched, and a storm of its marks is limited and counted") {
   ClerksRun watched({"--interval", "0", "--mark-when", "TracedClerks.TILL.cash < 0"});
   watched.obey({"pay 5", "pay -7", "pay -8"});
   watched.program.converse("mark end");

@@ -99,7 +99,7 @@ TEST_CASE("a traced class has every store with its line, and the program notices
   const Json garbage = ask({"when", run.reel, "TracedKinds.Box.wide == 77"});
   CHECK(garbage.at("writer").at("frames").at(0).at("line") == run.line_of("garbage"));
   CHECK(garbage.at("object").is_null());
-  ask({"when", run.reel, "TracedKinds.SmallBox.wide == 77"}, 1);
+  CHECK(ask({"when", run.reel, "TracedKinds.SmallBox.wide == 77"}).at("epoch").is_null());
   CHECK(ask({"writes", run.reel, "--traced", "--class", "TracedKinds$Unrelated"}).empty());
 }
 

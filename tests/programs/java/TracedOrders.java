@@ -53,7 +53,7 @@ public class TracedOrders {
         }
         log.println(order.id + " " + order.total + " " + LINES[site]);
       }
-      sink = new byte[200];
+      sink = new byte[1000];
       if (count % (stores / 3) == stores / 7 && badStore >= 0) {
         System.gc();
       }
