@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from common.errors import BenchError
 from common.process import output_of
@@ -51,13 +52,16 @@ class Heapreel:
     def record_command(self, recording: Path, options: Sequence[str], command: Sequence[str]) -> list[str]:
         return [str(self.program), "record", "-o", str(recording), *options, "--", *command]
 
+    def ask(self, question: str, recording: Path, statuses: Sequence[int] = (0,)) -> Any:
+        return json.loads(output_of([str(self.program), question, str(recording), "--json"], statuses))
+
     def epochs(self, recording: Path) -> list[Epoch]:
-        rows = json.loads(output_of([str(self.program), "epochs", str(recording), "--json"]))
+        rows = self.ask("epochs", recording)
         try:
             return [Epoch(**{field.name: row[field.name] for field in fields(Epoch)}) for row in rows]
         except KeyError as key:
             raise BenchError(f"`heapreel epochs --json` gives no {key}") from key
 
     def verify(self, recording: Path) -> Verdict:
-        result = json.loads(output_of([str(self.program), "verify", str(recording), "--json"], statuses=(0, 1)))
+        result = self.ask("verify", recording, statuses=(0, 1))
         return Verdict(result["ok"], result["pages_checked"])

@@ -8,8 +8,8 @@ import java.util.SplittableRandom;
 
 /** An in-memory H2 database: loads accounts, then makes transfers between uniformly random ones. */
 public final class H2Bank {
-  private static final int ACCOUNTS = 500_000;
-  private static final int TRANSFERS = 200_000;
+  private static final int ACCOUNTS = Size.of(500_000);
+  private static final int TRANSFERS = Size.of(200_000);
 
   public static void main(String[] args) throws SQLException {
     SplittableRandom random = new SplittableRandom(1);

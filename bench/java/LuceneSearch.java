@@ -1,7 +1,10 @@
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.Paths;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.apache.lucene.analysis.Analyzer;
@@ -23,17 +26,17 @@ import org.apache.lucene.util.QueryBuilder;
 
 /** Indexes source trees with Lucene's defaults, then searches them for phrases and words of their own. */
 public final class LuceneSearch {
-  private static final int QUERIES = 6_000;
+  private static final int QUERIES = Size.of(6_000);
 
   /** Arguments: a folder for the index, then the source trees. */
   public static void main(String[] args) throws IOException {
     List<Path> files = new ArrayList<>();
-    for (String root : List.of(args).subList(1, args.length)) {
-      files.addAll(SourceTree.files(Path.of(root), ".java"));
+    for (String root : Arrays.asList(args).subList(1, args.length)) {
+      files.addAll(SourceTree.files(Paths.get(root), ".java"));
     }
     Checksum checksum = new Checksum();
-    try (Analyzer analyzer = new StandardAnalyzer(); Directory directory = FSDirectory.open(Path.of(args[0]))) {
-      List<String> samples = index(files, directory, analyzer);
+    try (Analyzer analyzer = new StandardAnalyzer(); Directory directory = FSDirectory.open(Paths.get(args[0]))) {
+      List<String> samples = index(Size.of(files), directory, analyzer);
       try (DirectoryReader reader = DirectoryReader.open(directory)) {
         checksum.add(reader.getSumTotalTermFreq("text"));
         search(new IndexSearcher(reader), new QueryBuilder(analyzer), samples, checksum);
@@ -48,7 +51,7 @@ public final class LuceneSearch {
     List<String> samples = new ArrayList<>();
     try (IndexWriter writer = new IndexWriter(directory, new IndexWriterConfig(analyzer))) {
       for (Path file : files) {
-        String text = Files.readString(file);
+        String text = new String(Files.readAllBytes(file), StandardCharsets.UTF_8);
         Document document = new Document();
         document.add(new StringField("path", file.toString(), Field.Store.YES));
         document.add(new TextField("text", text, Field.Store.NO));

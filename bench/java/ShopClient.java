@@ -1,8 +1,8 @@
 import java.io.BufferedInputStream;
 import java.io.Closeable;
+import java.io.DataInputStream;
 import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.Socket;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -18,14 +18,14 @@ final class ShopClient implements Closeable {
   private final String[] cookies = new String[CUSTOMERS];
   private final SplittableRandom random;
   private final Socket socket;
-  private final InputStream input;
+  private final DataInputStream input;
 
   ShopClient(int port, int seed) throws IOException {
     random = new SplittableRandom(seed);
     socket = new Socket("127.0.0.1", port);
     socket.setTcpNoDelay(true);
     socket.setSoTimeout(TIMEOUT_MS);
-    input = new BufferedInputStream(socket.getInputStream());
+    input = new DataInputStream(new BufferedInputStream(socket.getInputStream()));
   }
 
   void request() throws IOException {
@@ -50,7 +50,9 @@ final class ShopClient implements Closeable {
         cookies[customer] = value.substring(0, value.indexOf(';'));
       }
     }
-    replies.add(Arrays.hashCode(input.readNBytes(length)));
+    byte[] body = new byte[length];
+    input.readFully(body);
+    replies.add(Arrays.hashCode(body));
   }
 
   private String readLine() throws IOException {

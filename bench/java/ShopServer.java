@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import org.apache.catalina.Context;
 import org.apache.catalina.LifecycleException;
 import org.apache.catalina.connector.Connector;
+import org.apache.catalina.session.StandardManager;
 import org.apache.catalina.startup.Tomcat;
 
 /** A shop on embedded Tomcat, with a catalogue, sessions, carts and orders. Serves on loopback until its input ends. */
@@ -53,6 +54,10 @@ public final class ShopServer extends HttpServlet {
     connector.setProperty("maxKeepAliveRequests", "-1");
     tomcat.setConnector(connector);
     Context context = tomcat.addContext("", null);
+    // Tomcat 9 would try to save the sessions when it stops.
+    StandardManager sessions = new StandardManager();
+    sessions.setPathname(null);
+    context.setManager(sessions);
     ShopServer shop = new ShopServer();
     Tomcat.addServlet(context, "shop", shop).addMapping("/*");
     tomcat.start();

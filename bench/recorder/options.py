@@ -64,7 +64,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--json", metavar="FILE", type=Path, help="also write the figures, and every run's raw data")
     add("--heapreel", metavar="PATH", type=Path, default=BUILD / "bin/heapreel", help="default: build/bin/heapreel")
     add("--baseline", metavar="PATH", type=Path, help="another heapreel, such as the last release, to compare with")
-    add("--jdk", metavar="HOME", type=Path, help="11 or later; default: that of javac on PATH")
+    add("--jdk", metavar="HOME", type=Path, help="default: that of javac on PATH")
     add("--timeout", metavar="SECONDS", type=float, default=900, help="for one run (default: 900)")
     return parser
 

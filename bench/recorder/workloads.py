@@ -9,7 +9,10 @@ from common.heapreel import Heapreel
 from common.jdk import Jdk
 from common.packages import debian_jar
 from common.paths import BENCH
+from recorder import java8
 from recorder.drivers import Driver, load_shop, run_to_end, watch_steady_phase
+
+SOURCES = BENCH / "java"
 
 
 class Kind(Enum):
@@ -42,14 +45,19 @@ class Toolchain:
     jdk_home: Path | None
     collector: str
     heapreel: Heapreel
+    size: float = 1  # The share of their work that the real workloads do.
+    jvm_flags: tuple[str, ...] = ()
 
-    def jdk(self, at_least: int = 11) -> Jdk:
+    def jdk(self, at_least: int = 8) -> Jdk:
         return Jdk.find(self.jdk_home).at_least(at_least)
 
-    def java(self, main: str, jars: Sequence[Path] = (), heap: str = "2g", at_least: int = 11) -> list[str]:
+    def java(
+        self, main: str, jars: Sequence[Path] = (), heap: str = "2g", at_least: int = 8, sources: Path = SOURCES
+    ) -> list[str]:
         jdk = self.jdk(at_least)
-        class_path = jdk.compile(BENCH / "java" / f"{main}.java", jars)
-        return [jdk.java, f"-XX:+Use{self.collector}GC", f"-Xms{heap}", f"-Xmx{heap}", "-cp", class_path, main]
+        class_path = jdk.compile(sources / f"{main}.java", jars)
+        flags = [f"-XX:+Use{self.collector}GC", f"-Xms{heap}", f"-Xmx{heap}", f"-Dsize={self.size}", *self.jvm_flags]
+        return [jdk.java, *flags, "-cp", class_path, main]
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,8 @@ def fixed(command: Sequence[str], driver: Driver = run_to_end) -> Program:
 
 
 def h2(tools: Toolchain) -> Program:
-    return fixed(tools.java("H2Bank", [debian_jar("libh2-java", "h2.jar")]))
+    engine = java8.h2_classes(Jdk.find().at_least(17)) if tools.jdk().major == 8 else debian_jar("libh2-java", "h2.jar")
+    return fixed(tools.java("H2Bank", [engine]))
 
 
 def lucene(tools: Toolchain) -> Program:
@@ -81,16 +90,23 @@ def javac(tools: Toolchain) -> Program:
 
 
 def tomcat(tools: Toolchain, closed_loop: int, fixed_rate: int = 0, per_second: int = 0) -> Program:
-    jars = [
-        debian_jar("libtomcat10-embed-java", "tomcat10-embed-core.jar"),
-        debian_jar("libjakarta-annotation-api-java", "jakarta*annotation-api.jar"),
-    ]
-    server = tools.java("ShopServer", jars)
     jdk = tools.jdk()
+    if jdk.major == 8:
+        sources, jars = java8.tomcat_sources(), java8.tomcat_jars()
+    else:
+        sources, jars = SOURCES, [
+            debian_jar("libtomcat10-embed-java", "tomcat10-embed-core.jar"),
+            debian_jar("libjakarta-annotation-api-java", "jakarta*annotation-api.jar"),
+        ]
+    server = tools.java("ShopServer", jars, sources=sources)
     # The generator shares the machine, so its own compiler and collector are kept small.
     flags = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xmx256m"]
-    generator = [jdk.java, *flags, "-cp", jdk.compile(BENCH / "java/ShopLoad.java", jars), "ShopLoad"]
+    generator = [jdk.java, *flags, "-cp", jdk.compile(sources / "ShopLoad.java", jars), "ShopLoad"]
     return Program(lambda folder: [*server, str(folder)], load_shop(generator, closed_loop, fixed_rate, per_second))
+
+
+def tomcat_throughput(tools: Toolchain) -> Program:
+    return tomcat(tools, closed_loop=round(300_000 * tools.size))
 
 
 def steady(tools: Toolchain, heap: str, live_mib: int, seconds: int, writes_per_second: int) -> Program:
@@ -115,10 +131,7 @@ WORKLOADS = [
     Workload("lucene", Kind.REAL, "Lucene indexes and searches the sources of three JDK modules", lucene),
     Workload("javac", Kind.REAL, "javac compiles java.xml", javac),
     Workload(
-        "tomcat-throughput",
-        Kind.REAL,
-        "a shop on embedded Tomcat, in a closed loop on 127.0.0.1",
-        lambda tools: tomcat(tools, closed_loop=300_000),
+        "tomcat-throughput", Kind.REAL, "a shop on embedded Tomcat, in a closed loop on 127.0.0.1", tomcat_throughput
     ),
     Workload(
         "tomcat-latency",
