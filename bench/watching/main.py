@@ -1,7 +1,6 @@
 """bench/watch from start to end."""
 
 import argparse
-import json
 import shutil
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -11,12 +10,13 @@ from typing import Literal
 
 from common.command import add_tool_options, exit_status
 from common.errors import BenchError
+from common.field_watch import build_field_watch
 from common.heapreel import Heapreel
 from common.jdk import Jdk
 from common.paths import BENCH
-from common.process import Process, output_of
+from common.process import Process
 from common.procfs import describe_machine
-from common.stats import Spread
+from common.stats import Spread, interleaved
 from common.table import print_table
 
 WATCHED = "WatchedLoop.SETTINGS.limit"
@@ -55,17 +55,14 @@ class Rig:
         self._heapreel.require()
         self._seconds: tuple[float, float] = (options.warm_up, options.seconds)
         self._folder = folder
-        self._agent = folder / "field_watch.so"
+        self._agent = build_field_watch(jdk, folder, "WatchedLoop$Settings", "limit")
         class_path = jdk.compile(BENCH / "java/WatchedLoop.java")
         self._java = [jdk.java, "-XX:+UseG1GC", "-Xms512m", "-Xmx512m", "-cp", class_path]
-        includes = [f"-I{jdk.home}/include", f"-I{jdk.home}/include/linux"]
-        source = BENCH / "watching/field_watch.c"
-        output_of(["cc", "-O2", "-shared", "-fPIC", *includes, "-o", str(self._agent), str(source)])
 
     def step_ns(self, case: Case) -> float:
         """Runs a case once, and checks that its watch saw every store."""
         recording = self._folder / "run.reel"
-        agent = [f"-agentpath:{self._agent}"] if case.tool == "JVMTI watch" else []
+        agent = [self._agent] if case.tool == "JVMTI watch" else []
         milliseconds = [str(round(1000 * seconds * case.share)) for seconds in self._seconds]
         command = [*self._java, *agent, "WatchedLoop", case.loop, *milliseconds]
         if case.tool in ("recording", "--watch"):
@@ -83,8 +80,7 @@ class Rig:
             return float(process.reported("step_ns"))
 
     def _stores_in(self, recording: Path) -> int:
-        info = json.loads(output_of([str(self._heapreel.program), "info", str(recording), "--json"]))
-        return int(info["watches"][0]["stores"])
+        return int(self._heapreel.ask("info", recording)["watches"][0]["stores"])
 
 
 def _report(rounds: Sequence[Mapping[Case, float]]) -> bool:
@@ -112,9 +108,7 @@ def _run(options: argparse.Namespace) -> bool:
     print(f"{describe_machine()}; JDK {jdk.version}, G1")
     with tempfile.TemporaryDirectory() as folder:
         rig = Rig(options, jdk, Path(folder))
-        # Every other round runs backwards, so that a drift in the machine's speed favours no case.
-        orders = [CASES[:: -1 if number % 2 else 1] for number in range(options.rounds)]
-        return _report([{case: rig.step_ns(case) for case in order} for order in orders])
+        return _report(interleaved(CASES, options.rounds, rig.step_ns))
 
 
 def main() -> int:

@@ -11,9 +11,13 @@ public class Tickets {
   static final Phaser BAD_LUCK = new Phaser(2);
 
   static void buy(Show show, String buyer) {
-    if (show.seatsLeft == 0) return;
+    if (show.seatsLeft == 0) {
+      return;
+    }
     BAD_LUCK.arriveAndAwaitAdvance();
-    if (buyer.equals("bob")) BAD_LUCK.arriveAndAwaitAdvance();
+    if (buyer.equals("bob")) {
+      BAD_LUCK.arriveAndAwaitAdvance();
+    }
     synchronized (show) {
       show.seatsLeft--;
       show.lastBuyer = buyer;

@@ -134,6 +134,14 @@ std::string ProbeCode::after_early_store(char type, uint32_t site) {
   return code;
 }
 
+std::string ProbeCode::after_copy(uint32_t site) {
+  std::string code;
+  emit(code, {kDup});
+  push_site(code, site);
+  call(code, "copied", method_type({kObject, "I"}, "V"));
+  return code;
+}
+
 FrameGrowth ProbeCode::growth() const {
   return {.stack = kExtraStack, .locals = has_spilled_ ? 2U : 0U};
 }

@@ -18,6 +18,8 @@ class ProbeCode {
   Insertion around_element_store(uint8_t opcode, uint32_t site);
   // Logs that a field of the object in local 0 went from 0 to what it holds now.
   std::string after_early_store(char type, uint32_t site);
+  // Logs the fields of what Object.clone() has just returned.
+  std::string after_copy(uint32_t site);
 
   // Enough for all that was made.
   FrameGrowth growth() const;

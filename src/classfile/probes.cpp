@@ -21,7 +21,15 @@ struct ChosenStore {
   uint32_t site = 0;
 };
 
-std::optional<Store::Kind> kind_of_store(uint8_t opcode) {
+bool is_object_clone(const ConstantPool& pool, uint16_t method) {
+  const NameAndType called = pool.name_and_type(method);
+  return called.name == "clone" && called.descriptor == "()Ljava/lang/Object;" &&
+         pool.owner(method) == "java/lang/Object";
+}
+
+std::optional<Store::Kind> kind_of_store(const ConstantPool& pool, const Instruction& instruction) {
+  const uint8_t opcode = instruction.opcode();
+  if (opcode == kInvokespecial && is_object_clone(pool, instruction.constant())) return Store::Kind::kCopy;
   if (opcode == kPutfield) return Store::Kind::kField;
   if (opcode == kPutstatic) return Store::Kind::kStatic;
   if (opcode >= kIastore && opcode <= kSastore) return Store::Kind::kElement;
@@ -34,11 +42,12 @@ std::vector<ChosenStore> choose_stores(const ConstantPool& pool, const Member& m
   JacocoFilter jacoco(code.bytecodes, pool);
   std::optional<LineTable> lines;
   for_each_instruction(code.bytecodes, [&](const Instruction& instruction) {
-    const std::optional<Store::Kind> kind = kind_of_store(instruction.opcode());
+    const std::optional<Store::Kind> kind = kind_of_store(pool, instruction);
     if (jacoco.is_coverage_store(instruction) || !kind) return;
     if (!lines) lines.emplace(code);
+    const bool names_field = kind == Store::Kind::kField || kind == Store::Kind::kStatic;
     const Store store{.kind = *kind,
-                      .field = kind == Store::Kind::kElement ? FieldReference() : pool.field(instruction.constant()),
+                      .field = names_field ? pool.field(instruction.constant()) : FieldReference(),
                       .method = method.name,
                       .method_descriptor = method.descriptor,
                       .line = lines->line_at(instruction.bci()),
@@ -88,6 +97,8 @@ class ClassProber {
     for (const auto& [instruction, store, site] : chosen) {
       if (store.kind == Store::Kind::kElement) {
         insertions[store.bci] = probes.around_element_store(instruction.opcode(), site);
+      } else if (store.kind == Store::Kind::kCopy) {
+        insertions[store.bci].after = probes.after_copy(site);
       } else if (store.kind == Store::Kind::kStatic) {
         insertions[store.bci] = probes.around_putstatic(store.field.descriptor[0], instruction.constant(), site);
       } else if (!may_store_early || sorted.ordinary.contains(store.bci)) {

@@ -10,12 +10,12 @@
 
 namespace heapreel::classfile {
 
-// One bytecode that stores to the heap.
+// One bytecode that stores to the heap, or that calls super.clone() where that is Object's.
 struct Store {
-  enum class Kind : uint8_t { kField, kStatic, kElement };
+  enum class Kind : uint8_t { kField, kStatic, kElement, kCopy };
 
   Kind kind{};
-  FieldReference field;  // Empty for an element.
+  FieldReference field;  // Empty for an element and a copy.
   std::string_view method;
   std::string_view method_descriptor;
   int32_t line = -1;  // -1 without a line table.

@@ -43,10 +43,11 @@ struct TraceSite {
   // The rest is not for an element.
   Bytes field_class;  // The one that declares it.
   Bytes field;
-  uint8_t type = 0;     // HotSpot's BasicType.
-  uint32_t offset = 0;  // In the object, or in the mirror of `field_class`.
+  uint8_t type = 0;      // HotSpot's BasicType.
+  uint32_t offset = 0;   // In the object, or in the mirror of `field_class`.
+  bool is_copy = false;  // The bytecode calls Object.clone(), which filled the field.
   HEAPREEL_RECORD(kTraceSite, self.site, self.kind, self.class_name, self.method, self.signature, self.source_file,
-                  self.line, self.bci, self.field_class, self.field, self.type, self.offset)
+                  self.line, self.bci, self.field_class, self.field, self.type, self.offset, self.is_copy)
 };
 
 // The class of an object that a store names, which may be in no state.

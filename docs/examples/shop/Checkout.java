@@ -26,14 +26,20 @@ public class Checkout {
   }
 
   static void charge(Order order) {
-    if (order.total < 0) PAID_OUT.incrementAndGet();
+    if (order.total < 0) {
+      PAID_OUT.incrementAndGet();
+    }
     order.total = 0;
   }
 
   static void checkOut(Order order) {
     boolean mayRedeem = order.id % 997 == 0 && order.total >= 1000;
-    if (order.id % 70 == 0) applySale(order);
-    if (mayRedeem) redeemVoucher(order);
+    if (order.id % 70 == 0) {
+      applySale(order);
+    }
+    if (mayRedeem) {
+      redeemVoucher(order);
+    }
     charge(order);
   }
 

@@ -153,9 +153,9 @@ class StoreReplay::Run {
       return apply(overtaken_, trace_->names(), slot, false, false);
     }
 
-    // A store before super() is logged after it, and a state may fall in between.
+    // A state may fall between such a store and its entry.
     const bool is_early =
-        !slot.is_stored && store.old.bits == 0 && slot.bits == store.value.bits && store.site->frame.method == "<init>";
+        !slot.is_stored && store.old.bits == 0 && slot.bits == store.value.bits && store.site->may_log_late;
     const bool overlaps =
         slot.was_raced || (slot.last_lane != store.lane && slot.last_ns >= store.earlier_ns && slot.last_ns != 0);
     const bool is_raced = (overlaps && slot.may_have_held(store.old.bits)) || head != nullptr ||

@@ -28,6 +28,7 @@ TracedSite site_of(const format::TraceSite& record) {
   site.field = hotspot::utf8_from_modified_utf8(record.field);
   site.type = traced_type(record.type);
   site.offset = record.offset;
+  site.may_log_late = record.is_copy || record.method == "<init>";
   return site;
 }
 

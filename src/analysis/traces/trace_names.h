@@ -18,6 +18,7 @@ struct TracedSite {
   std::string field;
   hotspot::Type type{};
   uint32_t offset = 0;
+  bool may_log_late = false;  // A store before super() is logged after it, and those of clone() once it returns.
 };
 
 struct TracedClass {

@@ -22,6 +22,15 @@ jint JNICALL on_resolve(JNIEnv* env, jclass /*probe*/, jobject owner, jint site)
   }
 }
 
+jlong JNICALL on_copy(JNIEnv* env, jclass /*probe*/, jobject copy, jint site) {
+  static constexpr CopySites::Field kNone;
+  try {
+    return reinterpret_cast<jlong>(probed_tracer->copies().fields_of(env, copy, site));
+  } catch (const std::exception&) {
+    return reinterpret_cast<jlong>(&kNone);
+  }
+}
+
 void JNICALL on_store(JNIEnv* env, jclass /*probe*/, jobject owner, jlong old, jlong value, jlong place) {
   if (probed_tracer->logger().log(env, owner, old, value, place)) cut_condition_mark(*traced_recorder);
 }
@@ -41,6 +50,7 @@ Tracer& install_tracer(JNIEnv* env, Recorder& recorder) {
   if (probed_tracer != nullptr) return *probed_tracer;
   const std::array natives = {
       native_method("siteTable", "()J", on_site_table), native_method("resolve", "(Ljava/lang/Object;I)I", on_resolve),
+      native_method("copiedFields", "(Ljava/lang/Object;I)J", on_copy),
       native_method("log", "(Ljava/lang/Object;JJJ)V", on_store),
       native_method("logReference", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;J)V", on_reference_store)};
   try {

@@ -109,14 +109,18 @@ std::string Instrumenter::rewrite(JNIEnv* env, jobject loader, std::string_view 
   for (const FieldReference& field : file.field_references()) {
     if (rules_.may_take(field)) fields.emplace(field.owner, field.name);
   }
-  if (!takes_elements && fields.empty()) return {};
+  const bool takes_copies = rules_.takes_copies_in(file.name());
+  if (!takes_elements && !takes_copies && fields.empty()) return {};
+  const auto is_wanted = [&](const Store& store) {
+    if (store.kind == Store::Kind::kElement) return takes_elements;
+    return store.kind == Store::Kind::kCopy ? takes_copies : fields.contains({store.field.owner, store.field.name});
+  };
 
   jweak weak_loader = nullptr;
   std::string_view obstacle = must_stay_as_it_is(file.name()) ? "the VM runs it while it switches threads" : "";
   bool has_chosen_store = false;
   classfile::ProbedClass probed = classfile::add_probes(file, [&](const Store& store) -> std::optional<uint32_t> {
-    if (store.kind == Store::Kind::kElement ? !takes_elements : !fields.contains({store.field.owner, store.field.name}))
-      return std::nullopt;
+    if (!is_wanted(store)) return std::nullopt;
     // The VM is about to ask this loader for the superclass, so it can be asked for one more.
     if (!std::exchange(has_chosen_store, true) && loader != nullptr) {
       jclass seen = finder_.find(env, loader, classfile::kProbeClass);

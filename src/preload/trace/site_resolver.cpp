@@ -32,16 +32,17 @@ int32_t SiteResolver::resolve(JNIEnv* env, jobject owner, uint32_t number) const
   TraceRules::Verdict verdict = rules_.judge(declarer, site.record.field);
   if (!verdict.is_traced) return sites_.dismiss(number);
 
-  SiteTable::Hot hot{.type = place->type};
-  if (!verdict.conditions.empty()) hot.conditions = new std::vector(std::move(verdict.conditions));
+  jweak mirror = nullptr;
   if (is_static) {
     while (type != nullptr && klass_of_mirror(env, vm_, type) != place->declarer) {
       env->DeleteLocalRef(std::exchange(type, env->GetSuperclass(type)));
     }
-    hot.mirror = type == nullptr ? nullptr : env->NewWeakGlobalRef(type);
+    mirror = type == nullptr ? nullptr : env->NewWeakGlobalRef(type);
     env->ExceptionClear();
-    if (hot.mirror == nullptr) return sites_.dismiss(number);
+    if (mirror == nullptr) return sites_.dismiss(number);
   }
+  SiteTable::Hot hot = SiteTable::Hot::of(place->type, std::move(verdict.conditions));
+  hot.mirror = mirror;
   return sites_.resolve(number, declarer, place->offset, hot);
 }
 

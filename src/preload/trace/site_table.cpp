@@ -8,9 +8,9 @@ constexpr size_t kMostUntracedMethods = 2000;
 
 format::StoreKind site_kind(classfile::Store::Kind kind) {
   using Kind = classfile::Store::Kind;
-  return kind == Kind::kField    ? format::StoreKind::kField
+  return kind == Kind::kElement  ? format::StoreKind::kElement
          : kind == Kind::kStatic ? format::StoreKind::kStatic
-                                 : format::StoreKind::kElement;
+                                 : format::StoreKind::kField;
 }
 
 }  // namespace
@@ -31,6 +31,18 @@ std::optional<uint32_t> SiteTable::add(const classfile::ClassFile& file, const c
       .type = static_cast<uint8_t>(hotspot::type_of_signature(store.field.descriptor).value_or(hotspot::Type{}))};
   sites_.push_back({record, keep(store.field.owner), loader});
   probed_.insert({record.class_name, record.method, record.signature});
+  return record.site;
+}
+
+std::optional<uint32_t> SiteTable::add_copied(uint32_t call, std::string_view field, hotspot::Type type) {
+  const std::lock_guard lock(mutex_);
+  if (sites_.size() == kMaxSites || call >= sites_.size()) return std::nullopt;
+  format::TraceSite record = sites_[call].record;
+  record.site = static_cast<uint32_t>(sites_.size());
+  record.field = keep(field);
+  record.type = static_cast<uint8_t>(type);
+  record.is_copy = true;
+  sites_.push_back({record});
   return record.site;
 }
 

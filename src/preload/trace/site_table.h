@@ -31,6 +31,10 @@ class SiteTable {
     jweak mirror = nullptr;  // For a static field.
     const std::vector<const Condition*>* conditions = nullptr;
     hotspot::Type type{};
+
+    static Hot of(hotspot::Type type, std::vector<const Condition*> conditions) {
+      return {.conditions = conditions.empty() ? nullptr : new std::vector(std::move(conditions)), .type = type};
+    }
   };
 
   // In the Java side's table, which otherwise holds 0 until a site is resolved, and then the field's offset.
@@ -38,6 +42,8 @@ class SiteTable {
 
   // Nothing once the table is full.
   std::optional<uint32_t> add(const classfile::ClassFile& file, const classfile::Store& store, jweak loader);
+  // The same, for one field that the clone() at site `call` fills.
+  std::optional<uint32_t> add_copied(uint32_t call, std::string_view field, hotspot::Type type);
   Site site(uint32_t number);
   const Hot& hot(uint32_t number) const { return hot_.as<Hot>()[number]; }
   // Both return what the Java side's table then holds.

@@ -99,6 +99,12 @@ bool TraceRules::takes_elements_in(std::string_view class_name) {
       rules_, [&](const Rule& rule) { return rule.condition == nullptr && rule.pattern.takes_class(name); });
 }
 
+bool TraceRules::takes_copies_in(std::string_view class_name) {
+  if (takes_elements_in(class_name)) return true;
+  const std::lock_guard lock(mutex_);
+  return inherited_.contains(dotted(class_name));
+}
+
 bool TraceRules::may_take(const classfile::FieldReference& field) {
   const std::lock_guard lock(mutex_);
   const auto may_have_field = [&](const Rule& rule) { return rule.may_be_class || rule.pattern.field() == field.name; };

@@ -30,6 +30,8 @@ class TraceRules {
   bool wants_rescan() const { return wants_rescan_; }
 
   bool takes_elements_in(std::string_view class_name);
+  // Whether a pattern names the class, or a subclass that may inherit traced fields through it.
+  bool takes_copies_in(std::string_view class_name);
   // No class may be loaded to find out, so this errs towards yes.
   bool may_take(const classfile::FieldReference& field);
 

@@ -9,6 +9,7 @@ Tracer::Tracer(JNIEnv* env, const Setup& setup, std::span<const JNINativeMethod>
       logs_(setup.max_size),
       finder_(env),
       resolver_(setup.vm, finder_, rules_, sites_),
+      copies_(setup.vm, rules_, sites_),
       classes_(setup.vm, setup.objects),
       stacks_(setup.vm, setup.objects, logs_.names, clock_),
       named_(env, setup.vm),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preload/trace/copy_sites.h"
 #include "preload/trace/instrumenter.h"
 #include "preload/trace/site_resolver.h"
 #include "preload/trace/store_logger.h"
@@ -35,6 +36,7 @@ class Tracer {
 
   SiteTable& sites() { return sites_; }
   const SiteResolver& resolver() const { return resolver_; }
+  CopySites& copies() { return copies_; }
   StoreLogger& logger() { return logger_; }
 
   // ---- Inside a safepoint, or as the JVM dies
@@ -78,6 +80,7 @@ class Tracer {
   SiteTable sites_;
   ClassFinder finder_;
   SiteResolver resolver_;
+  CopySites copies_;
   ClassCatalog classes_;
   StackSampler stacks_;
   NamedObjects named_;

@@ -103,6 +103,17 @@ TEST_CASE("a traced class has every store with its line, and the program notices
   CHECK(ask({"writes", run.reel, "--traced", "--class", "TracedKinds$Unrelated"}).empty());
 }
 
+TEST_CASE("clone() is the writer of each traced field that it fills") {
+  const TracedKindsRun run(GENERATE(from_range(each_jdk())), {"TracedKinds.Box"}, {"-Xcheck:jni", "-Dcopies=true"});
+  CAPTURE(run.jvm);
+  CHECK(run.outcome.err.empty());
+  const Json expected = {{"flag", true},      {"tiny", -3},      {"letter", "\u9000"}, {"count", 9},    {"ratio", -1.5},
+                         {"wide", INT64_MIN}, {"precise", 2.25}, {"colour", "GREEN"},  {"inherited", 9}};
+  for (const auto& item : expected.items())
+    CHECK(run.outline("TracedKinds.twin." + item.key()) == traced_outline({{item.value(), "copy"}}));
+  CHECK(run.outline("TracedKinds.twin.name") == traced_outline({{nullptr, "first-seen"}}));
+}
+
 TEST_CASE("a change that no probe saw is unknown, and is never laid on the last traced store") {
   const TracedKindsRun run(default_jvm(), {"TracedKinds.Box"});
   CHECK(run.outline("TracedKinds.box.hidden") == traced_outline({{0, "first-seen"},

@@ -10,9 +10,13 @@ import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 public class TracedKinds {
   enum Colour { RED, GREEN }
 
-  static class Base {
+  static class Base implements Cloneable {
     int inherited;
     static int shared;
+
+    Object copy() throws CloneNotSupportedException {
+      return super.clone(); // copy
+    }
   }
 
   @SuppressWarnings("serial")
@@ -74,6 +78,7 @@ public class TracedKinds {
   static Box box;
   static Box.Lid lid;
   static Box nothing;
+  static Object twin;
   static Object guest;
   static final List<String> LIST = new ArrayList<>();
 
@@ -152,6 +157,10 @@ public class TracedKinds {
     printFailure(() -> box.storeWrongly("beyond", 2));
     guest = ThrowawayLoader.instantiate("TracedKinds$Guest");
     LIST.add("first"); // list
+    if (Boolean.getBoolean("copies")) {
+      new Base().copy();
+      twin = box.copy();
+    }
     Reel.mark("plain");
     storeBehindProbes();
     System.out.println(

@@ -31,6 +31,9 @@ public final class HeapreelProbe {
   /** Fills in the site's int, and returns it. The owner of a static is null. */
   @Hidden static native int resolve(Object owner, int site);
 
+  /** The address of two ints for each traced field of a copy: its site, and its size or 0 for a reference. Then 0. */
+  @Hidden static native long copiedFields(Object copy, int site);
+
   /** Values are raw bits, of which only the slot's width counts. The place is {@code index << 32 | site}. */
   @Hidden static native void log(Object owner, long old, long value, long place);
 
@@ -276,6 +279,40 @@ public final class HeapreelProbe {
   public static void wroteElement(Object array, int index, double old, double value, int site) {
     if (isOn()) {
       tryLog(array, Double.doubleToRawLongBits(old), Double.doubleToRawLongBits(value), place(index, site));
+    }
+  }
+
+  /** After Object.clone(). No other thread has the copy yet. */
+  @Hidden
+  public static void copied(Object copy, int call) {
+    if (!isOn() || copy == null) {
+      return;
+    }
+    try {
+      for (long next = copiedFields(copy, call); UNSAFE.getInt(next) != 0; next += 8) {
+        logCopied(copy, UNSAFE.getInt(next), UNSAFE.getInt(next + 4));
+      }
+    } catch (StackOverflowError e) {
+      // Better to lose the entries than to throw where the program cannot.
+    }
+  }
+
+  @Hidden
+  private static void logCopied(Object copy, int site, int size) {
+    int offset = entry(site);
+    if (size == 0) {
+      Object value = UNSAFE.getObject(copy, offset);
+      if (value != null) {
+        logReference(copy, null, value, site);
+      }
+      return;
+    }
+    long value = size == 1 ? UNSAFE.getByte(copy, offset)
+        : size == 2        ? UNSAFE.getShort(copy, offset)
+        : size == 4        ? UNSAFE.getInt(copy, offset)
+                           : UNSAFE.getLong(copy, offset);
+    if (value != 0) {
+      log(copy, 0, value, site);
     }
   }
 

@@ -1,4 +1,4 @@
-// Watches WatchedLoop$Settings.limit as a debugger does, and only counts the events.
+// Watches FIELD of CLASS as a debugger does, and only counts the events.
 
 #include <jvmti.h>
 #include <stdio.h>
@@ -12,11 +12,11 @@ static void JNICALL on_class_prepare(jvmtiEnv* jvmti, JNIEnv* jni, jthread threa
   jint count = 0;
   jfieldID* fields = NULL;
   // GetFieldID would initialise the class.
-  if (strcmp(signature, "LWatchedLoop$Settings;") == 0) (*jvmti)->GetClassFields(jvmti, type, &count, &fields);
+  if (strcmp(signature, CLASS) == 0) (*jvmti)->GetClassFields(jvmti, type, &count, &fields);
   for (jint index = 0; index < count; ++index) {
     char* name = NULL;
     (*jvmti)->GetFieldName(jvmti, type, fields[index], &name, NULL, NULL);
-    if (name != NULL && strcmp(name, "limit") == 0) (*jvmti)->SetFieldModificationWatch(jvmti, type, fields[index]);
+    if (name != NULL && strcmp(name, FIELD) == 0) (*jvmti)->SetFieldModificationWatch(jvmti, type, fields[index]);
     (*jvmti)->Deallocate(jvmti, (unsigned char*)name);
   }
   (*jvmti)->Deallocate(jvmti, (unsigned char*)fields);
