@@ -17,7 +17,12 @@ ENGINE = "org.h2.*"
 MAX_FIELD_OVER_RECORDING = 1.1
 MAX_ENGINE_OVER_PLAIN = 3
 TIMEOUT_S = 900
-OPTIONS = {"plain": None, "recording": [], FIELD: ["--trace", FIELD], ENGINE: ["--trace", ENGINE]}
+OPTIONS: dict[str, list[str] | None] = {
+    "plain": None,
+    "recording": [],
+    FIELD: ["--trace", FIELD],
+    ENGINE: ["--trace", ENGINE],
+}
 
 
 @dataclass(frozen=True)

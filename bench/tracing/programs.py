@@ -154,7 +154,7 @@ def main() -> int:
     names = [subject.name for subject in SUBJECTS]
     add = parser.add_argument
     add("--jdks", type=_releases, default="8,17,25", metavar="A,B", help="default: %(default)s")
-    add("--collectors", type=_list_of(COLLECTORS), default=COLLECTORS, metavar="A,B", help="default: G1,Parallel,Serial")
+    add("--collectors", type=_list_of(COLLECTORS), default=COLLECTORS, metavar="A,B", help="default: all three")
     add("--programs", type=_list_of(names), default=",".join(names), metavar="A,B", help="default: %(default)s")
     add("--size", type=float, default=1, metavar="FACTOR", help="of the work; the default takes 5 to 10 s a traced run")
     add("--build", type=Path, default=BUILD, metavar="DIR", help="default: build")

@@ -14,6 +14,7 @@ from common.stats import Spread, interleaved
 from common.table import print_table
 
 FIELD = "TracedLoop$Cell.value"
+OPTIONS = {"--trace": ["--trace", FIELD], "--watch": ["--watch", "TracedLoop.cells[0].value"]}
 MAX_NS = 25
 MAX_BYTES = 8
 TIMEOUT_S = 300
@@ -64,9 +65,10 @@ class _Rig:
     def _cost(self, case: Case) -> Cost:
         recording = self._folder / "run.reel"
         agent = [self._agent] if case.tool == "JVMTI watch" else []
-        options = {"--trace": ["--trace", FIELD], "--watch": ["--watch", "TracedLoop.cells[0].value"]}.get(case.tool, [])
+        options = OPTIONS.get(case.tool, [])
         java = loop_command(self._jdk, case.objects, case.stores // 5, case.stores, *agent)
-        with Process(self._heapreel.record_command(recording, options, java), self._folder / "out", TIMEOUT_S) as process:
+        command = self._heapreel.record_command(recording, options, java)
+        with Process(command, self._folder / "out", TIMEOUT_S) as process:
             usage = process.finish()
             made = int(process.reported("stores"))
             seen = int(process.reported("events")) if agent else made

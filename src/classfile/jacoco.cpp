@@ -14,20 +14,16 @@ bool fetches_flags(const Instruction& instruction, const ConstantPool& pool) {
 
 }  // namespace
 
-JacocoFilter::JacocoFilter(std::string_view bytecodes, const ConstantPool& pool) {
-  Instruction instruction(bytecodes, 0);
-  if (!fetches_flags(instruction, pool)) return;
-  instruction = Instruction(bytecodes, instruction.next());
-  if (instruction.opcode() == kCheckcast) instruction = Instruction(bytecodes, instruction.next());
-  const std::optional<LocalAccess> access = instruction.local_access();
-  if (access && access->is_store) flags_local_ = access->local;
-}
-
-bool JacocoFilter::advance(const Instruction& instruction, uint32_t flags_local) {
+bool JacocoFilter::is_coverage_store(const Instruction& instruction) {
   const Seen before = std::exchange(seen_, Seen::kNothing);
   const uint8_t opcode = instruction.opcode();
   const std::optional<LocalAccess> access = instruction.local_access();
-  if (access && !access->is_store && access->local == flags_local) {
+  if (fetches_flags(instruction, pool_) || (before == Seen::kFetch && opcode == kCheckcast)) {
+    seen_ = Seen::kFetch;
+  } else if (access && access->is_store) {
+    if (access->local == flags_local_) flags_local_.reset();
+    if (before == Seen::kFetch) flags_local_ = access->local;
+  } else if (access && access->local == flags_local_) {
     seen_ = Seen::kArray;
   } else if (before == Seen::kArray && opcode >= kIconst0 && opcode <= kLdcW) {
     seen_ = Seen::kIndex;

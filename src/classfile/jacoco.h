@@ -10,20 +10,19 @@ namespace heapreel::classfile {
 // The method that JaCoCo adds to a class, to fetch its array of flags.
 inline constexpr std::string_view kJacocoInit = "$jacocoInit";
 
-// Recognises `flags[N] = true`, where the method's first act was to put JaCoCo's array in the local `flags`.
+// Recognises `flags[N] = true`, where the local `flags` holds JaCoCo's array. Another agent may have put code before
+// it.
 class JacocoFilter {
  public:
-  // Throws Error.
-  JacocoFilter(std::string_view bytecodes, const ConstantPool& pool);
+  explicit JacocoFilter(const ConstantPool& pool) : pool_(pool) {}
 
-  // Must be shown every instruction, in order.
-  bool is_coverage_store(const Instruction& instruction) { return flags_local_ && advance(instruction, *flags_local_); }
+  // Must be shown every instruction, in order. Throws Error.
+  bool is_coverage_store(const Instruction& instruction);
 
  private:
-  enum class Seen : uint8_t { kNothing, kArray, kIndex, kTrue };
+  enum class Seen : uint8_t { kNothing, kFetch, kArray, kIndex, kTrue };
 
-  bool advance(const Instruction& instruction, uint32_t flags_local);
-
+  const ConstantPool& pool_;
   std::optional<uint32_t> flags_local_;
   Seen seen_ = Seen::kNothing;
 };

@@ -39,7 +39,7 @@ std::optional<Store::Kind> kind_of_store(const ConstantPool& pool, const Instruc
 std::vector<ChosenStore> choose_stores(const ConstantPool& pool, const Member& method, const Code& code,
                                        SiteChooser site_for) {
   std::vector<ChosenStore> chosen;
-  JacocoFilter jacoco(code.bytecodes, pool);
+  JacocoFilter jacoco(pool);
   std::optional<LineTable> lines;
   for_each_instruction(code.bytecodes, [&](const Instruction& instruction) {
     const std::optional<Store::Kind> kind = kind_of_store(pool, instruction);

@@ -53,15 +53,14 @@ const ClassCatalog::Entry& ClassCatalog::learn(Address klass) {
   if (known == nullptr || known->fingerprint != fingerprint) known = &add(klass, fingerprint);
   if (used_slots_.size() >= kSlots / 2) clear_slots();
   size_t slot = first_slot(klass);
-  const std::span<const Entry*> slots = slots_.as<const Entry*>();
-  while (slots[slot] != nullptr) slot = (slot + 1) % kSlots;
-  std::atomic_ref(slots[slot]).store(known, std::memory_order_release);
+  while (slots()[slot].entry != nullptr) slot = (slot + 1) % kSlots;
+  std::atomic_ref(slots()[slot].entry).store(known, std::memory_order_release);
   used_slots_.push_back(slot);
   return *known;
 }
 
 void ClassCatalog::clear_slots() {
-  for (const size_t slot : used_slots_) std::atomic_ref(slots_.as<const Entry*>()[slot]).store(nullptr);
+  for (const size_t slot : used_slots_) std::atomic_ref(slots()[slot].entry).store(nullptr);
   used_slots_.clear();
 }
 

@@ -28,7 +28,7 @@ class ClassCatalog {
 
   const Entry& entry_of(Address klass) {
     for (size_t slot = first_slot(klass);; slot = (slot + 1) % kSlots) {
-      const Entry* const entry = std::atomic_ref(slots_.as<const Entry*>()[slot]).load(std::memory_order_acquire);
+      const Entry* const entry = std::atomic_ref(slots()[slot].entry).load(std::memory_order_acquire);
       if (entry == nullptr) return learn(klass);
       if (entry->record.klass == klass) return *entry;
     }
@@ -45,6 +45,11 @@ class ClassCatalog {
  private:
   static constexpr size_t kSlots = 1 << 15;
 
+  struct Slot {
+    const Entry* entry;
+  };
+
+  std::span<Slot> slots() const { return slots_.as<Slot>(); }
   static size_t first_slot(Address klass) { return klass.value * 0x9e3779b97f4a7c15 >> 49; }
   const Entry& learn(Address klass);
   Entry& add(Address klass, uint64_t fingerprint);
@@ -52,7 +57,7 @@ class ClassCatalog {
 
   const hotspot::Vm& vm_;
   const hotspot::LiveObjects& objects_;
-  Mapping slots_{kSlots * sizeof(Entry*), Mapping::Sharing::kBlankInChildren};
+  Mapping slots_{kSlots * sizeof(Slot), Mapping::Sharing::kBlankInChildren};
   std::mutex mutex_;
   std::vector<size_t> used_slots_;
   std::deque<Entry> entries_;

@@ -104,7 +104,8 @@ export function showHistories(): void {
   shown.forEach(showHistory);
   say(
     byId("histories-note"),
-    total === 0 && "To see a value's changes here, record with --trace FIELD or --watch PATH, or make the report with --path PATH.",
+    total === 0 &&
+      "To see a value's changes here, record with --trace FIELD or --watch PATH, or make the report with --path PATH.",
     shown.length < total && `Folded: only the first ${shown.length} of ${total} paths are in this page.`,
   );
 }
