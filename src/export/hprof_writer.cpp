@@ -191,8 +191,7 @@ void HprofWriter::write_class(const Entry& entry) {
   const Class& described = classes_.at(entry.info->klass);
   uint64_t size = 7 * kId + 2 * 4 + 3 * 2 + described.declared.size() * (kId + 1);
   for (const Static& each : described.statics) size += kId + 1 + width_of(each.value.type);
-  const auto mirror = reader_.object_at(entry.mirror);
-  const auto loader = mirror ? reader_.object_field(*mirror, "classLoader") : std::nullopt;
+  const auto loader = reader_.loader_of(entry.mirror);
   // To Java every array extends Object, though the VM has String[] extend Object[].
   const ClassInfo* super = entry.info->super.get();
   while (super != nullptr && super->is_array()) super = super->super.get();

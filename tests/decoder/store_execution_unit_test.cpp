@@ -12,7 +12,6 @@
 
 using namespace heapreel;
 using namespace heapreel::test;
-using decoder::Store;
 using format::Bytes;
 using format::CompareAndSet;
 
@@ -104,9 +103,9 @@ class Trials {
       REQUIRE(form.kind != StoreKind::kPlain);
       return;
     }
-    const Store store = decode(input, !compares ? CompareAndSet::kNotRun
-                                      : zero    ? CompareAndSet::kSucceeded
-                                                : CompareAndSet::kFailed);
+    const decoder::Store store = decode(input, !compares ? CompareAndSet::kNotRun
+                                               : zero    ? CompareAndSet::kSucceeded
+                                                         : CompareAndSet::kFailed);
     INFO(store.text << "  " << to_hex(input.instruction));
     CHECK(store.stored == (!compares || zero));
     if (form.kind == StoreKind::kMasked) {
@@ -129,7 +128,7 @@ class Trials {
     const StoreRig::Input input = string_input(opcode, width, repeat, range);
     const bool down = (input.registers[format::kFlags] & kDirectionFlag) != 0;
     rig_.run(input);
-    const Store store = decode(input, CompareAndSet::kNotRun);
+    const decoder::Store store = decode(input, CompareAndSet::kNotRun);
     INFO(store.text << "  " << to_hex(input.instruction));
     const uint64_t remaining = repeat ? rig_.fault().registers[format::kRcx] * width : width;
     REQUIRE(store.width == remaining);
@@ -292,7 +291,7 @@ class Trials {
     std::memcpy(pointer(target + size), &registers[format::kRdx], form.width - size);
   }
 
-  Store decode(const StoreRig::Input& input, CompareAndSet outcome) {
+  decoder::Store decode(const StoreRig::Input& input, CompareAndSet outcome) {
     const StoreRig::Fault& fault = rig_.fault();
     const Bytes old_bytes(fault.memory.data() + (fault.address - Address::of(rig_.scratch())),
                           std::min<uint64_t>(64, kPageSize - fault.address.page_offset()));
@@ -307,7 +306,7 @@ class Trials {
   }
 
   // The store's range holds its value, and nothing else has changed since the fault.
-  void check_memory(const Store& store) {
+  void check_memory(const decoder::Store& store) {
     const Bytes after(rig_.scratch(), StoreRig::kScratchSize);
     const size_t offset = store.address.value_or(Address()) - Address::of(rig_.scratch());
     if (store.value) CHECK(to_hex(*store.value) == to_hex(after.substr(offset, store.width)));

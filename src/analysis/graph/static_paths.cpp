@@ -77,9 +77,7 @@ std::string path_through(const State& state, std::span<const OwnedSlot> steps) {
 
 bool is_program_class(const State& state, const ClassInfo& type) {
   const auto* entry = state.classes().find(type.klass);
-  const auto mirror = entry != nullptr ? state.objects().object_at(entry->mirror) : std::nullopt;
-  const auto loader = mirror ? state.objects().object_field(*mirror, "classLoader") : std::nullopt;
-  if (!loader) return false;
+  if (entry == nullptr || !state.objects().loader_of(entry->mirror)) return false;
   // The JDK also has modules in the application's loader, and loaders of its own for reflection.
   for (const std::string_view prefix : {"java.", "jdk.", "sun.", "com.sun.tools."}) {
     if (type.name.starts_with(prefix)) return false;

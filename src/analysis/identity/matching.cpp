@@ -31,8 +31,8 @@ Keyed mirrors_by(const State& state, FunctionRef<uint64_t(const hotspot::ClassTa
 }
 
 Address loader_of(const State& state, const hotspot::ClassTable::Entry& type) {
-  const auto mirror = state.objects().object_at(type.mirror);
-  return mirror ? state.objects().field(*mirror, "classLoader").value_or(Value{}).address() : Address();
+  const auto loader = state.objects().loader_of(type.mirror);
+  return loader ? loader->address : Address();
 }
 
 }  // namespace

@@ -10,15 +10,11 @@ namespace {
 
 constexpr size_t kMaxOwnerSteps = 40;
 
-std::optional<hotspot::Object> loader_of(const State& state, const hotspot::ClassTable::Entry& type) {
-  const auto mirror = state.objects().object_at(type.mirror);
-  return mirror ? state.objects().object_field(*mirror, "classLoader") : std::nullopt;
-}
-
 std::map<std::string, std::set<Address>> loaders_by_kind(const State& state) {
   std::map<std::string, std::set<Address>> loaders;
   for (const auto* type : state.classes().all()) {
-    if (const auto loader = loader_of(state, *type)) loaders[loader->type->name].insert(loader->address);
+    if (const auto loader = state.objects().loader_of(type->mirror))
+      loaders[loader->type->name].insert(loader->address);
   }
   return loaders;
 }
@@ -52,7 +48,7 @@ ClassNames lasting_classes(const State& earlier, const State& last) {
   for (const auto* type : last.classes().all()) ++uses[type->info->name];
   ClassNames names;
   for (const auto* type : last.classes().all()) {
-    const auto loader = loader_of(last, *type);
+    const auto loader = last.objects().loader_of(type->mirror);
     if (!loader || is_permanent(last, *type) || uses[type->info->name] > 1) continue;
     const std::string& kind = loader->type->name;
     if (after[kind].size() <= std::max<size_t>(before[kind].size(), 1)) names.insert(type->info->name);
@@ -79,7 +75,7 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
     if (!lasting.contains(type->info->name) && !is_permanent(state, *type)) continue;
     auto& of_jdk = type->info->name == "java.lang.ref.Finalizer" ? finalizers : jdk;
     start_at(type->mirror, kClassStart, is_program_class(state, *type->info) ? program_classes_ : of_jdk);
-    if (const auto loader = loader_of(state, *type)) start_at(loader->address, kLoaderStart, loaders);
+    if (const auto loader = state.objects().loader_of(type->mirror)) start_at(loader->address, kLoaderStart, loaders);
   }
   for (const Root& root : graph.roots) {
     if (root.type == nullptr && root.kind == format::RootKind::kThread) start_at(root.object, kThreadStart, threads);

@@ -49,8 +49,7 @@ std::string suggest_class(const hotspot::ClassTable& table, const std::vector<st
 }
 
 std::string loader_name(const State& state, const hotspot::ClassTable::Entry& type) {
-  const auto mirror = state.objects().object_at(type.mirror);
-  const auto loader = mirror ? state.objects().object_field(*mirror, "classLoader") : std::nullopt;
+  const auto loader = state.objects().loader_of(type.mirror);
   return loader ? loader->type->name + " " + to_string(loader->address) : "the boot loader";
 }
 

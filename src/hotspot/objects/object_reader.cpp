@@ -94,6 +94,11 @@ std::optional<Object> ObjectReader::object_field(const Object& object, std::stri
   return value && value->is_reference() ? object_at(value->address()) : std::nullopt;
 }
 
+std::optional<Object> ObjectReader::loader_of(Address mirror) const {
+  const auto type = object_at(mirror);
+  return type ? object_field(*type, "classLoader") : std::nullopt;
+}
+
 int64_t ObjectReader::integer_field(const Object& object, std::string_view name) const {
   return field(object, name).value_or(Value{}).integer();
 }

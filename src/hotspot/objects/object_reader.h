@@ -79,6 +79,8 @@ class ObjectReader {
   std::optional<Value> field(const Object& object, std::string_view name) const;
   std::optional<Object> object_field(const Object& object, std::string_view name) const;
   int64_t integer_field(const Object& object, std::string_view name) const;
+  // Of the class with this mirror. Null for the boot loader.
+  std::optional<Object> loader_of(Address mirror) const;
 
   // Every instance field or element, and a mirror's static fields. Injected fields are included.
   void for_each_slot(const Object& object, FunctionRef<void(const Slot&)> visit) const;

@@ -26,7 +26,7 @@ using Wait = CutRequests::Wait;
 constexpr const char* kTraceMark = "trace";
 
 // Never destroyed: threads keep faulting while the process exits.
-Recorder* recorder = nullptr;
+Recorder* the_recorder = nullptr;
 
 hotspot::SymbolLookup symbols_of(JavaVM* java) {
   Dl_info library{};
@@ -79,7 +79,7 @@ void JNICALL on_exhaustion(jvmtiEnv* jvmti, JNIEnv* env, jint flags, const void*
   // A thread that fails to allocate its own Thread object cannot ask for a safepoint.
   jthread self = nullptr;
   if ((flags & JVMTI_RESOURCE_EXHAUSTED_JAVA_HEAP) == 0 || jvmti->GetCurrentThread(&self) != JVMTI_ERROR_NONE) return;
-  if (self != nullptr) recorder->requests().note_out_of_memory(env);
+  if (self != nullptr) the_recorder->requests().note_out_of_memory(env);
 }
 
 void set_events(jvmtiEnv* jvmti, jvmtiEventMode mode, std::initializer_list<jvmtiEvent> events) {
@@ -95,13 +95,13 @@ void listen(jvmtiEnv* jvmti) {
   callbacks.ClassPrepare = [](jvmtiEnv* own, JNIEnv* env, jthread, jclass prepared) {
     with_signature(own, prepared, [&](std::string_view signature) {
       bind_if_reel(env, prepared, signature);
-      recorder->watches().note_class_prepared(signature);
+      the_recorder->watches().note_class_prepared(signature);
     });
   };
-  callbacks.GarbageCollectionStart = [](jvmtiEnv*) { recorder->scheduler().begin_pause(); };
-  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { recorder->scheduler().end_pause(); };
+  callbacks.GarbageCollectionStart = [](jvmtiEnv*) { the_recorder->scheduler().begin_pause(); };
+  callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { the_recorder->scheduler().end_pause(); };
   callbacks.ResourceExhausted = on_exhaustion;
-  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { recorder->requests().finish(); };
+  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { the_recorder->requests().finish(); };
   check_jvmti(jvmti->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
   set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_VM_DEATH});
 }
@@ -120,7 +120,7 @@ void watch_main_thread(JavaVM* java) {
     JNIEnv* env = nullptr;
     if (pthread_self() == main_thread && vm->GetEnv(reinterpret_cast<void**>(&env), JNI_VERSION_1_6) == JNI_OK &&
         env->ExceptionCheck() == JNI_TRUE) {
-      recorder->requests().note_main_failed();
+      the_recorder->requests().note_main_failed();
     }
     return original->DetachCurrentThread(vm);
   };
@@ -179,24 +179,25 @@ class RecorderSwitch {
     const bool is_first = jvmti_ == nullptr;
     if (is_first) {
       jvmtiEnv* const jvmti = connect(java_);
-      recorder->connect(jvmti);
-      send_marks_to(*recorder);
+      the_recorder->connect(jvmti);
+      send_marks_to(*the_recorder);
       listen(jvmti);
       if (silence_jvmti_log(env_, vm_.structs.release(), symbols_of(java_))) {
         set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_RESOURCE_EXHAUSTED});
       }
       bind_loaded_reels(jvmti, env_);
-      watch_for_sudden_death(*recorder, vm_.structs, Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
+      watch_for_sudden_death(*the_recorder, vm_.structs,
+                             Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
       jvmti_ = jvmti;
       try {
-        add_traces(env_, *recorder, options_);
+        add_traces(env_, *the_recorder, options_);
       } catch (const Error& error) {
         complain({error.what(), "; recording goes on without"});
       }
     }
-    add_traces(env_, *recorder, more);
+    add_traces(env_, *the_recorder, more);
     follow_collections(jvmti_, JVMTI_ENABLE);
-    const std::optional<uint64_t> epoch = recorder->requests().start(env_, wait);
+    const std::optional<uint64_t> epoch = the_recorder->requests().start(env_, wait);
     // Only now, so that a call that failed just before the binding has had time to say so.
     if (is_first) revive_loaded_reels(jvmti_, env_);
     return epoch;
@@ -208,29 +209,30 @@ class RecorderSwitch {
     std::optional<uint64_t> epoch;
     if (verb == ControlVerb::kStart) {
       const auto more = protocol::RecorderOptions::parse(argument);
-      const bool is_recording = recorder->state().is_recording();
-      if (is_recording && !add_traces(env_, *recorder, more)) return std::nullopt;
-      epoch = is_recording ? recorder->requests().mark(kTraceMark, Wait::kUntilDone) : start(Wait::kUntilDone, more);
+      const bool is_recording = the_recorder->state().is_recording();
+      if (is_recording && !add_traces(env_, *the_recorder, more)) return std::nullopt;
+      epoch =
+          is_recording ? the_recorder->requests().mark(kTraceMark, Wait::kUntilDone) : start(Wait::kUntilDone, more);
     } else if (verb == ControlVerb::kStop) {
-      if (!recorder->state().is_recording()) return std::nullopt;
-      epoch = recorder->requests().stop(Wait::kUntilDone);
-      if (!recorder->state().is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
+      if (!the_recorder->state().is_recording()) return std::nullopt;
+      epoch = the_recorder->requests().stop(Wait::kUntilDone);
+      if (!the_recorder->state().is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
     } else if (verb == ControlVerb::kMark) {
-      if (!recorder->state().is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
-      epoch = recorder->requests().mark(argument, Wait::kUntilDone);
+      if (!the_recorder->state().is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
+      epoch = the_recorder->requests().mark(argument, Wait::kUntilDone);
     } else {
       throw Error("its recorder does not know this command");
     }
     if (epoch) return epoch;
     require_recorder();
     throw Error(std::string("the state was lost, as its snapshot failed; the recorder is now ") +
-                (recorder->state().is_recording() ? "running" : "paused"));
+                (the_recorder->state().is_recording() ? "running" : "paused"));
   }
 
  private:
   static void require_recorder() {
-    if (!recorder->state().has_ended()) return;
-    const std::string failure = recorder->state().ending().failure();
+    if (!the_recorder->state().has_ended()) return;
+    const std::string failure = the_recorder->state().ending().failure();
     throw Error(failure.empty() ? "it is exiting" : "its recording stopped for good: " + failure);
   }
 
@@ -268,7 +270,7 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
       env->DeleteGlobalRef(group);
       check_jvm(env, *vm);
       control.emplace(options.paused);
-      recorder = new Recorder(*vm, options, java_version(env), control->wake());
+      the_recorder = new Recorder(*vm, options, java_version(env), control->wake());
       recorder_switch.emplace(java, env, *vm, options);
       if (!options.paused) recorder_switch->start(Wait::kNo);
     } catch (const std::exception&) {
@@ -278,8 +280,8 @@ void start_recording(JavaVM* java, JNIEnv* creator_env) {
     started.set_value();
     // Detaching would block for good once the VM is exiting, and a thread must not end while attached.
     for (;;) {
-      recorder->scheduler().keep_time(env);
-      serve_tracing(env, *recorder);
+      the_recorder->scheduler().keep_time(env);
+      serve_tracing(env, *the_recorder);
       control->serve(
           [&](ControlVerb verb, const std::string& argument) { return recorder_switch->obey(verb, argument); });
     }

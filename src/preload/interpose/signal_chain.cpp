@@ -30,8 +30,8 @@ void set_program_action(const Action& action);
 
 // What fault_entry.S is to do once it is back on the thread's stack.
 struct Onward {
-  void (*handler)(int, siginfo_t*, void*) = nullptr;
-  SignalBits to_unblock = 0;
+  void (*handler)(int, siginfo_t*, void*);
+  SignalBits to_unblock;
 };
 
 Onward pass_to_program(const siginfo_t& info, const ucontext_t& context) {

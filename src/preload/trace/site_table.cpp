@@ -7,10 +7,10 @@ namespace {
 constexpr size_t kMostUntracedMethods = 2000;
 
 format::StoreKind site_kind(classfile::Store::Kind kind) {
-  using Kind = classfile::Store::Kind;
-  return kind == Kind::kElement  ? format::StoreKind::kElement
-         : kind == Kind::kStatic ? format::StoreKind::kStatic
-                                 : format::StoreKind::kField;
+  using classfile::Store;
+  return kind == Store::Kind::kElement  ? format::StoreKind::kElement
+         : kind == Store::Kind::kStatic ? format::StoreKind::kStatic
+                                        : format::StoreKind::kField;
 }
 
 }  // namespace

@@ -31,12 +31,12 @@ Json place_json(const CodePlace& place) {
 }
 
 Json profiled_thread_json(const WriteProfile::Thread& thread) {
-  using Kind = WriteProfile::Thread::Kind;
-  const bool can_be_typed =
-      thread.kind == Kind::kNamed && thread.name.size() <= kMaxPageText && thread.name.find('\0') == std::string::npos;
-  return {{"name", thread.kind == Kind::kOthers ? "(other threads)"
-                   : thread.name.empty()        ? "(unnamed)"
-                                                : page_text(thread.name)},
+  using ThreadKind = WriteProfile::Thread::Kind;
+  const bool can_be_typed = thread.kind == ThreadKind::kNamed && thread.name.size() <= kMaxPageText &&
+                            thread.name.find('\0') == std::string::npos;
+  return {{"name", thread.kind == ThreadKind::kOthers ? "(other threads)"
+                   : thread.name.empty()              ? "(unnamed)"
+                                                      : page_text(thread.name)},
           {"several", thread.kind != Kind::kNamed},
           {"word", can_be_typed ? Json(shell_word(thread.name)) : Json()}};
 }

@@ -8,7 +8,7 @@ namespace heapreel::analysis {
 namespace {
 
 using Adjacency = std::vector<std::vector<NodeId>>;
-using Sizes = std::vector<uint64_t>;
+using SizeSeries = std::vector<uint64_t>;
 
 Edges edges_of(const Adjacency& graph) {
   Edges edges{{0}};
@@ -102,7 +102,7 @@ TEST_CASE("an address index behaves as a sorted list") {
 }
 
 TEST_CASE("what keeps growing is told from what has stopped") {
-  const auto start_of = [](const Sizes& sizes) {
+  const auto start_of = [](const SizeSeries& sizes) {
     const auto trend = trend_of(sizes, 10);
     return trend ? static_cast<int>(trend->start) : -1;
   };
@@ -119,7 +119,7 @@ TEST_CASE("what keeps growing is told from what has stopped") {
   CHECK(start_of({0, 30, 60, 90, 10, 40, 70, 100, 15, 45, 75, 105}) == -1);
   CHECK(start_of({0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 900}) == -1);
 
-  const Sizes loaded_then_leaking = {0, 900, 910, 920, 930, 940};
+  const SizeSeries loaded_then_leaking = {0, 900, 910, 920, 930, 940};
   CHECK(trend_of(loaded_then_leaking, 10).value_or(Trend()).base == 1);
 }
 
@@ -128,7 +128,7 @@ TEST_CASE("a full cache whose size wavers is rarely taken for a leak") {
   int accused = 0;
   for (int round = 0; round < 2000; ++round) {
     const uint64_t steps_to_fill = 1 + random() % 8;
-    Sizes sizes;
+    SizeSeries sizes;
     for (uint64_t step = 0; step < 12; ++step) {
       sizes.push_back((98'000 + random() % 4000) * std::min(step, steps_to_fill) / steps_to_fill);
     }

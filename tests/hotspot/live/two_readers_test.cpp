@@ -64,7 +64,8 @@ TEST_CASE("the recorder and the tool agree on every path, size and string of one
     if (!readers.agree_on(object)) disputed.push_back(object.type->name);
   });
   CHECK(count > 2000);
-  CHECK(disputed == Words{});
+  CAPTURE(disputed);
+  CHECK(disputed.empty());
 }
 
 }  // namespace
