@@ -77,7 +77,8 @@ std::string path_through(const State& state, std::span<const OwnedSlot> steps) {
 
 bool is_program_class(const State& state, const ClassInfo& type) {
   const auto* entry = state.classes().find(type.klass);
-  if (entry == nullptr || !state.objects().loader_of(entry->mirror)) return false;
+  const auto loader = entry != nullptr ? state.objects().loader_of(entry->mirror) : std::nullopt;
+  if (!loader) return false;
   // The JDK also has modules in the application's loader, and loaders of its own for reflection.
   for (const std::string_view prefix : {"java.", "jdk.", "sun.", "com.sun.tools."}) {
     if (type.name.starts_with(prefix)) return false;

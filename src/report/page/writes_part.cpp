@@ -37,7 +37,7 @@ Json profiled_thread_json(const WriteProfile::Thread& thread) {
   return {{"name", thread.kind == ThreadKind::kOthers ? "(other threads)"
                    : thread.name.empty()              ? "(unnamed)"
                                                       : page_text(thread.name)},
-          {"several", thread.kind != Kind::kNamed},
+          {"several", thread.kind != ThreadKind::kNamed},
           {"word", can_be_typed ? Json(shell_word(thread.name)) : Json()}};
 }
 
