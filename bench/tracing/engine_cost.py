@@ -12,7 +12,7 @@ from common.stats import Spread, interleaved
 from common.table import print_table
 from recorder import workloads
 
-FIELD = "org.h2.mvstore.tx.Transaction.undoLogRootReferences"
+FIELD = "org.h2.engine.SessionLocal.currentCommand"  # Every statement stores to it.
 ENGINE = "org.h2.*"
 MAX_FIELD_OVER_RECORDING = 1.1
 MAX_ENGINE_OVER_PLAIN = 3
