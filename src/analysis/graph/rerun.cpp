@@ -61,12 +61,11 @@ std::string_view advice_for(Obstacle obstacle, const format::Run* run) {
       break;
   }
   if (run == nullptr) return "A core has no writers. To log them, run the program under 'heapreel record'.";
-  return run->exact ? "Only the first store to a page in an epoch is logged. To catch more, record with --trace or "
-                      "--watch, with a "
-                      "shorter --interval, or call Reel.mark() just before the suspect code."
-                    : "Only the first store to a page in an epoch is logged. To catch more, record with --trace or "
-                      "--watch, with "
-                      "--exact and a shorter --interval, or call Reel.mark() just before the suspect code.";
+  return run->exact
+             ? "Only the first store to a page in an epoch is logged. To catch more, record with --watch, with a "
+               "shorter --interval, or call Reel.mark() just before the suspect code."
+             : "Only the first store to a page in an epoch is logged. To catch more, record with --watch, with "
+               "--exact and a shorter --interval, or call Reel.mark() just before the suspect code.";
 }
 
 }  // namespace

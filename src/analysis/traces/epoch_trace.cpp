@@ -197,6 +197,17 @@ const TracedStore* StoreMerge::find_head(FunctionRef<bool(const TracedStore&)> w
   return nullptr;
 }
 
+bool StoreMerge::has_rival(uint64_t time_ns, FunctionRef<bool(const TracedStore&)> wanted) const {
+  for (const size_t lane : waiting_) {
+    for (size_t distance = 0;; ++distance) {
+      const TracedStore* const store = lanes_[lane].ahead(distance);
+      if (store == nullptr || store->earlier_ns > time_ns) break;
+      if (wanted(*store)) return true;
+    }
+  }
+  return false;
+}
+
 void StoreMerge::skip(const TracedStore& head) {
   const auto found = std::ranges::find_if(waiting_, [&](size_t lane) { return lanes_[lane].head() == &head; });
   lanes_[*found].advance();

@@ -110,6 +110,8 @@ class StoreMerge {
   const TracedStore* ahead(size_t distance) const { return current_ ? lanes_[*current_].ahead(distance) : nullptr; }
   // The next store of another thread than the last one's, if `wanted` takes one.
   const TracedStore* find_head(FunctionRef<bool(const TracedStore&)> wanted) const;
+  // Whether `wanted` takes any unpacked store of another thread that may have been made by `time_ns`.
+  bool has_rival(uint64_t time_ns, FunctionRef<bool(const TracedStore&)> wanted) const;
   // Leaves out a store that find_head() gave. Its texts last until the next call of this or of next().
   void skip(const TracedStore& head);
 

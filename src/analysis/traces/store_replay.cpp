@@ -8,6 +8,8 @@ namespace {
 using hotspot::Value;
 
 constexpr size_t kPrefetchedStores = 16;
+// A probe has no fence, so the CPU may take its stamp before it has read the old value or shown the new one to others.
+constexpr uint64_t kStampLeadNs = 10'000;
 constexpr uint32_t kEpochStart = Relocations::kEpochStart;
 constexpr uint32_t kEpochEnd = Relocations::kEpochEnd;
 
@@ -64,11 +66,12 @@ class StoreReplay::Run {
       if (!owner || owner->type->klass != klass_of_[slot.owner_class] || slot.offset >= owner->size) return false;
       const auto held = after_.objects().read({slot.owner + slot.offset, slot.type});
       if (!held) return false;
+      const bool is_raced = slot.was_raced || slot.rival_age_ns <= kStampLeadNs;
       end({*owner, slot,
-           !slot.is_known                                     ? Outcome::kCannotTell
-           : held->bits == slot.bits                          ? Outcome::kExplained
-           : slot.was_raced && slot.may_have_held(held->bits) ? Outcome::kRaced
-                                                              : Outcome::kUnexplained});
+           !slot.is_known                               ? Outcome::kCannotTell
+           : held->bits == slot.bits                    ? Outcome::kExplained
+           : is_raced && slot.may_have_held(held->bits) ? Outcome::kRaced
+                                                        : Outcome::kUnexplained});
       slot.bits = held->bits;
       slot.is_known = true;
       slot.is_stored = slot.was_raced = false;
@@ -117,8 +120,7 @@ class StoreReplay::Run {
     step_ = {&store, &names, slot, is_unseen, is_raced};
     slot.hold(store.value.bits);
     slot.bits = store.value.bits;
-    slot.last_ns = store.time_ns;
-    slot.last_lane = store.lane;
+    slot.note_store(store.lane, store.time_ns);
     slot.owner_class = store.owner_class->record.id;
     if (!slot.is_stored) klass_of_[slot.owner_class] = store.owner_class->record.klass;
     slot.is_known = slot.is_stored = true;
@@ -127,12 +129,28 @@ class StoreReplay::Run {
     return &step_;
   }
 
+  bool is_to_same_slot(const TracedStore& other, const TracedStore& store) const {
+    return other.offset == store.offset &&
+           moved_value(*moves_, Value::of(store.owner), store.collections, other.collections) == Value::of(other.owner);
+  }
+
   // Whether another thread's store, which is logged later, put there what this one found.
   bool may_have_come_first(const TracedStore& other, const TracedStore& store) const {
-    if (other.offset != store.offset || other.earlier_ns > store.time_ns) return false;
-    const auto moved = [&](Value value) { return moved_value(*moves_, value, store.collections, other.collections); };
-    return moved(Value::of(store.owner)) == Value::of(other.owner) &&
-           moved(store.old).value_or(other.value) == other.value;
+    return other.earlier_ns <= store.time_ns + kStampLeadNs && is_to_same_slot(other, store) &&
+           moved_value(*moves_, store.old, store.collections, other.collections).value_or(other.value) == other.value;
+  }
+
+  // Whether another thread stores to the slot about then, in a way that can explain what this store found.
+  bool is_in_race(const TracedStore& store, const TracedSlot& slot) {
+    const std::optional<uint64_t> rival_ns = slot.last_rival_ns(store.lane);
+    const bool overlaps = slot.was_raced || (rival_ns && *rival_ns + kStampLeadNs >= store.earlier_ns);
+    if (overlaps && slot.may_have_held(store.old.bits)) return true;
+    const uint64_t latest_ns = store.time_ns + kStampLeadNs;
+    const auto comes_first = [&](const TracedStore& other) { return may_have_come_first(other, store); };
+    const auto is_rival = [&](const TracedStore& other) {
+      return comes_first(other) || (other.time_ns <= latest_ns && is_to_same_slot(other, store));
+    };
+    return merge_.has_rival(latest_ns, is_rival) || std::ranges::any_of(late_stores(), comes_first);
   }
 
   const Step* replay(const TracedStore& store) {
@@ -156,10 +174,7 @@ class StoreReplay::Run {
     // A state may fall between such a store and its entry.
     const bool is_early =
         !slot.is_stored && store.old.bits == 0 && slot.bits == store.value.bits && store.site->may_log_late;
-    const bool overlaps =
-        slot.was_raced || (slot.last_lane != store.lane && slot.last_ns >= store.earlier_ns && slot.last_ns != 0);
-    const bool is_raced = (overlaps && slot.may_have_held(store.old.bits)) || head != nullptr ||
-                          std::ranges::any_of(late_stores(), comes_first);
+    const bool is_raced = is_in_race(store, slot);
     return apply(store, trace_->names(), slot, !is_early && !is_raced, !is_early && is_raced);
   }
 

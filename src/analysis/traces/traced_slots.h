@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "hotspot/value.h"
@@ -8,19 +10,34 @@ namespace heapreel::analysis {
 
 // What a replay of the trace knows of one slot.
 struct alignas(64) TracedSlot {
+  static constexpr uint32_t kLongAgo = UINT32_MAX;
+
   Address owner;
   uint64_t offset = 0;
   uint64_t bits = 0;         // Its value, if that is known.
   uint64_t last_ns = 0;      // Of its last store.
   uint64_t held_values = 0;  // A bit for each hash of a value that it has had of late.
   uint32_t last_lane = 0;
-  uint32_t owner_class = 0;  // Its id in the log.
-  uint32_t number = 0;       // From 1, in the order of the first stores of this epoch.
+  uint32_t owner_class = 0;          // Its id in the log.
+  uint32_t number = 0;               // From 1, in the order of the first stores of this epoch.
+  uint32_t rival_age_ns = kLongAgo;  // From the last store of any other lane to the last of all.
   hotspot::Type type{};
-  bool is_known = false;
-  bool is_new = false;     // Its object was made in this epoch, and it has had no store yet.
-  bool is_stored = false;  // In this epoch.
-  bool was_raced = false;  // Its last store may not be the last that was made.
+  bool is_known : 1 = false;
+  bool is_new : 1 = false;     // Its object was made in this epoch, and it has had no store yet.
+  bool is_stored : 1 = false;  // In this epoch.
+  bool was_raced : 1 = false;  // Its last store may not be the last that was made.
+
+  void note_store(uint32_t lane, uint64_t time_ns) {
+    const std::optional<uint64_t> rival = last_rival_ns(lane);
+    rival_age_ns = rival ? std::min<uint64_t>(time_ns - std::min(*rival, time_ns), kLongAgo) : kLongAgo;
+    last_ns = time_ns;
+    last_lane = lane;
+  }
+  // When a thread other than that of `lane` last stored here.
+  std::optional<uint64_t> last_rival_ns(uint32_t lane) const {
+    if (last_ns == 0 || (lane == last_lane && rival_age_ns == kLongAgo)) return std::nullopt;
+    return lane == last_lane ? last_ns - rival_age_ns : last_ns;
+  }
 
   void hold(uint64_t value) { held_values |= bit_for(value); }
   bool may_have_held(uint64_t value) const { return (held_values & bit_for(value)) != 0; }

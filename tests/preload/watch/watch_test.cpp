@@ -378,7 +378,7 @@ TEST_CASE_METHOD(WatchedRun, "a watch follows its path, and leaves the collector
   CHECK(entries_with(listed, "resolved", false) == Json{item_with(listed, "path", "WatchedLinks.never.value")});
 }
 
-TEST_CASE_METHOD(WatchedRun, "an unknown writer comes with the --watch option that finds it") {
+TEST_CASE_METHOD(WatchedRun, "an unknown writer comes with the options that find it") {
   program = "WatchedLinks";
   const Words java = {"-Xmx64m", "-Xmn8m", program};
   run_expecting(0, default_jvm().record(reel, {"--interval", "0"}, java));
@@ -386,16 +386,19 @@ TEST_CASE_METHOD(WatchedRun, "an unknown writer comes with the --watch option th
   const Json by_address = item_with(ask({"history", reel + "@mark:held2", keeper}), "field", "unwatched");
   CHECK(by_address.at("rerun") == "--watch WatchedLinks.KEEPER.unwatched");
 
-  const std::string text = run_expecting(0, heapreel({"when", reel, "WatchedLinks.MAP[\"key100\"].value > 0"})).out;
-  const size_t at = text.rfind("--watch '");
-  REQUIRE(at != std::string::npos);
-  const std::string option = text.substr(at, text.find('\n', at) - at);
-  reel = scratch / "again.reel";
-  run_expecting(0, Words{"sh", "-c", "\"$0\" record -o " + reel + " " + option + " -- \"$@\""} + heapreel({}) +
-                       default_jvm().java(java));
-  const Json found = when("MAP[\"key100\"].value > 0");
-  CHECK(found.at("certainty") == "exact");
-  CHECK_FALSE(found.contains("rerun"));
+  const Words question = {"when", reel, "WatchedLinks.MAP[\"key100\"].value > 0"};
+  const Json unknown = ask(question);
+  CHECK(contains(run_expecting(0, heapreel(question)).out, unknown.at("rerun_trace").get<std::string>()));
+  for (const char* key : {"rerun", "rerun_trace"}) {
+    const std::string option = unknown.at(key);
+    CAPTURE(option);
+    reel = scratch / key;
+    run_expecting(0, Words{"sh", "-c", "\"$0\" record -o " + reel + " " + option + " -- \"$@\""} + heapreel({}) +
+                         default_jvm().java(java));
+    const Json found = when("MAP[\"key100\"].value > 0");
+    CHECK(found.at("certainty") == "exact");
+    CHECK_FALSE(found.contains("rerun"));
+  }
 }
 
 TEST_CASE_METHOD(WatchedRun, "a ring keeps the watched stores of the epochs that it keeps") {
