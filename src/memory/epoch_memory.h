@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <list>
 #include <unordered_map>
 
@@ -25,6 +26,7 @@ class PageStore {
       : recording_(recording), cache_bytes_(cache_bytes) {}
 
   const format::Recording& recording() const { return recording_; }
+  void let_cache_grow_to(size_t bytes) { cache_bytes_ = std::max(cache_bytes_, bytes); }
 
   // The newest version of a page up to and including `epoch`.
   std::optional<Version> find(Address page, uint64_t epoch);

@@ -38,7 +38,7 @@ std::optional<Attribution> TraceAttributor::who_wrote(const hotspot::Slot& slot)
 
 Attribution TraceAttributor::review(const hotspot::Object& owner, const hotspot::Slot& slot, Attribution other) const {
   if (!cover_.covers(owner, slot)) return other;
-  return other.doubted(reason_for_untraced_change(after_.timeline()->recording().entry(after_.epoch())));
+  return other.doubted(reason_for_change_with_no_store(after_, owner.address));
 }
 
 }  // namespace heapreel::analysis

@@ -64,9 +64,7 @@ HistoryEntry InstanceSteps::entry_of(const Difference& difference, hotspot::Valu
     entry.attribution = attributor_->who_wrote(*owner, *slot);
   }
   const bool was_traced = difference.old_value && !entry.after_gap && cover_->covers(*owner, *slot);
-  if (was_traced)
-    entry.attribution =
-        entry.attribution.doubted(reason_for_untraced_change(now.timeline()->recording().entry(epoch())));
+  if (was_traced) entry.attribution = entry.attribution.doubted(reason_for_change_with_no_store(now, difference.owner));
   if (entry.cause() == HistoryEntry::Cause::kUnknown)
     entry.rerun = was_traced ? choose_rerun(now, "", Obstacle::kUnprobed) : tracker_.rerun_for(entry);
   return entry;

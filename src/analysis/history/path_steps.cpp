@@ -90,7 +90,7 @@ HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
   if (replay_.speaks_for(key) && event != HistoryEntry::Event::kGone) {
     found = found.doubted(replay_.excuse());
   } else if (event == HistoryEntry::Event::kChanged && traced_.covers(key) && traced_.has_one_owner()) {
-    found = found.doubted(reason_for_untraced_change(tracker_.now.state->timeline()->recording().entry(entry.epoch)));
+    found = found.doubted(reason_for_change_with_no_store(*tracker_.now.state, tracker_.now.slots.owner()->address));
   }
   advise(
       entry, [&] { return advice_.path_for(key); }, key);

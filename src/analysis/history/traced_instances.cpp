@@ -16,6 +16,7 @@ void TracedInstances::start() {
     }
   }
   owners_.clear();
+  matched_values_.clear();
   entries_.start(tracker_.before(), now,
                  {.kind = [&field, declarers](const TracedSite& site, const TracedClass& owner) {
                    return site.kind == format::StoreKind::kField && site.field == field.name &&
@@ -40,6 +41,7 @@ TracedInstances::Owner TracedInstances::find_owner(const TracedStore& store, uin
     const Counterpart found = in_before ? tracker_.identity()->forward(in_before) : Counterpart{{}, Evidence::kShape};
     in_now = found.address;
     owner.evidence = found.evidence;
+    owner.is_followed = false;
   }
   if (!in_before && !in_now) serial = slot_number;
   return owner;
@@ -59,6 +61,7 @@ const InstanceStore* TracedInstances::next() {
   entry.field = tracker_.field().name;
   entry.evidence = owner.evidence;
   if (in_now) entry.owner = in_now;
+  if (in_now && !owner.is_followed) matched_values_.insert_or_assign(in_now, *item->value);
   if (item->store == nullptr) {
     entry.instance = tracker_.instance_at({}, entry.owner);
   } else {
@@ -74,7 +77,10 @@ const InstanceStore* TracedInstances::next() {
 
 bool TracedInstances::accounts_for(Address in_now) const {
   const auto slot = tracker_.slot_in(tracker_.now(), in_now);
-  return slot && entries_.accounts_for(slot->address);
+  if (!slot) return false;
+  const auto matched = matched_values_.find(in_now);
+  return entries_.accounts_for(slot->address) ||
+         (matched != matched_values_.end() && matched->second.is_held_in(tracker_.now(), *slot));
 }
 
 }  // namespace heapreel::analysis

@@ -26,6 +26,7 @@ class TracedInstances final : public InstanceStores {
   struct Owner {
     InstancePlaces places;
     Evidence evidence = Evidence::kExact;
+    bool is_followed = true;  // By the replay, as far as the later state.
   };
 
   Owner find_owner(const TracedStore& store, uint32_t slot_number) const;
@@ -34,6 +35,8 @@ class TracedInstances final : public InstanceStores {
   TraceEntries entries_;
   const TraceEntries::Item* first_ = nullptr;
   std::vector<std::optional<Owner>> owners_;  // By the slot's number, less one.
+  // The last values stored to objects that only a match leads to, by their places in the later state.
+  std::unordered_map<Address, ValueSummary> matched_values_;
   InstanceStore given_;
 };
 

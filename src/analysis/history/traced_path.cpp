@@ -17,6 +17,7 @@ void TracedPath::start() {
   successor_.reset();
   cover_.reset();
   ends_in_later_owner_.clear();
+  matched_values_.clear();
   const bool is_traced = now.timeline()->recording().entry(now.epoch()).has(format::Stream::kTraceNames);
   moves_ = is_traced ? now.timeline()->relocations(now.epoch()) : nullptr;
   entries_.start(
@@ -60,6 +61,7 @@ const TracedPath::Item* TracedPath::next() {
         sighting.slots.are_fields() && found->store != nullptr ? slot_name(*found->store) : tracker_.slot_label(*key);
     entry.rerun = {};
     ends_in_later_owner_[*key] = is_later;
+    if (!is_later && has_one_owner()) matched_values_.insert_or_assign(*key, *found->value);
     item_ = {&entry, found->value, *key};
     return &item_;
   }
@@ -70,7 +72,11 @@ std::vector<uint64_t> TracedPath::keys_left_behind() const {
   std::vector<uint64_t> keys;
   for (const auto& [key, is_later] : ends_in_later_owner_) {
     const auto slot = tracker_.now.slots.slot(key);
-    if (!is_later || !slot || !entries_.accounts_for(slot->address)) keys.push_back(key);
+    const auto matched = matched_values_.find(key);
+    const bool is_explained =
+        slot && (is_later ? entries_.accounts_for(slot->address)
+                          : matched != matched_values_.end() && matched->second.is_held_in(*tracker_.now.state, *slot));
+    if (!is_explained) keys.push_back(key);
   }
   return keys;
 }

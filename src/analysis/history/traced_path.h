@@ -44,6 +44,7 @@ class TracedPath {
   mutable std::optional<Counterpart> successor_;  // Of the earlier state's owner.
   mutable std::optional<TraceCover> cover_;
   std::map<uint64_t, bool> ends_in_later_owner_;
+  std::map<uint64_t, ValueSummary> matched_values_;  // The last stored before a collection that only a match crosses.
   Item item_;
 };
 

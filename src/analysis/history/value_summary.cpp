@@ -71,6 +71,11 @@ bool ValueSummary::resembles(const ValueSummary& other) const {
   return same_text && boxed == other.boxed && array_length == other.array_length;
 }
 
+bool ValueSummary::is_held_in(const State& state, const hotspot::Slot& slot) const {
+  const auto held = state.objects().read(slot);
+  return held && !has_identity() && !cut && resembles(of(state, *held));
+}
+
 ValueView ValueSummary::view() const {
   using Kind = ValueView::Kind;
   if (!value.is_reference()) return {.kind = Kind::kPrimitive, .type = name_of(value.type), .primitive = value};

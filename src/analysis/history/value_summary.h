@@ -29,6 +29,8 @@ struct ValueSummary {
   bool resembles(const ValueSummary& other) const;
   // Whether it is an object that counts for more than what it holds, unlike a string, a box or an enum constant.
   bool has_identity() const { return !type.empty() && form == Form::kOther; }
+  // Whether a slot of `state` surely has this value, whatever has moved since.
+  bool is_held_in(const State& state, const hotspot::Slot& slot) const;
   ValueView view() const;
 
   // Whether too little of the text is known to order it against the literal.

@@ -1,15 +1,22 @@
 #include "analysis/state/timeline.h"
 
 #include <algorithm>
+#include <utility>
+
+#include "base/memory_headroom.h"
 
 namespace heapreel::analysis {
 namespace {
 
-// A share of the heap, so that a reader needs less memory than the program did.
-size_t cache_bytes_for(const format::Recording& recording) {
+uint64_t most_used_bytes(const format::Recording& recording) {
   uint64_t used = 0;
   for (const format::IndexEntry& entry : recording.epochs()) used = std::max(used, entry.used_bytes);
-  return std::max<uint64_t>(used / 4, 8 << 20);
+  return used;
+}
+
+// A share of the heap, so that a reader needs less memory than the program did.
+size_t cache_bytes_for(const format::Recording& recording) {
+  return std::max<uint64_t>(most_used_bytes(recording) / 4, 8 << 20);
 }
 
 bool has_all_classes(const format::IndexEntry& entry) {
@@ -26,6 +33,13 @@ Part cached_near(std::map<uint64_t, Part>& cache, uint64_t epoch, const auto& ma
 }  // namespace
 
 Timeline::Timeline(std::string path) : recording_(std::move(path)), pages_(recording_, cache_bytes_for(recording_)) {}
+
+void Timeline::expect_scattered_reads() {
+  if (std::exchange(has_wide_cache_, true)) return;
+  // A block also holds pages that later epochs replaced, so two states take more than twice the heap.
+  const uint64_t wanted = 3 * most_used_bytes(recording_);
+  pages_.let_cache_grow_to(std::min(wanted, MemoryHeadroom().read().value_or(Headroom{}).bytes / 2));
+}
 
 uint64_t Timeline::first_epoch() const {
   return recording_.entry(recording_.epochs().empty() ? 0 : recording_.epochs().front().epoch).epoch;

@@ -13,6 +13,9 @@ class Timeline {
 
   const format::Recording& recording() const { return recording_; }
   memory::PageStore& pages() { return pages_; }
+  // For a reader that must jump about in two states, as each miss unpacks a whole block. The cache may then hold both,
+  // or half of the memory that is free.
+  void expect_scattered_reads();
   // These throw Error if the recording has no finished epoch.
   uint64_t first_epoch() const;
   uint64_t last_epoch() const;
@@ -27,6 +30,7 @@ class Timeline {
  private:
   format::Recording recording_;
   memory::PageStore pages_;
+  bool has_wide_cache_ = false;
   std::map<uint64_t, std::shared_ptr<const hotspot::ClassTable>> class_tables_;
   std::map<uint64_t, std::shared_ptr<const Relocations>>
       relocations_;  // Of the last epoch asked for, and its neighbours.

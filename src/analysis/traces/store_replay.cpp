@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "analysis/identity/identity.h"
+
 namespace heapreel::analysis {
 namespace {
 
 using hotspot::Value;
 
 constexpr size_t kPrefetchedStores = 16;
+// The states are read in the order of the stores, which is cheap only for a few slots.
+constexpr uint32_t kManySlots = 1024;
 // A probe has no fence, so the CPU may take its stamp before it has read the old value or shown the new one to others.
 constexpr uint64_t kStampLeadNs = 10'000;
 constexpr uint32_t kEpochStart = Relocations::kEpochStart;
@@ -31,6 +35,12 @@ std::optional<hotspot::Object> instance_at(const State& state, Address address, 
 const char* reason_for_untraced_change(const format::IndexEntry& epoch) {
   if (epoch.lost_stores != 0) return "no traced store made it, but some were lost in this epoch, as the log was full";
   return "no traced store made it: it came from reflection, Unsafe, a VarHandle, JNI, arraycopy or code with no probes";
+}
+
+const char* reason_for_change_with_no_store(const State& after, Address owner) {
+  if (after.timeline()->relocations(after.epoch())->backward(owner).kind == Whereabouts::Kind::kUnknown)
+    return "no traced store is known to have made it, but a collection hides where its object was before";
+  return reason_for_untraced_change(after.timeline()->recording().entry(after.epoch()));
 }
 
 class StoreReplay::Run {
@@ -117,6 +127,7 @@ class StoreReplay::Run {
   const Step* apply(const TracedStore& store, const std::shared_ptr<const TraceNames>& names, TracedSlot& slot,
                     bool is_unseen, bool is_raced) {
     if (!slot.is_stored) slot.number = ++stored_slots_;
+    if (stored_slots_ == kManySlots) after_.timeline()->expect_scattered_reads();
     step_ = {&store, &names, slot, is_unseen, is_raced};
     slot.hold(store.value.bits);
     slot.bits = store.value.bits;
@@ -213,6 +224,16 @@ class StoreReplay::Run {
     return true;
   }
 
+  // Whether the earlier state has what a late store replaced. No log names its object, so a full collection loses it.
+  bool matches_earlier_state(const TracedStore& store) {
+    if (before_ == nullptr) return false;
+    if (!identity_) identity_.emplace(*before_, after_);
+    const Address owner = identity_->backward(store.owner).address;
+    const auto held = owner ? before_->objects().read({owner + store.offset, store.value.type}) : std::nullopt;
+    if (!held || !held->is_reference() || !held->address()) return held == store.old;
+    return store.old.address() && identity_->forward(held->address()).address == store.old.address();
+  }
+
   // Only if it explains a change that nothing else does.
   const Step* replay_if_late(const TracedStore& store) {
     if (store.old == store.value || !instance_at(after_, store.owner, *store.owner_class) ||
@@ -220,7 +241,8 @@ class StoreReplay::Run {
       return nullptr;
     }
     TracedSlot& slot = slot_of(store);
-    if (!slot.is_known || slot.bits != store.old.bits) return nullptr;
+    const bool follows = slot.is_known ? slot.bits == store.old.bits : !slot.is_stored && matches_earlier_state(store);
+    if (!follows) return nullptr;
     replay_.lanes_with_late_store_.insert(store.lane);
     return apply(store, next_trace_->names(), slot, false, false);
   }
@@ -245,6 +267,7 @@ class StoreReplay::Run {
   const TracedStore* waiting_ = nullptr;  // It comes after that one.
 
   size_t next_late_store_ = 0;
+  std::optional<Identity> identity_;
   std::shared_ptr<const EpochTrace> next_trace_;
   StoreFilter first_stores_;
   std::vector<EpochTrace::Lane> next_lanes_;

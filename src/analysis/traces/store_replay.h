@@ -10,6 +10,8 @@ namespace heapreel::analysis {
 
 // Why a value that no traced store explains has no writer.
 const char* reason_for_untraced_change(const format::IndexEntry& epoch);
+// The same for an object of `after` to which the replay led no store, as it cannot through every collection.
+const char* reason_for_change_with_no_store(const State& after, Address owner);
 inline constexpr const char* kRacedReason = "stores of several threads were too close to tell which came last";
 
 // Replays traced stores over the state before them, and compares the outcome with the state after. Each store says what

@@ -67,6 +67,7 @@ public class TracedOrders {
     for (int id = 0; id < orders.length; id++) {
       orders[id] = new Order(id);
     }
+    Reel.mark("made");
     Thread[] threads = new Thread[4];
     PrintWriter[] logs = new PrintWriter[threads.length];
     for (int number = 0; number < threads.length; number++) {
