@@ -17,12 +17,16 @@ constexpr uint64_t kStampLeadNs = 10'000;
 constexpr uint32_t kEpochStart = Relocations::kEpochStart;
 constexpr uint32_t kEpochEnd = Relocations::kEpochEnd;
 
-// The value at a later or an earlier count of collections. Nothing if its referent cannot be followed there.
-std::optional<Value> moved_value(const Relocations& moves, Value value, uint32_t from, uint32_t to) {
-  if (!value.is_reference() || !value.address()) return value;
-  const Whereabouts place =
-      from <= to ? moves.forward(value.address(), from, to) : moves.backward(value.address(), from, to);
-  return place.known() ? std::optional(Value::of(place.address)) : std::nullopt;
+// Whether the slot may really hold what another thread stored just before its last logged store.
+bool ends_in_race(const TracedSlot& slot) {
+  return slot.was_raced || slot.rival_age_ns <= kStampLeadNs;
+}
+
+// Whether the store can have found a value that the slot held before, as another thread was storing meanwhile.
+bool overlaps_earlier_store(const TracedStore& store, const TracedSlot& slot) {
+  const std::optional<uint64_t> rival_ns = slot.last_rival_ns(store.lane);
+  return (ends_in_race(slot) || (rival_ns && *rival_ns + kStampLeadNs >= store.earlier_ns)) &&
+         slot.may_have_held(store.old.bits);
 }
 
 std::optional<hotspot::Object> instance_at(const State& state, Address address, const TracedClass& type) {
@@ -48,40 +52,44 @@ class StoreReplay::Run {
   Run(StoreReplay& replay, const State* before, const State& after, StoreFilter filter)
       : replay_(replay),
         slots_(replay.slots_),
+        late_(replay.late_),
         before_(before),
         after_(after),
         filter_(std::move(filter)),
         entry_(after.timeline()->recording().entry(after.epoch())),
         moves_(after.timeline()->relocations(after.epoch())),
-        trace_(replay.trace_of(after.epoch())),
-        merge_(*trace_, filter_),
-        taken_early_(std::exchange(replay.lanes_with_late_store_, {})) {}
+        trace_(late_.begin_epoch(after.epoch())),
+        merge_(*trace_, filter_) {}
 
   const Step* next() {
     while (collections_ != kEpochEnd) {
       const TracedStore* const store = waiting_ != nullptr ? std::exchange(waiting_, nullptr) : merge_.next();
       if (store == nullptr || store->collections != collections_)
         move_slots(store != nullptr ? store->collections : kEpochEnd);
-      if (store != nullptr && !(store->opens_lane && taken_early_.contains(store->lane))) return replay(*store);
+      if (store != nullptr && !late_.was_taken(*store)) return replay(*store);
     }
-    while (next_late_store_ < late_stores().size()) {
-      if (const Step* const step = replay_if_late(late_stores()[next_late_store_++])) return step;
+    for (; next_late_store_ < late_stores().size(); ++next_late_store_) {
+      if (const Step* const step = replay_towards(late_stores()[next_late_store_])) return step;
     }
     return nullptr;
   }
 
   void compare_with_state(FunctionRef<void(const Ending&)> end) {
     slots_.keep_if([&](TracedSlot& slot) {
-      const auto owner = slot.is_stored ? after_.objects().object_at(slot.owner) : std::nullopt;
+      if (!slot.is_stored) {
+        // A stalled thread may yet log a store that raced with its last ones.
+        slot.is_stale = true;
+        return slot.rival_age_ns != TracedSlot::kLongAgo && slot.last_ns + LateStores::kLongestStallNs > entry_.time_ns;
+      }
+      const auto owner = after_.objects().object_at(slot.owner);
       if (!owner || owner->type->klass != klass_of_[slot.owner_class] || slot.offset >= owner->size) return false;
       const auto held = after_.objects().read({slot.owner + slot.offset, slot.type});
       if (!held) return false;
-      const bool is_raced = slot.was_raced || slot.rival_age_ns <= kStampLeadNs;
       end({*owner, slot,
-           !slot.is_known                               ? Outcome::kCannotTell
-           : held->bits == slot.bits                    ? Outcome::kExplained
-           : is_raced && slot.may_have_held(held->bits) ? Outcome::kRaced
-                                                        : Outcome::kUnexplained});
+           !slot.is_known                                         ? Outcome::kCannotTell
+           : held->bits == slot.bits                              ? Outcome::kExplained
+           : ends_in_race(slot) && slot.may_have_held(held->bits) ? Outcome::kRaced
+                                                                  : Outcome::kUnexplained});
       slot.bits = held->bits;
       slot.is_known = true;
       slot.is_stored = slot.was_raced = false;
@@ -108,10 +116,18 @@ class StoreReplay::Run {
   }
 
   TracedSlot& slot_of(const TracedStore& store) {
-    if (TracedSlot* const known = slots_.find(store.owner, store.offset)) return *known;
-    TracedSlot slot{.owner = store.owner, .offset = store.offset, .type = store.value.type};
+    TracedSlot* slot = slots_.find(store.owner, store.offset);
+    if (slot == nullptr) slot = &slots_.add({.owner = store.owner, .offset = store.offset, .is_stale = true});
+    if (slot->is_stale) read_from_earlier_state(*slot, store);
+    return *slot;
+  }
+
+  void read_from_earlier_state(TracedSlot& slot, const TracedStore& store) const {
+    slot.type = store.value.type;
+    slot.bits = 0;
+    slot.is_stale = slot.is_known = slot.is_new = false;
     const Whereabouts start = moves_->backward(store.owner, collections_);
-    if (before_ == nullptr || start.kind == Whereabouts::Kind::kUnknown) return slots_.add(slot);
+    if (before_ == nullptr || start.kind == Whereabouts::Kind::kUnknown) return;
     if (const auto owner = start.known() ? instance_at(*before_, start.address, *store.owner_class) : std::nullopt) {
       const auto held = before_->objects().read({owner->address + slot.offset, slot.type});
       const auto value = held ? moved_value(*moves_, *held, kEpochStart, collections_) : std::nullopt;
@@ -121,7 +137,6 @@ class StoreReplay::Run {
       slot.is_known = slot.is_new = true;
     }
     slot.hold(slot.bits);
-    return slots_.add(slot);
   }
 
   const Step* apply(const TracedStore& store, const std::shared_ptr<const TraceNames>& names, TracedSlot& slot,
@@ -129,6 +144,8 @@ class StoreReplay::Run {
     if (!slot.is_stored) slot.number = ++stored_slots_;
     if (stored_slots_ == kManySlots) after_.timeline()->expect_scattered_reads();
     step_ = {&store, &names, slot, is_unseen, is_raced};
+    // One that follows a store out of order may have been held up as long.
+    slot.was_raced = is_raced || (slot.was_raced && store.lane != slot.last_lane && store.earlier_ns <= slot.last_ns);
     slot.hold(store.value.bits);
     slot.bits = store.value.bits;
     slot.note_store(store.lane, store.time_ns);
@@ -136,7 +153,6 @@ class StoreReplay::Run {
     if (!slot.is_stored) klass_of_[slot.owner_class] = store.owner_class->record.klass;
     slot.is_known = slot.is_stored = true;
     slot.is_new = false;
-    slot.was_raced = is_raced;
     return &step_;
   }
 
@@ -153,15 +169,14 @@ class StoreReplay::Run {
 
   // Whether another thread stores to the slot about then, in a way that can explain what this store found.
   bool is_in_race(const TracedStore& store, const TracedSlot& slot) {
-    const std::optional<uint64_t> rival_ns = slot.last_rival_ns(store.lane);
-    const bool overlaps = slot.was_raced || (rival_ns && *rival_ns + kStampLeadNs >= store.earlier_ns);
-    if (overlaps && slot.may_have_held(store.old.bits)) return true;
+    if (overlaps_earlier_store(store, slot)) return true;
     const uint64_t latest_ns = store.time_ns + kStampLeadNs;
     const auto comes_first = [&](const TracedStore& other) { return may_have_come_first(other, store); };
     const auto is_rival = [&](const TracedStore& other) {
       return comes_first(other) || (other.time_ns <= latest_ns && is_to_same_slot(other, store));
     };
-    return merge_.has_rival(latest_ns, is_rival) || std::ranges::any_of(late_stores(), comes_first);
+    return merge_.has_rival(latest_ns, is_rival) ||
+           std::ranges::any_of(late_stores(), comes_first, &LateStores::Candidate::store);
   }
 
   const Step* replay(const TracedStore& store) {
@@ -189,39 +204,9 @@ class StoreReplay::Run {
     return apply(store, trace_->names(), slot, !is_early && !is_raced, !is_early && is_raced);
   }
 
-  // A cut can fall between a store and its probe. These are the stores that may have, as of the later state.
-  const std::vector<TracedStore>& late_stores() {
-    if (late_stores_) return *late_stores_;
-    late_stores_.emplace();
-    Timeline& timeline = *after_.timeline();
-    const uint64_t epoch = after_.epoch() + 1;
-    if (epoch > timeline.last_epoch() || !timeline.recording().entry(epoch).has(format::Stream::kTraceStores))
-      return *late_stores_;
-    next_trace_ = replay_.trace_of(epoch);
-    first_stores_ = {.kind = filter_.kind, .store = [](const TracedStore& store) { return store.opens_lane; }};
-    next_lanes_ = next_trace_->lane_starts(first_stores_);
-    for (const EpochTrace::Lane& lane : next_lanes_) {
-      TracedStore store = *lane.head();
-      if (store.collections != entry_.collections && !move_back_to_state(store, *timeline.relocations(epoch))) continue;
-      store.collections = entry_.collections;
-      store.time_ns = entry_.time_ns;
-      const bool is_wanted =
-          !filter_.owners || std::ranges::binary_search(filter_.owners(store.collections), store.owner);
-      if (is_wanted && (!filter_.store || filter_.store(store))) late_stores_->push_back(store);
-    }
+  const std::vector<LateStores::Candidate>& late_stores() {
+    if (!late_stores_) late_stores_ = late_.candidates(filter_);
     return *late_stores_;
-  }
-
-  static bool move_back_to_state(TracedStore& store, const Relocations& moves) {
-    const auto back = [&](Value value) { return moved_value(moves, value, store.collections, kEpochStart); };
-    const auto owner = back(Value::of(store.owner));
-    const auto value = back(store.value);
-    const auto old = back(store.old);
-    if (!owner || !value || !old) return false;
-    store.owner = owner->address();
-    store.value = *value;
-    store.old = *old;
-    return true;
   }
 
   // Whether the earlier state has what a late store replaced. No log names its object, so a full collection loses it.
@@ -234,21 +219,37 @@ class StoreReplay::Run {
     return store.old.address() && identity_->forward(held->address()).address == store.old.address();
   }
 
-  // Only if it explains a change that nothing else does.
-  const Step* replay_if_late(const TracedStore& store) {
-    if (store.old == store.value || !instance_at(after_, store.owner, *store.owner_class) ||
+  const Step* take(const LateStores::Candidate& late, TracedSlot& slot, bool is_raced) {
+    late_.take(late);
+    return apply(late.store, late.logged_in->names(), slot, false, is_raced);
+  }
+
+  // If the later state has this store's value, and nothing else explains that, gives the next late store on the way.
+  const Step* replay_towards(const LateStores::Candidate& last) {
+    const TracedStore& store = last.store;
+    if (late_.is_taken(last) || store.old == store.value || !instance_at(after_, store.owner, *store.owner_class) ||
         after_.objects().read({store.owner + store.offset, store.value.type}) != store.value) {
       return nullptr;
     }
     TracedSlot& slot = slot_of(store);
-    const bool follows = slot.is_known ? slot.bits == store.old.bits : !slot.is_stored && matches_earlier_state(store);
-    if (!follows) return nullptr;
-    replay_.lanes_with_late_store_.insert(store.lane);
-    return apply(store, next_trace_->names(), slot, false, false);
+    if (!slot.is_known) return !slot.is_stored && matches_earlier_state(store) ? take(last, slot, false) : nullptr;
+    if (slot.bits == store.value.bits) return nullptr;
+    if (slot.bits == store.old.bits) return take(last, slot, false);
+
+    const LateStores::Candidate* next = nullptr;
+    bool follows_late_store = false;
+    for (const LateStores::Candidate& other : late_stores()) {
+      if (&other == &last || late_.is_taken(other) || !is_to_same_slot(other.store, store)) continue;
+      follows_late_store |= other.store.value == store.old;
+      if (other.store.old.bits == slot.bits) next = &other;
+    }
+    if (follows_late_store && next != nullptr) return take(*next, slot, false);
+    return follows_late_store || overlaps_earlier_store(store, slot) ? take(last, slot, true) : nullptr;
   }
 
   StoreReplay& replay_;
   TracedSlots& slots_;
+  LateStores& late_;
   const State* before_;
   const State& after_;
   const StoreFilter filter_;
@@ -256,7 +257,6 @@ class StoreReplay::Run {
   const std::shared_ptr<const Relocations> moves_;
   const std::shared_ptr<const EpochTrace> trace_;
   StoreMerge merge_;
-  const std::set<uint32_t> taken_early_;
   const uint32_t first_collections_ =
       before_ == nullptr ? 0 : after_.timeline()->recording().entry(before_->epoch()).collections;
   uint32_t collections_ = kEpochStart;  // As of which the slots' addresses are.
@@ -268,20 +268,8 @@ class StoreReplay::Run {
 
   size_t next_late_store_ = 0;
   std::optional<Identity> identity_;
-  std::shared_ptr<const EpochTrace> next_trace_;
-  StoreFilter first_stores_;
-  std::vector<EpochTrace::Lane> next_lanes_;
-  std::optional<std::vector<TracedStore>> late_stores_;
+  std::optional<std::vector<LateStores::Candidate>> late_stores_;
 };
-
-std::shared_ptr<const EpochTrace> StoreReplay::trace_of(uint64_t epoch) {
-  for (const auto& trace : traces_) {
-    if (trace->epoch() == epoch) return trace;
-  }
-  std::erase_if(traces_, [&](const auto& trace) { return trace->epoch() + 1 != epoch && trace->epoch() != epoch + 1; });
-  if (traces_.size() == 2) traces_.pop_front();
-  return traces_.emplace_back(std::make_shared<EpochTrace>(timeline_->recording(), epoch));
-}
 
 StoreReplay::StoreReplay(std::shared_ptr<Timeline> timeline) : timeline_(std::move(timeline)) {}
 
@@ -291,7 +279,7 @@ void StoreReplay::start(const State* before, const State& after, StoreFilter fil
   run_.reset();
   if (std::exchange(next_epoch_, 0) != after.epoch()) {
     slots_ = {};
-    lanes_with_late_store_.clear();
+    late_.forget_taken();
   }
   if (timeline_->recording().entry(after.epoch()).has(format::Stream::kTraceNames))
     run_ = std::make_unique<Run>(*this, before, after, std::move(filter));

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <set>
-
 #include "analysis/state/state.h"
-#include "analysis/traces/epoch_trace.h"
+#include "analysis/traces/late_stores.h"
 #include "analysis/traces/traced_slots.h"
 
 namespace heapreel::analysis {
@@ -56,15 +54,12 @@ class StoreReplay {
  private:
   class Run;
 
-  std::shared_ptr<const EpochTrace> trace_of(uint64_t epoch);
-
   std::shared_ptr<Timeline> timeline_;
-  std::deque<std::shared_ptr<const EpochTrace>> traces_;  // The last two.
+  LateStores late_{*timeline_};
   std::unique_ptr<Run> run_;
   // What the last run leaves for the epoch after it.
   uint64_t next_epoch_ = 0;
   TracedSlots slots_;
-  std::set<uint32_t> lanes_with_late_store_;
 };
 
 }  // namespace heapreel::analysis

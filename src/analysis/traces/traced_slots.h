@@ -22,6 +22,7 @@ struct alignas(64) TracedSlot {
   uint32_t number = 0;               // From 1, in the order of the first stores of this epoch.
   uint32_t rival_age_ns = kLongAgo;  // From the last store of any other lane to the last of all.
   hotspot::Type type{};
+  bool is_stale : 1 = false;  // Its value is yet to be read from the earlier state.
   bool is_known : 1 = false;
   bool is_new : 1 = false;     // Its object was made in this epoch, and it has had no store yet.
   bool is_stored : 1 = false;  // In this epoch.
