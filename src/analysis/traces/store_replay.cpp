@@ -22,11 +22,15 @@ bool ends_in_race(const TracedSlot& slot) {
   return slot.was_raced || slot.rival_age_ns <= kStampLeadNs;
 }
 
+// A store is made at some time after its thread's previous entry, so it may come before those logged since.
+bool may_precede_rival(const TracedStore& store, const TracedSlot& slot) {
+  const std::optional<uint64_t> rival_ns = slot.last_rival_ns(store.lane);
+  return rival_ns && *rival_ns + kStampLeadNs >= store.earlier_ns;
+}
+
 // Whether the store can have found a value that the slot held before, as another thread was storing meanwhile.
 bool overlaps_earlier_store(const TracedStore& store, const TracedSlot& slot) {
-  const std::optional<uint64_t> rival_ns = slot.last_rival_ns(store.lane);
-  return (ends_in_race(slot) || (rival_ns && *rival_ns + kStampLeadNs >= store.earlier_ns)) &&
-         slot.may_have_held(store.old.bits);
+  return (ends_in_race(slot) || may_precede_rival(store, slot)) && slot.may_have_held(store.old.bits);
 }
 
 std::optional<hotspot::Object> instance_at(const State& state, Address address, const TracedClass& type) {
@@ -144,8 +148,8 @@ class StoreReplay::Run {
     if (!slot.is_stored) slot.number = ++stored_slots_;
     if (stored_slots_ == kManySlots) after_.timeline()->expect_scattered_reads();
     step_ = {&store, &names, slot, is_unseen, is_raced};
-    // One that follows a store out of order may have been held up as long.
-    slot.was_raced = is_raced || (slot.was_raced && store.lane != slot.last_lane && store.earlier_ns <= slot.last_ns);
+    // Finding another thread's value settles the order, unless that store's own place is in doubt.
+    slot.was_raced = is_raced || ((slot.was_raced || store.lane == slot.last_lane) && may_precede_rival(store, slot));
     slot.hold(store.value.bits);
     slot.bits = store.value.bits;
     slot.note_store(store.lane, store.time_ns);
