@@ -10,8 +10,8 @@
 
 namespace heapreel::format {
 
-uint64_t IndexEntry::compute_checksum() const {
-  return hash(format::as_bytes(std::span(this, 1)).substr(sizeof checksum));
+uint64_t IndexEntry::compute_checksum(uint32_t version) const {
+  return hash({format::as_bytes(std::span(this, 1)).data() + sizeof checksum, size_in(version) - sizeof checksum});
 }
 
 uint64_t block_checksum(Bytes block, uint64_t offset) {

@@ -6,7 +6,7 @@
 
 namespace heapreel::format {
 
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 inline constexpr Bytes kMagic = "HEAPREEL";
 
 inline constexpr const char* kHeaderFile = "header";
@@ -38,13 +38,20 @@ struct FileHeader {
 
 enum class Codec : uint32_t { kNone = 0, kZstd = 1 };
 
+// What a block holds, before it is compressed.
+enum class Content : uint8_t {
+  kRecords = 0,
+  kPages = 1,        // Pages that went through filter_page(), then the origin of each.
+  kMaskedPages = 2,  // The same, then a PageMask for each, of the words that were left out and set to 0.
+};
+
 // Starts each block of a data file.
 struct BlockHeader {
   uint64_t checksum = 0;  // Of the rest of this header and the stored bytes, seeded with the block's offset.
   Codec codec{};
   uint32_t stored_size = 0;
   uint32_t size = 0;
-  uint8_t filtered = 0;  // If 1, the content is pages that went through filter_page(), then the origin of each.
+  Content content{};
   uint8_t filter_shift = 0;
   uint16_t reserved = 0;
 };
@@ -102,14 +109,24 @@ struct IndexEntry {
   uint32_t trapped_stores = 0;  // To the pages of watches, whether to a watched slot or not.
   uint64_t traced_stores = 0;   // In Stream::kTraceStores.
   uint64_t lost_stores = 0;     // Traced ones for which the log had no room.
+  // In format version 1 an entry ends here.
+  uint64_t left_out_bytes = 0;  // Of used_bytes: garbage that the state lacks.
+  uint64_t process_cpu_ns = 0;  // Of the JVM's process since it began, without the children.
+  uint64_t put_off_ns = 0;      // How long the cut had been due, if it had to wait for Run::overhead_ppm.
+  uint32_t unlogged_pages = 0;  // Opened with no first touch logged, to keep within a budget.
+  uint32_t left_out_pages = 0;  // Of dirty_pages: those that held nothing but garbage.
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool has(Stream stream) const { return (streams >> static_cast<unsigned>(stream) & 1) != 0; }
-  uint64_t stored_bytes() const { return end_offset - begin_offset + sizeof(IndexEntry); }
-  uint64_t compute_checksum() const;
+  uint64_t stored_bytes(uint32_t version = kFormatVersion) const { return end_offset - begin_offset + size_in(version); }
+  uint64_t compute_checksum(uint32_t version = kFormatVersion) const;
+
+  static size_t size_in(uint32_t version) {
+    return version == 1 ? offsetof(IndexEntry, left_out_bytes) : sizeof(IndexEntry);
+  }
 };
 
-static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 160);
+static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 192);
 static_assert(std::has_unique_object_representations_v<IndexEntry>, "padding would make checksums unstable");
 
 // `block` is a BlockHeader followed by its stored bytes.

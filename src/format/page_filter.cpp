@@ -1,5 +1,6 @@
 #include "format/page_filter.h"
 
+#include <array>
 #include <cstring>
 
 namespace heapreel::format {
@@ -9,7 +10,26 @@ namespace {
 constexpr uint32_t kReach = 2048;
 constexpr uint32_t kRare = 0x6a5b0000;
 
-using Words = uint32_t __attribute__((vector_size(16)));
+template <size_t kVectorSize>
+[[gnu::always_inline]] inline void filter_by_vectors(const void* in, void* out, uint32_t origin, uint32_t shift) {
+  using Words [[gnu::vector_size(kVectorSize)]] = uint32_t;
+  constexpr std::array<uint32_t, 8> kFirstOffsets = {0, 4, 8, 12, 16, 20, 24, 28};
+  Words offsets;
+  std::memcpy(&offsets, kFirstOffsets.data(), sizeof offsets);
+  for (size_t offset = 0; offset < kPageSize; offset += kVectorSize, offsets += uint32_t{kVectorSize}) {
+    Words words;
+    std::memcpy(&words, static_cast<const char*>(in) + offset, sizeof words);
+    const Words place = origin + (offsets >> shift);
+    const Words is_near = words - place + kReach < 2 * kReach;
+    const Words is_rare = words - kRare + kReach < 2 * kReach;
+    words += (is_near & (kRare - place)) | (is_rare & (place - kRare));
+    std::memcpy(static_cast<char*>(out) + offset, &words, sizeof words);
+  }
+}
+
+[[gnu::target("avx2")]] void filter_with_avx2(const void* in, void* out, uint32_t origin, uint32_t shift) {
+  filter_by_vectors<32>(in, out, origin, shift);
+}
 
 }  // namespace
 
@@ -21,16 +41,8 @@ uint32_t filter_origin(Address page, Address reference_base, uint32_t shift) {
 }
 
 void filter_page(const void* in, void* out, uint32_t origin, uint32_t shift) {
-  Words offsets = {0, 4, 8, 12};
-  for (size_t offset = 0; offset < kPageSize; offset += sizeof(Words), offsets += uint32_t{sizeof(Words)}) {
-    Words words;
-    std::memcpy(&words, static_cast<const char*>(in) + offset, sizeof words);
-    const Words place = origin + (offsets >> shift);
-    const Words is_near = words - place + kReach < 2 * kReach;
-    const Words is_rare = words - kRare + kReach < 2 * kReach;
-    words += (is_near & (kRare - place)) | (is_rare & (place - kRare));
-    std::memcpy(static_cast<char*>(out) + offset, &words, sizeof words);
-  }
+  if (__builtin_cpu_supports("avx2")) return filter_with_avx2(in, out, origin, shift);
+  filter_by_vectors<16>(in, out, origin, shift);
 }
 
 }  // namespace heapreel::format

@@ -57,12 +57,13 @@ enum class Tag : uint8_t {
   kTraceThread = 37,
   kTraceReferent = 38,
   kTraceCaller = 39,
+  kLeftOutPages = 40,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
 enum class Stream : uint8_t {
   kLayout = 1,        // Space, Gap
-  kPages = 2,         // PageChunk
+  kPages = 2,         // PageChunk, LeftOutPages
   kSelfCheck = 3,     // PageHashes
   kWrites = 4,        // Frame, Write, CollectorWrite, Library, Compilation
   kCollections = 5,   // Collection, Vacated
@@ -94,9 +95,10 @@ struct Run {
   bool self_check = false;
   bool at_gc = false;
   Bytes watches;  // The watched paths as typed, each ended by a NUL. Records name one by its position.
+  uint32_t overhead_ppm = 0;  // The share of the program's CPU that recording may take, in millionths. 0 for any.
   HEAPREEL_RECORD(kRun, self.recorder_version, self.pid, self.command_id, self.command, self.start_unix_ns,
                   self.utc_offset_s, self.jdk, self.collector, self.heap, self.interval_ns, self.exact, self.self_check,
-                  self.at_gc, self.watches)
+                  self.at_gc, self.watches, self.overhead_ppm)
 };
 
 // What it takes to decode an object's header and references.
@@ -157,6 +159,13 @@ struct PageChunk {
   uint64_t offset = 0;  // Of the block, in the data file.
   Bytes runs;           // Varint pairs: pages skipped (from the heap's start, then from the last run), pages held.
   HEAPREEL_RECORD(kPageChunk, self.offset, self.runs)
+};
+
+// Pages that hold nothing but garbage, which stand for stored ones with every word left out. In address order.
+struct LeftOutPages {
+  uint64_t first = 0;  // Counted from the heap's start.
+  uint64_t count = 0;
+  HEAPREEL_RECORD(kLeftOutPages, self.first, self.count)
 };
 
 // Which epoch stored the newest version of each used page, continued from record to record.

@@ -31,13 +31,14 @@ class PageStore {
   // The newest version of a page up to and including `epoch`.
   std::optional<Version> find(Address page, uint64_t epoch);
 
-  // A block stays valid for as long as it is held, even once the cache has dropped it.
-  std::shared_ptr<const std::string> block(const Version& version);
+  // A block stays valid for as long as it is held, even once the cache has dropped it. Not for a page that is
+  // wholly left out.
+  std::shared_ptr<const format::PageBlock> block(const Version& version);
 
  private:
   struct CachedBlock {
     uint64_t key;
-    std::shared_ptr<const std::string> content;
+    std::shared_ptr<const format::PageBlock> content;
   };
 
   std::optional<Version> stored_in(Address page, uint64_t epoch);
@@ -52,12 +53,21 @@ class PageStore {
   std::unordered_map<uint64_t, std::list<CachedBlock>::iterator> block_by_key_;
 };
 
-// The heap at one state. Only its used pages are present. Reads throw DamageError if the recording is damaged.
+// The heap at one state. Only its used pages are present, less the garbage that was left out.
+// Reads throw DamageError if the recording is damaged.
 class EpochMemory final : public Memory {
  public:
   EpochMemory(PageStore& store, uint64_t epoch);
 
   bool read(Address address, void* out, size_t size) const override;
+  Address skip_left_out(AddressRange range) const override;
+
+  struct Page {
+    const char* content = nullptr;  // With 0 for each word that is left out. Null if the page is not used.
+    const PageMask* left_out = nullptr;  // Null if no word is.
+  };
+  // Valid until the next call of any method.
+  Page page_at(Address page) const;
 
   const PageStore& store() const { return store_; }
   const format::HeapLayout& layout() const { return layout_; }
@@ -67,17 +77,15 @@ class EpochMemory final : public Memory {
   std::optional<PageStore::Version> version(Address page) const;
 
  private:
-  // Null if the page is not used in this state; else valid until the next call.
-  const char* page_content(Address page) const;
-
   PageStore& store_;
   uint64_t epoch_;
+  bool lacks_garbage_;
   format::HeapLayout layout_;
   std::vector<AddressRange> used_runs_;
   mutable std::unordered_map<Address, PageStore::Version> versions_;
   mutable Address current_page_;
-  mutable const char* current_content_ = nullptr;
-  mutable std::shared_ptr<const std::string> current_block_;
+  mutable Page current_;
+  mutable std::shared_ptr<const format::PageBlock> current_block_;
 };
 
 }  // namespace heapreel::memory

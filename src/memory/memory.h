@@ -16,6 +16,11 @@ class Memory {
   // False if any of the bytes is missing; `out` is then unspecified.
   virtual bool read(Address address, void* out, size_t size) const = 0;
 
+  // A state may lack garbage, as whole objects. This gives the first address in `range` that is not in such a stretch,
+  // or else the range's end.
+  virtual Address skip_left_out(AddressRange range) const { return range.begin; }
+  bool is_left_out(Address address) const { return skip_left_out({address, address + 1}) != address; }
+
   template <class T>
   std::optional<T> load(Address address) const {
     T value{};

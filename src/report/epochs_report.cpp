@@ -29,6 +29,7 @@ Json epoch_json(const analysis::ListedEpoch& epoch) {
     item[key] = in_milliseconds(ns);
   }
   for (const auto& [key, count] : {std::pair<const char*, uint64_t>("used_bytes", entry.used_bytes),
+                                   {"left_out_bytes", entry.left_out_bytes},
                                    {"used_pages", entry.used_pages},
                                    {"dirty_pages", entry.dirty_pages},
                                    {"stored_pages", entry.stored_pages},

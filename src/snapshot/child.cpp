@@ -16,8 +16,10 @@
 #include "base/hash.h"
 #include "hotspot/vm/thread_records.h"
 #include "memory/live_memory.h"
+#include "snapshot/changed_pages.h"
 #include "snapshot/compression_threads.h"
 #include "snapshot/epoch_plan.h"
+#include "snapshot/garbage_search.h"
 #include "snapshot/loaded_libraries.h"
 
 // glibc's own sigaction, past our interposer and libjsig, both of which take locks.
@@ -92,30 +94,41 @@ int open_for_appending(const Descriptor& directory, const char* name, int flags)
   return file;
 }
 
+void save_page(const ChildSetup& setup, Address page, const char* content, format::EpochWriter& writer) {
+  const PageMask left_out = setup.left_out.has_part_of(page) ? setup.left_out.mask_of(page) : PageMask{};
+  std::array<char, kPageSize> kept;
+  uint64_t hash = 0;
+  if (is_empty(left_out)) {
+    hash = hash_page(content);
+  } else if (!is_full(left_out)) {
+    PageMask wanted;
+    std::ranges::transform(left_out, wanted.begin(), std::bit_not());
+    kept.fill(0);
+    for_each_masked_run(wanted, [&](size_t begin, size_t end) { std::memcpy(&kept[begin], content + begin, end - begin); });
+    content = kept.data();
+    hash = hash_page(content) ^ heapreel::hash(format::as_bytes(std::span(left_out)));
+  }
+
+  SavedPage& known = setup.shared.pages.as<SavedPage>()[(page - setup.vm.heap.reserved().begin) / kPageSize];
+  if (setup.shared.saved.test_and_set(page) && known.hash == hash) return;
+  known = {hash, setup.job.entry.epoch};
+  if (is_full(left_out)) return writer.add_left_out_page(page);
+  writer.add_page(page, content, left_out);
+}
+
 void save_pages(const ChildSetup& setup, const Deadline& deadline, format::EpochWriter& writer) {
-  const Address heap_start = setup.vm.heap.reserved().begin;
-  const std::span<SavedPage> pages = setup.shared.pages.as<SavedPage>();
   PageBitmap& saved = setup.shared.saved;
   saved.assign([&](size_t index) { return saved(index) & setup.job.used->word(index); });
 
-  const char* next_copy = setup.shared.copies.as<char>().data();
-  Address released = heap_start;
-  setup.candidates.for_each_run([&](AddressRange run) {
-    for (Address page = run.begin; page < run.end && !writer.failed(); page += kPageSize) {
-      const void* content =
-          setup.forked.test(page) ? memory::as_pointer(page) : std::exchange(next_copy, next_copy + kPageSize);
-      const uint64_t hash = hash_page(content);
-      SavedPage& known = pages[(page - heap_start) / kPageSize];
-      if (!saved.test_and_set(page) || known.hash != hash) {
-        writer.add_page(page, content);
-        known = {hash, setup.job.entry.epoch};
-      }
-      // Once the child lets go of a page, the parent writes to it without copying it.
-      if (page - released < kReleaseSize) continue;
-      munmap(memory::as_pointer(released), page - released);
-      released = page;
-      deadline.extend();
-    }
+  Address released = setup.vm.heap.reserved().begin;
+  for_each_candidate(setup, [&](Address page, const char* content) {
+    if (writer.failed()) return;
+    save_page(setup, page, content, writer);
+    // Once the child lets go of a page, the parent writes to it without copying it.
+    if (page - released < kReleaseSize) return;
+    munmap(memory::as_pointer(released), page - released);
+    released = page;
+    deadline.extend();
   });
   munmap(memory::as_pointer(released), setup.vm.heap.reserved().end - released);
   writer.finish_pages();
@@ -223,6 +236,9 @@ void run_child(const ChildSetup& setup) {
   }
   writer.show_progress(messages.progress_ns);
 
+  writer.select(Stream::kClasses);
+  setup.shared.classes.write(setup.vm.classes, entry.has(format::IndexEntry::kAllClasses), writer);
+  leave_out_garbage(setup, [&] { deadline.extend(); });
   // Otherwise the other cores are the program's.
   if (setup.job.program_waits && setup.candidates.count() >= kFewestPagesToShare)
     start_compression_threads(writer.chunks(), setup.workspace);
@@ -230,13 +246,12 @@ void run_child(const ChildSetup& setup) {
   if (!is_base && EpochPlan::has_directory(entry.epoch)) save_directory(setup, writer);
   save_layout(setup.job, writer);
   save_logs(setup.job, deadline, writer);
-  writer.select(Stream::kClasses);
-  setup.shared.classes.write(setup.vm.classes, entry.has(format::IndexEntry::kAllClasses), writer);
   save_roots(setup, writer);
   if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
 
   entry.used_pages = setup.job.used->count();
   entry.dirty_pages = setup.candidates.count();
+  entry.left_out_bytes = setup.left_out.bytes();
   entry.pause_ns = measure_pause(setup);
   entry.child_cpu_ns = now_ns(CLOCK_PROCESS_CPUTIME_ID);
   deadline.extend();

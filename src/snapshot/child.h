@@ -4,8 +4,9 @@
 
 #include "format/write/epoch_writer.h"
 #include "format/write/held_directory.h"
-#include "hotspot/vm/vm.h"
+#include "hotspot/live/live_objects.h"
 #include "snapshot/class_deltas.h"
+#include "snapshot/garbage/left_out.h"
 #include "snapshot/job.h"
 
 namespace heapreel::snapshot {
@@ -43,10 +44,12 @@ struct SharedState {
 
 struct ChildSetup {
   const hotspot::Vm& vm;
+  const hotspot::LiveObjects& objects;
   const Job& job;
   const PageBitmap& candidates;  // Used pages that may differ from the recording's.
   const PageBitmap& forked;      // Those of them that the child can read in place.
   SharedState& shared;
+  LeftOut& left_out;
   const format::HeldDirectory& directory;
   std::span<char> workspace;
   uint64_t max_size;  // 0 for no limit.

@@ -12,6 +12,9 @@ class ClassDeltas {
 
   // In the child: writes the records of Stream::kClasses. `afresh` restates every class, as must follow a lost child.
   void write(const hotspot::ClassReader& classes, bool afresh, format::RecordSink& sink) const;
+  // After that: whether a class is loaded there, and whether there was room for every class.
+  bool lists(Address klass) const;
+  bool lists_all() const { return current().count < current().classes.size(); }
 
  private:
   struct Known {
@@ -26,6 +29,8 @@ class ClassDeltas {
     uint64_t count;
     std::array<Known, 1 << 20> classes;
   };
+
+  const Table& current() const { return current_.as<Table>()[0]; }
 
   Mapping table_;
   Mapping current_;

@@ -12,6 +12,7 @@ struct Job {
   format::IndexEntry entry;  // What the parent knows of it.
   std::span<const format::Space> spaces;
   std::span<const format::Gap> gaps;
+  std::span<const AddressRange> newborn;  // Objects made since the last state, whose garbage may be left out.
   const PageBitmap* used = nullptr;
   const PageBitmap* shared = nullptr;  // Pages that a fork would not freeze: at most kMaxSharedPages.
   std::span<const uint64_t> self_check;

@@ -39,9 +39,9 @@ pid_t fork_unnoticed() {
 
 }  // namespace
 
-Snapshotter::Snapshotter(const hotspot::Vm& vm, const std::optional<format::HeldDirectory>& directory,
+Snapshotter::Snapshotter(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, LeftOut& left_out, const std::optional<format::HeldDirectory>& directory,
                          uint64_t max_size)
-    : vm_(vm), directory_(directory), plan_(max_size) {}
+    : vm_(vm), objects_(objects), left_out_(left_out), directory_(directory), plan_(max_size) {}
 
 // A fork pays for every page in a page table's span, and makes the next write to each of them fault.
 void Snapshotter::copy_scattered_pages(const PageBitmap& shared) {
@@ -73,8 +73,11 @@ void Snapshotter::withhold_unneeded_memory() const {
   for (const AddressRange table : side_tables_) advise(table, MADV_DONTFORK);
 }
 
-uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unchanged) {
+uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unchanged, std::span<const AddressRange> newborn) {
+  left_out_.renew(shared_.saved);
   candidates_.assign([&](size_t index) { return used(index) & ~(unchanged(index) & shared_.saved(index)); });
+  // A filler may reach into a page that was never written.
+  for (const AddressRange range : newborn) candidates_.set({range.begin.page_floor(), range.end.page_ceiling()});
   if (plan_.needs_base(candidates_.count())) {
     shared_.saved.clear(heap_);
     candidates_.assign(used);
@@ -86,6 +89,7 @@ bool Snapshotter::fork_child(Job job) {
   plan_.plan(job.entry);
   shared_.messages().pause_end_ns = 0;
   shared_.messages().committed = false;
+  if (!job.newborn.empty()) left_out_.expect_additions();
 
   copy_scattered_pages(*job.shared);
   // What is withheld would be missing from the program's own child too.
@@ -93,7 +97,7 @@ bool Snapshotter::fork_child(Job job) {
   if (exclusion.holds()) withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
-    run_child({vm_, job, candidates_, forked_, shared_, *directory_, workspace_.as<char>(), plan_.max_size()});
+    run_child({vm_, objects_, job, candidates_, forked_, shared_, left_out_, *directory_, workspace_.as<char>(), plan_.max_size()});
   }
   const int fork_error = errno;
   advise(heap_, MADV_DOFORK);

@@ -12,7 +12,7 @@ namespace heapreel::snapshot {
 class Snapshotter {
  public:
   // A `max_size` of 0 is no limit. `directory` must be there by the first fork.
-  Snapshotter(const hotspot::Vm& vm, const std::optional<format::HeldDirectory>& directory, uint64_t max_size);
+  Snapshotter(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, LeftOut& left_out, const std::optional<format::HeldDirectory>& directory, uint64_t max_size);
 
   enum class Outcome {
     kIdle,  // There was no child.
@@ -37,7 +37,7 @@ class Snapshotter {
   const format::IndexEntry& last_committed() const { return last_committed_; }
 
   // Works out which pages the next child gets, and returns their number. There must be no child.
-  uint64_t choose_pages(const PageBitmap& used, const PageBitmap& unchanged);
+  uint64_t choose_pages(const PageBitmap& used, const PageBitmap& unchanged, std::span<const AddressRange> newborn);
 
   // After choose_pages(). Returns false if the fork failed, which loses the cut.
   bool fork_child(Job job);
@@ -52,6 +52,8 @@ class Snapshotter {
   void note_failure(int error);
 
   const hotspot::Vm& vm_;
+  const hotspot::LiveObjects& objects_;
+  LeftOut& left_out_;
   AddressRange heap_ = vm_.heap.reserved();
   std::vector<AddressRange> side_tables_ = vm_.heap.side_tables();
   const std::optional<format::HeldDirectory>& directory_;

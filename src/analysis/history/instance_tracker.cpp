@@ -6,6 +6,7 @@
 #include "analysis/history/state_entries.h"
 #include "analysis/identity/tiling.h"
 #include "analysis/state/reachability.h"
+#include "base/ranges.h"
 #include "hotspot/objects/heap_walk.h"
 
 namespace heapreel::analysis {
@@ -17,21 +18,6 @@ hotspot::AddressBitmap bitmap_for_all_states(const State& state) {
   format::HeapLayout whole;
   whole.spaces.push_back({state.timeline()->recording().run().heap});
   return hotspot::AddressBitmap(whole);
-}
-
-// Both are in order, and neither overlaps itself.
-Ranges without(const Ranges& ranges, const Ranges& holes) {
-  Ranges rest;
-  auto first = holes.begin();
-  for (AddressRange range : ranges) {
-    while (first != holes.end() && first->end <= range.begin) ++first;
-    for (auto hole = first; hole != holes.end() && hole->begin < range.end; ++hole) {
-      if (range.begin < hole->begin) rest.push_back({range.begin, hole->begin});
-      range.begin = hole->end;
-    }
-    if (!range.empty()) rest.push_back(range);
-  }
-  return rest;
 }
 
 // Each starts with an object, and lies in one space.

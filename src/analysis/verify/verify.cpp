@@ -51,16 +51,20 @@ class Verifier {
 
  private:
   void hash_stored_pages(uint64_t epoch) {
-    std::string block;
+    format::PageBlock block;
     std::optional<uint64_t> block_offset;
     for (const format::StoredRun& run : recording_.stored_runs(epoch)) {
-      if (block_offset != run.block_offset) recording_.read_block(epoch, run.block_offset, block);
+      if (run.block_offset == format::StoredRun::kLeftOut) {
+        for (Address page = run.range.begin; page < run.range.end; page += kPageSize) pages_[page] = {0, epoch, epoch + 1};
+        continue;
+      }
+      if (block_offset != run.block_offset) recording_.read_pages(epoch, run.block_offset, block);
       block_offset = run.block_offset;
-      if (run.offset_in_block + run.range.size() > block.size()) {
+      if (run.offset_in_block + run.range.size() > block.pages.size()) {
         throw DamageError(fmt::format("epoch {} lists more pages than it holds", epoch));
       }
       for (uint64_t offset = 0; offset < run.range.size(); offset += kPageSize) {
-        pages_[run.range.begin + offset] = {hash_page(block.data() + run.offset_in_block + offset), epoch, epoch + 1};
+        pages_[run.range.begin + offset] = {hash_page(block.pages.data() + run.offset_in_block + offset), epoch, epoch + 1};
       }
     }
   }

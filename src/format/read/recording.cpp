@@ -36,6 +36,17 @@ bool undo_filter(std::string& content, uint32_t shift) {
   return true;
 }
 
+bool take_masks(PageBlock& block) {
+  constexpr size_t kSizeWithMask = kPageSize + sizeof(uint32_t) + sizeof(PageMask);
+  if (block.pages.size() % kSizeWithMask != 0) return false;
+  const size_t pages = block.pages.size() / kSizeWithMask;
+  const size_t first = block.pages.size() - pages * sizeof(PageMask);
+  for (size_t index = 0; index < pages; ++index)
+    block.left_out.push_back(item_at<PageMask>(Bytes(block.pages).substr(first), index));
+  block.pages.resize(first);
+  return true;
+}
+
 template <class Record>
 void append_in_order(std::vector<Record>& list, const Record& record, AddressRange heap) {
   const Address earliest = list.empty() ? heap.begin : list.back().range.end;
@@ -151,22 +162,22 @@ void Recording::read_current_index() {
 
 void Recording::read_index(const File& file) {
   stored_bytes_ += file.size;
-  unfinished_tail_ = file.size % sizeof(IndexEntry) != 0;
+  const size_t entry_size = IndexEntry::size_in(format_version_);
+  unfinished_tail_ = file.size % entry_size != 0;
 
-  const uint64_t count = file.size / sizeof(IndexEntry);
-  std::vector<IndexEntry> batch;
+  const uint64_t count = file.size / entry_size;
+  std::string batch;
   for (uint64_t position = 0; position < count; ++position) {
     constexpr uint64_t kBatchSize = 256;
     if (position % kBatchSize == 0) {
-      batch.resize(std::min(kBatchSize, count - position));
-      if (!read_fully(file.descriptor, position * sizeof(IndexEntry), batch.data(),
-                      batch.size() * sizeof(IndexEntry))) {
+      batch.resize(std::min(kBatchSize, count - position) * entry_size);
+      if (!read_fully(file.descriptor, position * entry_size, batch.data(), batch.size()))
         damaged(kIndexFile, "it cannot be read");
-      }
     }
-    const IndexEntry& entry = batch[position % kBatchSize];
+    IndexEntry entry;
+    batch.copy(reinterpret_cast<char*>(&entry), entry_size, position % kBatchSize * entry_size);
     const auto bad_entry = [&](const char* what) { damaged(kIndexFile, "entry " + std::to_string(position) + what); };
-    if (entry.checksum != entry.compute_checksum()) bad_entry(": checksum mismatch");
+    if (entry.checksum != entry.compute_checksum(format_version_)) bad_entry(": checksum mismatch");
     if (entry.epoch > kMaxEpoch || entry.begin_offset > entry.end_offset) bad_entry(" holds an impossible number");
     if (epochs_.empty() && !entry.has(IndexEntry::kBase)) bad_entry(" is first, but is not a full state");
     if (!epochs_.empty() && entry.epoch != epochs_.back().epoch + 1) bad_entry(" is out of sequence");
@@ -194,13 +205,15 @@ const IndexEntry& Recording::entry(uint64_t epoch) const {
   return epochs_[epoch - epochs_.front().epoch];
 }
 
-void Recording::read_block(uint64_t epoch, uint64_t offset, std::string& content) const {
+void Recording::damaged_block(uint64_t epoch, uint64_t offset, const char* what) const {
+  damaged(data_file_name(entry(epoch).segment),
+          "epoch " + std::to_string(epoch) + ", block at offset " + std::to_string(offset) + ": " + what);
+}
+
+BlockHeader Recording::read_block(uint64_t epoch, uint64_t offset, std::string& content) const {
   const IndexEntry& owner = entry(epoch);
   const Descriptor& file = data_files_.at(owner.segment).descriptor;
-  const auto bad_block = [&](const char* what) {
-    damaged(data_file_name(owner.segment),
-            "epoch " + std::to_string(epoch) + ", block at offset " + std::to_string(offset) + ": " + what);
-  };
+  const auto bad_block = [&](const char* what) { damaged_block(epoch, offset, what); };
 
   BlockHeader header;
   if (offset < owner.begin_offset || offset >= owner.end_offset) bad_block("it lies outside the epoch");
@@ -220,7 +233,15 @@ void Recording::read_block(uint64_t epoch, uint64_t offset, std::string& content
       bad_block("it does not decompress");
     }
   }
-  if (header.filtered != 0 && !undo_filter(content, header.filter_shift)) bad_block("it does not hold whole pages");
+  return header;
+}
+
+void Recording::read_pages(uint64_t epoch, uint64_t offset, PageBlock& block) const {
+  const BlockHeader header = read_block(epoch, offset, block.pages);
+  block.left_out.clear();
+  if (header.content == Content::kRecords) return;
+  if ((header.content == Content::kMaskedPages && !take_masks(block)) || !undo_filter(block.pages, header.filter_shift))
+    damaged_block(epoch, offset, "it does not hold whole pages");
 }
 
 std::vector<std::string> Recording::marks(uint64_t epoch) const {
@@ -264,7 +285,11 @@ HeapLayout Recording::layout(uint64_t epoch) const {
 
 std::vector<StoredRun> Recording::stored_runs(uint64_t epoch) const {
   std::vector<StoredRun> runs;
-  for_each<PageChunk>(stream(epoch, Stream::kPages), [&](const PageChunk& chunk) {
+  const auto out_of_order = [&] {
+    return DamageError("epoch " + std::to_string(epoch) + " lists pages out of order or outside the heap");
+  };
+  const std::string records = stream(epoch, Stream::kPages);
+  for_each<PageChunk>(records, [&](const PageChunk& chunk) {
     Address position = run_.heap.begin;
     uint64_t pages = 0;
     for (Decoder decoder(chunk.runs); !decoder.done();) {
@@ -274,12 +299,24 @@ std::vector<StoredRun> Recording::stored_runs(uint64_t epoch) const {
       position = begin + held * kPageSize;
       if (skipped > kMaxHeapSize / kPageSize || held == 0 || held > kMaxPagesPerChunk - pages ||
           position > run_.heap.end || (!runs.empty() && begin < runs.back().range.end)) {
-        throw DamageError("epoch " + std::to_string(epoch) + " lists pages out of order or outside the heap");
+        throw out_of_order();
       }
       runs.push_back({{begin, position}, chunk.offset, pages * kPageSize});
       pages += held;
     }
   });
+
+  const auto held_runs = static_cast<ptrdiff_t>(runs.size());
+  for_each<LeftOutPages>(records, [&](const LeftOutPages& pages) {
+    const uint64_t room = run_.heap.size() / kPageSize;
+    if (pages.count == 0 || pages.first > room || pages.count > room - pages.first) throw out_of_order();
+    const Address begin = run_.heap.begin + pages.first * kPageSize;
+    if (std::ssize(runs) > held_runs && begin < runs.back().range.end) throw out_of_order();
+    runs.push_back({{begin, begin + pages.count * kPageSize}, StoredRun::kLeftOut});
+  });
+  std::ranges::inplace_merge(runs, runs.begin() + held_runs, {}, [](const StoredRun& run) { return run.range.begin; });
+  const auto overlap = [](const StoredRun& one, const StoredRun& next) { return next.range.begin < one.range.end; };
+  if (std::ranges::adjacent_find(runs, overlap) != runs.end()) throw out_of_order();
   return runs;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/descriptor.h"
 #include "base/function_ref.h"
+#include "base/word_bitmap.h"
 #include "format/files.h"
 
 struct ZSTD_DCtx_s;
@@ -24,9 +25,16 @@ struct HeapLayout {
 
 // Adjacent pages that one epoch stored, and where.
 struct StoredRun {
+  static constexpr uint64_t kLeftOut = UINT64_MAX;  // As a block's offset: the pages held nothing but garbage.
+
   AddressRange range;
   uint64_t block_offset = 0;
   uint64_t offset_in_block = 0;
+};
+
+struct PageBlock {
+  std::string pages;
+  std::vector<PageMask> left_out;  // For each page, or empty if no word of any was left out.
 };
 
 // Adjacent pages whose newest version is in one epoch.
@@ -71,8 +79,8 @@ class Recording {
   std::vector<StoredRun> stored_runs(uint64_t epoch) const;
   // In address order. Only some epochs have Stream::kDirectory.
   std::vector<SourceRun> directory(uint64_t epoch) const;
-  // Replaces `content` with that of one of the epoch's blocks.
-  void read_block(uint64_t epoch, uint64_t offset, std::string& content) const;
+  // Replaces `block` with one of the epoch's.
+  void read_pages(uint64_t epoch, uint64_t offset, PageBlock& block) const;
 
  private:
   struct File {
@@ -86,6 +94,8 @@ class Recording {
   void read_current_index();
   void read_index(const File& file);
   const File& open_data_file(uint32_t segment);
+  BlockHeader read_block(uint64_t epoch, uint64_t offset, std::string& content) const;
+  [[noreturn]] void damaged_block(uint64_t epoch, uint64_t offset, const char* what) const;
   [[noreturn]] void damaged(const std::string& file, const std::string& what) const;
 
   std::string path_;

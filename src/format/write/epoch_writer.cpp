@@ -87,17 +87,37 @@ std::span<char> EpochWriter::take_workspace(size_t size) {
   return taken;
 }
 
-void EpochWriter::add_page(Address address, const void* content) {
+void EpochWriter::add_page(Address address, const void* content, const PageMask& left_out) {
   if (address != run_.end) {
     end_page_run();
     run_.begin = address;
   }
   run_.end = address + kPageSize;
+  masks_[chunk_pages_] = left_out;
   uint32_t& origin = origins_[chunk_pages_];
   origin = filter_origin(address, reference_base_, reference_shift_);
   filter_page(content, &chunks_.filling().content_buffer[chunk_pages_ * kPageSize], origin, reference_shift_);
   ++written_.stored_pages;
   if (++chunk_pages_ == kMaxPagesPerChunk) submit_chunk();
+}
+
+void EpochWriter::add_left_out_page(Address address) {
+  if (address != left_out_run_.end) {
+    end_left_out_run();
+    left_out_run_.begin = address;
+  }
+  left_out_run_.end = address + kPageSize;
+  ++written_.left_out_pages;
+}
+
+void EpochWriter::put_page_record(const auto& record) {
+  chunk_records_.put(record);
+  if (chunk_records_.bytes().size() >= kUsualBlockSize) write_stream_block(Stream::kPages, chunk_records_);
+}
+
+void EpochWriter::end_left_out_run() {
+  const AddressRange run = std::exchange(left_out_run_, {});
+  if (!run.empty()) put_page_record(LeftOutPages{(run.begin - heap_start_) / kPageSize, run.size() / kPageSize});
 }
 
 void EpochWriter::end_page_run() {
@@ -112,9 +132,12 @@ void EpochWriter::submit_chunk() {
   end_page_run();
   ChunkQueue::Chunk& chunk = chunks_.filling();
   const Bytes origins = format::as_bytes(std::span(origins_).first(chunk_pages_));
-  const size_t pages_size = std::exchange(chunk_pages_, 0) * kPageSize;
-  chunk.content = {chunk.content_buffer.data(),
-                   pages_size + origins.copy(&chunk.content_buffer[pages_size], origins.size())};
+  const std::span<const PageMask> masks = std::span(masks_).first(chunk_pages_);
+  size_t size = std::exchange(chunk_pages_, 0) * kPageSize;
+  size += origins.copy(&chunk.content_buffer[size], origins.size());
+  chunk.kind = std::ranges::all_of(masks, is_empty) ? Content::kPages : Content::kMaskedPages;
+  if (chunk.kind == Content::kMaskedPages) size += format::as_bytes(masks).copy(&chunk.content_buffer[size], masks.size_bytes());
+  chunk.content = {chunk.content_buffer.data(), size};
   chunk.runs = {chunk.runs_buffer.data(), runs_.size()};
   chunks_.submit([&](const ChunkQueue::Chunk& ready) { write_chunk(ready); });
   runs_ = Encoder(chunks_.filling().runs_buffer.data());
@@ -122,12 +145,12 @@ void EpochWriter::submit_chunk() {
 }
 
 void EpochWriter::write_chunk(const ChunkQueue::Chunk& chunk) {
-  const BlockHeader header{.filtered = 1, .filter_shift = static_cast<uint8_t>(reference_shift_)};
-  chunk_records_.put(PageChunk{write_block(header, chunk.content, chunk.compressed), chunk.runs});
-  if (chunk_records_.bytes().size() >= kUsualBlockSize) write_stream_block(Stream::kPages, chunk_records_);
+  const BlockHeader header{.content = chunk.kind, .filter_shift = static_cast<uint8_t>(reference_shift_)};
+  put_page_record(PageChunk{write_block(header, chunk.content, chunk.compressed), chunk.runs});
 }
 
 void EpochWriter::finish_pages() {
+  end_left_out_run();
   submit_chunk();
   chunks_.finish([&](const ChunkQueue::Chunk& ready) { write_chunk(ready); });
 }
@@ -222,6 +245,7 @@ int EpochWriter::commit(IndexEntry entry) {
   entry.begin_offset = begin_offset_;
   entry.end_offset = offset_;
   entry.stored_pages = written_.stored_pages;
+  entry.left_out_pages = written_.left_out_pages;
   entry.streams = written_.streams;
   entry.flags |= written_.flags;
   entry.checksum = entry.compute_checksum();

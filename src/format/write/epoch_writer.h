@@ -36,8 +36,9 @@ class EpochWriter final : public RecordSink {
     reference_shift_ = shift;
   }
 
-  // Pages come in address order.
-  void add_page(Address address, const void* content);
+  // Pages come in address order. The words that are `left_out` should be 0.
+  void add_page(Address address, const void* content, const PageMask& left_out = {});
+  void add_left_out_page(Address address);
   void finish_pages();
   ChunkQueue& chunks() { return chunks_; }
 
@@ -60,6 +61,8 @@ class EpochWriter final : public RecordSink {
   uint64_t write_block(BlockHeader header, Bytes content, Bytes compressed);
   void write_stream_block(Stream stream, BufferSink& records);
   void end_page_run();
+  void end_left_out_run();
+  void put_page_record(const auto& record);
   void submit_chunk();
   void write_chunk(const ChunkQueue::Chunk& chunk);
   void flush_output();
@@ -91,6 +94,8 @@ class EpochWriter final : public RecordSink {
   BufferSink chunk_records_;
   size_t chunk_pages_ = 0;
   std::array<uint32_t, kMaxPagesPerChunk> origins_{};
+  std::array<PageMask, kMaxPagesPerChunk> masks_{};
+  AddressRange left_out_run_;
   Address reference_base_;
   uint32_t reference_shift_ = 0;
   Encoder runs_{chunks_.filling().runs_buffer.data()};

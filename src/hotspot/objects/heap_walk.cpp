@@ -30,6 +30,9 @@ std::vector<Skipped> walk_space(const ObjectReader& reader, const format::Space&
       if (!visit(*object)) break;
       previous = position;
       position += object->size;
+    } else if (const Address kept = reader.memory().skip_left_out({position, limit}); kept != position) {
+      position = kept;
+      previous = {};
     } else {
       const Address resume = next_start({position + 1, limit});
       skipped.push_back({{position, resume ? resume : limit}, previous});

@@ -34,7 +34,9 @@ const format::Space* ObjectReader::space_of(Address address) const {
 }
 
 bool ObjectReader::is_used(Address address) const {
-  return space_of(address) != nullptr && covering(heap_.gaps, address) == nullptr;
+  const format::Space* const space = space_of(address);
+  return space != nullptr && covering(heap_.gaps, address) == nullptr &&
+         !(space->kind == format::SpaceKind::kEden && memory_.is_left_out(address));
 }
 
 const ClassTable::Entry* ObjectReader::class_at(Address klass) const {

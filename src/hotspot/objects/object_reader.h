@@ -49,7 +49,7 @@ class ObjectReader {
 
   // Null outside the used part of the heap.
   const format::Space* space_of(Address address) const;
-  // In a space and not in a gap.
+  // In a space, and neither in a gap nor left out.
   bool is_used(Address address) const;
 
   // As ClassTable::find, but quicker for the few classes that most objects have.

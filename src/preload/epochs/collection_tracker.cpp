@@ -195,7 +195,8 @@ void CollectionTracker::track(const Space& space, Spaces after, CollectionKind k
                             : known != nullptr && known->kind == space.kind
                                 ? std::min(known->range.end, space.range.end)
                                 : space.range.begin;
-  const bool whole = read_forwarding_pointers({space.range.begin, known_end});
+  const bool whole = left_out_.for_each_kept({space.range.begin, known_end},
+                                             [&](AddressRange kept) { return read_forwarding_pointers(kept); });
   // A walk that went astray may have taken anything for a forwarding pointer.
   if (!whole) move_encoder_.take();
   vacate({space.range.begin, known_end}, whole && flush_moves() ? Tracking::kExact : Tracking::kLost);

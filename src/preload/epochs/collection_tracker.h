@@ -6,6 +6,7 @@
 #include "hotspot/live/live_objects.h"
 #include "preload/stores/record_log.h"
 #include "preload/trace/named_objects.h"
+#include "snapshot/garbage/left_out.h"
 
 namespace heapreel::preload {
 
@@ -15,9 +16,9 @@ class CollectionTracker {
  public:
   using Spaces = std::span<const format::Space>;
 
-  CollectionTracker(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordLog& collections,
+  CollectionTracker(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const snapshot::LeftOut& left_out, RecordLog& collections,
                     RecordLog& moves)
-      : vm_(vm), objects_(objects), collections_(collections), moves_(moves) {}
+      : vm_(vm), objects_(objects), left_out_(left_out), collections_(collections), moves_(moves) {}
 
   // Objects in these spaces are part of a state, so their moves matter from now on.
   void note_state(Spaces spaces);
@@ -45,6 +46,7 @@ class CollectionTracker {
   const hotspot::Vm& vm_;
   const hotspot::ObjectModel model_ = vm_.model;
   const hotspot::LiveObjects& objects_;
+  const snapshot::LeftOut& left_out_;
   RecordLog& collections_;
   RecordLog& moves_;
   std::vector<format::Space> known_;  // As of the last state or moving collection.

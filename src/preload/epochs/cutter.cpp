@@ -31,7 +31,7 @@ bool Cutter::cut(const Cut& request, Wait wait) {
   if (state_.has_ended() || !(state_.is_started() || request.cause == Cause::kStart)) return false;
   watches_.tell(closed, [&](Watcher& watcher) { watcher.end_epoch(closed); });
   const uint64_t now = now_ns();
-  const uint64_t pages = choose_pages(lock, closed);
+  const uint64_t pages = choose_pages(lock, closed, request, now);
   // A program that is held writes nothing, so nothing is copied. One that is dying must not run on.
   const bool hold = request.outside_safepoint || !saver_.has_room_to_copy(lock, pages);
   if (hold && wait == Wait::kNo) {
@@ -56,10 +56,14 @@ bool Cutter::cut(const Cut& request, Wait wait) {
   return true;
 }
 
-uint64_t Cutter::choose_pages(const Lock& lock, const Gate::Closed& closed) {
+uint64_t Cutter::choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now) {
   used_.survey(closed);
+  pauses_.note_unannounced_collections(closed, now);
+  // Traced stores are read against the states, to dead objects too.
+  const bool must_be_whole = keeps_garbage_ || request.cause != Cause::kClock || logs_.tracer != nullptr;
+  const std::span<const AddressRange> newborn = used_.choose_newborn(closed, must_be_whole);
   const DirtyPages& pages = used_.pages(closed);
-  return saver_.choose_pages(lock, pages.used(), pages.unchanged());
+  return saver_.choose_pages(lock, pages.used(), pages.unchanged(), newborn);
 }
 
 // After this no used page can change, and every move of an object before it is accounted for.
@@ -67,9 +71,8 @@ void Cutter::fix_state(const Lock& lock, const Gate::Closed& closed, const Cut& 
   if (request.outside_safepoint) {
     // Threads may have linked newer objects in before the protection stopped them.
     used_.protect_all(closed);
-    choose_pages(lock, closed);
+    choose_pages(lock, closed, request, now);
   }
-  pauses_.note_unannounced_collections(closed, now);
   const bool after_gap = request.cause == Cause::kStart && saver_.last_cause(lock) != Cause{};
   if (after_gap) saver_.uncommitted(lock).flags |= format::IndexEntry::kAfterGap;
   if (after_gap || (request.outside_safepoint && state_.collections().in_pause()))

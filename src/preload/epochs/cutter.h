@@ -21,9 +21,10 @@ class Cutter {
  public:
   using Wait = EpochSaver::Wait;
 
-  Cutter(bool self_check, RecordingState& state, EpochLogs& logs, UsedHeap& used, Watches& watches,
+  Cutter(const protocol::RecorderOptions& options, RecordingState& state, EpochLogs& logs, UsedHeap& used, Watches& watches,
          FaultHandler& faults, PauseFollower& pauses, EpochSaver& saver, EpochClock& clock)
-      : self_check_(self_check),
+      : self_check_(options.self_check),
+        keeps_garbage_(options.exact || options.at_gc || options.self_check),
         state_(state),
         logs_(logs),
         used_(used),
@@ -40,13 +41,14 @@ class Cutter {
  private:
   using Lock = EpochSaver::Lock;
 
-  uint64_t choose_pages(const Lock& lock, const Gate::Closed& closed);
+  uint64_t choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
   void fix_state(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
   snapshot::Job end_epoch(const Lock& lock, const Tracer::Barred& barred, const Gate::Closed& closed,
                           const Cut& request, uint64_t now);
   void follow_cut(const Gate::Closed& closed, const Cut& request, uint64_t now);
 
   const bool self_check_;
+  const bool keeps_garbage_;
   RecordingState& state_;
   EpochLogs& logs_;
   UsedHeap& used_;

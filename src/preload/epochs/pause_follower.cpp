@@ -14,6 +14,7 @@ void PauseFollower::note_untracked_moves(const Gate::Closed& closed, uint64_t no
   const uint64_t time = now - state_.start_ns();
   if (!state_.collections().in_pause()) tracker_.begin_pause(used_.spaces(closed), time);
   count_collection(closed);
+  used_.note_untracked_moves(closed);
   if (const Tracer::Barred barred(logs_.tracer); barred.tracer() != nullptr) {
     barred.tracer()->note_collection(barred);
     barred.tracer()->named_objects(barred).forget();
@@ -50,6 +51,7 @@ format::CollectionKind PauseFollower::end_pause(uint64_t now) {
   }
   const auto kind = tracker_.end_pause(spaces_before_pause_, used_.spaces(closed), logs_.writes.take_recent(), named,
                                        now - state_.start_ns());
+  if (kind != format::CollectionKind::kOther) used_.note_moves(closed);
   watches_.tell(closed, [&](Watcher& watcher) { watcher.end_pause(closed, kind != format::CollectionKind::kYoung); });
   return kind;
 }

@@ -12,14 +12,14 @@ namespace heapreel::preload {
 class PauseFollower {
  public:
   PauseFollower(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state, EpochLogs& logs,
-                UsedHeap& used, WriteLogger& logger, Watches& watches)
+                UsedHeap& used, const snapshot::LeftOut& left_out, WriteLogger& logger, Watches& watches)
       : vm_(vm),
         state_(state),
         logs_(logs),
         used_(used),
         logger_(logger),
         watches_(watches),
-        tracker_(vm, objects, logs.collections, logs.moves) {}
+        tracker_(vm, objects, left_out, logs.collections, logs.moves) {}
 
   // These three close the gate.
   void begin_pause();

@@ -45,11 +45,12 @@ class Recorder {
   FaultHandler faults_{options_, state_, protection_, dirty_, logger_, watches_};
 
   // How to cut.
-  UsedHeap used_{vm_.heap, protection_, dirty_};
-  PauseFollower pauses_{vm_, objects_, state_, logs_, used_, logger_, watches_};
-  EpochSaver saver_{vm_, directory_, options_.max_size, logs_, faults_.budget()};
+  snapshot::LeftOut left_out_{vm_.heap.reserved()};
+  UsedHeap used_{vm_.heap, protection_, dirty_, left_out_};
+  PauseFollower pauses_{vm_, objects_, state_, logs_, used_, left_out_, logger_, watches_};
+  EpochSaver saver_{vm_, objects_, left_out_, directory_, options_.max_size, logs_, faults_.budget()};
   EpochClock clock_{static_cast<uint64_t>(options_.interval.count())};
-  Cutter cutter_{options_.self_check, state_, logs_, used_, watches_, faults_, pauses_, saver_, clock_};
+  Cutter cutter_{options_, state_, logs_, used_, watches_, faults_, pauses_, saver_, clock_};
 
   // When to cut.
   SafepointQueue queue_;

@@ -25,6 +25,21 @@ void UsedHeap::survey(const Gate::Closed& closed) {
   prefaulter_.note_used(dirty_.used());
 }
 
+void UsedHeap::note_moves(const Gate::Closed& /*closed*/) {
+  left_out_.expire();
+  newborn_heap_.settle(spaces_, {});
+}
+
+void UsedHeap::note_untracked_moves(const Gate::Closed& /*closed*/) {
+  left_out_.expire();
+  newborn_heap_.lose_track();
+}
+
+std::span<const AddressRange> UsedHeap::choose_newborn(const Gate::Closed& /*closed*/, bool must_be_whole) {
+  if (must_be_whole) left_out_.expire();
+  return newborn_ = must_be_whole ? std::vector<AddressRange>() : newborn_heap_.ranges(spaces_, gaps_);
+}
+
 void UsedHeap::protect_all(const Gate::Closed& closed) {
   if (!protection_.protect_all_used(closed)) fail_to_protect();
 }
@@ -45,6 +60,7 @@ void UsedHeap::hash_pages(const Gate::Closed& /*closed*/) {
 void UsedHeap::describe(const Gate::Closed& /*closed*/, snapshot::Job& job) const {
   job.spaces = spaces_;
   job.gaps = gaps_;
+  job.newborn = newborn_;
   job.used = &dirty_.used();
   job.shared = &protection_.trapped();
   job.self_check = hashes_;
@@ -54,6 +70,7 @@ void UsedHeap::describe(const Gate::Closed& /*closed*/, snapshot::Job& job) cons
 
 void UsedHeap::begin_epoch(const Gate::Closed& closed, const PageBitmap& forked) {
   dirty_.begin_epoch(closed);
+  newborn_heap_.settle(spaces_, gaps_);
   prefaulter_.note_forked(forked);
 }
 

@@ -3,8 +3,10 @@
 #include <vector>
 
 #include "hotspot/heap/heap_survey.h"
+#include "preload/epochs/newborn_heap.h"
 #include "preload/epochs/page_prefaulter.h"
 #include "preload/pages/page_protection.h"
+#include "snapshot/garbage/left_out.h"
 #include "snapshot/job.h"
 
 namespace heapreel::preload {
@@ -13,8 +15,8 @@ namespace heapreel::preload {
 // Protecting throws Error if the kernel refuses.
 class UsedHeap {
  public:
-  UsedHeap(const hotspot::HeapSurvey& heap, PageProtection& protection, DirtyPages& dirty)
-      : heap_(heap), protection_(protection), dirty_(dirty) {}
+  UsedHeap(const hotspot::HeapSurvey& heap, PageProtection& protection, DirtyPages& dirty, snapshot::LeftOut& left_out)
+      : heap_(heap), protection_(protection), dirty_(dirty), left_out_(left_out) {}
 
   // Takes note of what is in use now, and opens what no longer is.
   void survey(const Gate::Closed& closed);
@@ -22,6 +24,12 @@ class UsedHeap {
   void survey_spaces(const Gate::Closed& /*closed*/) { heap_.spaces(spaces_); }
   std::span<const format::Space> spaces(const Gate::Closed& /*closed*/) const { return spaces_; }
   const DirtyPages& pages(const Gate::Closed& /*closed*/) const { return dirty_; }
+
+  // After a collection that moved objects, and survey_spaces().
+  void note_moves(const Gate::Closed& closed);
+  void note_untracked_moves(const Gate::Closed& closed);
+  // For the next job: the objects among which its child looks for garbage. None if its state must be whole.
+  std::span<const AddressRange> choose_newborn(const Gate::Closed& closed, bool must_be_whole);
 
   void protect_all(const Gate::Closed& closed);
   void protect_untouched(const Gate::Closed& closed);
@@ -41,6 +49,9 @@ class UsedHeap {
   const hotspot::HeapSurvey& heap_;
   PageProtection& protection_;
   DirtyPages& dirty_;
+  snapshot::LeftOut& left_out_;
+  NewbornHeap newborn_heap_;
+  std::vector<AddressRange> newborn_;
   PagePrefaulter prefaulter_{heap_.reserved()};
   std::vector<format::Space> spaces_;
   std::vector<format::Gap> gaps_;
