@@ -28,6 +28,10 @@ void for_each_masked_run(const PageMask& mask, const auto& visit) {
   if (is_inside != 0) visit(begin, kPageSize);
 }
 
+inline PageMask complement(PageMask mask) {
+  for (uint64_t& bits : mask) bits = ~bits;
+  return mask;
+}
 inline bool is_empty(const PageMask& mask) {
   return std::ranges::all_of(mask, [](uint64_t bits) { return bits == 0; });
 }

@@ -62,7 +62,9 @@ class Record final : public Command {
     usage.option("-o,--output", "DIR", output_, "Where to record; %p is the pid (heapreel-%p.reel)");
     usage.flag("--force", flags_.force, "Replace a recording that is already there");
     usage.option("--interval", "TIME", interval_, "Mean length of an epoch; 0 cuts only at start, marks and exit (1s)");
-    usage.flag("--exact", flags_.exact, "Log every page's first touch, whatever it costs");
+    usage.option("--overhead", "SHARE", overhead_,
+                 "Spend at most this share of the program's CPU, as in 5%, by longer epochs and fewer first touches");
+    usage.flag("--exact", flags_.exact, "Log every page's first touch and save all garbage, whatever it costs");
     usage.flag("--at-gc", flags_.at_gc, "Also cut before and after each collection");
     usage.flag("--self-check", flags_.self_check, "Also store hashes of all used pages at each cut, for verify");
     usage.option("--trace", "PATTERN", flags_.traces,
@@ -100,6 +102,7 @@ class Record final : public Command {
     if (output_) options.output = *output_;
     if (options.output.empty()) throw Error("--output needs a name");
     if (interval_) options.interval = protocol::parse_interval(*interval_);
+    if (overhead_) options.overhead_ppm = protocol::parse_overhead(*overhead_);
     if (max_size_) options.max_size = protocol::parse_size(*max_size_);
     for (const std::string& path : flags_.watches) options.add_watch(path);
     for (const std::string& pattern : flags_.traces) options.add_trace(pattern);
@@ -119,6 +122,7 @@ class Record final : public Command {
 
   std::optional<std::string> output_;
   std::optional<std::string> interval_;
+  std::optional<std::string> overhead_;
   std::optional<std::string> max_size_;
   RecorderOptions flags_;
   std::vector<std::string> command_;

@@ -22,7 +22,6 @@ inline constexpr const char* kFirstDataFile = "data.0";
 inline constexpr uint64_t kMaxHeaderSize = 1 << 20;
 inline constexpr uint64_t kMaxBlockSize = 4 << 20;
 inline constexpr uint64_t kMaxHeapSize = uint64_t{1} << 40;
-inline constexpr uint64_t kMaxPagesPerChunk = 32;
 inline constexpr uint64_t kMaxEpoch = uint64_t{1} << 62;
 // A stream may be this much larger than its whole epoch is on disk, plus the allowance.
 inline constexpr uint64_t kMaxStreamExpansion = 1000;
@@ -41,8 +40,8 @@ enum class Codec : uint32_t { kNone = 0, kZstd = 1 };
 // What a block holds, before it is compressed.
 enum class Content : uint8_t {
   kRecords = 0,
-  kPages = 1,        // Pages that went through filter_page(), then the origin of each.
-  kMaskedPages = 2,  // The same, then a PageMask for each, of the words that were left out and set to 0.
+  kWholePages = 1,   // Format version 1: filtered pages, then the origin of each.
+  kPackedPages = 2,  // See packed_pages.h.
 };
 
 // Starts each block of a data file.
@@ -111,10 +110,12 @@ struct IndexEntry {
   uint64_t lost_stores = 0;     // Traced ones for which the log had no room.
   // In format version 1 an entry ends here.
   uint64_t left_out_bytes = 0;  // Of used_bytes: garbage that the state lacks.
-  uint64_t process_cpu_ns = 0;  // Of the JVM's process since it began, without the children.
-  uint64_t put_off_ns = 0;      // How long the cut had been due, if it had to wait for Run::overhead_ppm.
   uint32_t unlogged_pages = 0;  // Opened with no first touch logged, to keep within a budget.
   uint32_t left_out_pages = 0;  // Of dirty_pages: those that held nothing but garbage.
+  // The rest is 0 without Run::overhead_ppm.
+  uint64_t put_off_ns = 0;       // How long a cut had been due, and had waited for the budget.
+  uint64_t process_cpu_ns = 0;   // Of the JVM's process since the recorder began, without the children.
+  uint64_t earlier_cost_ns = 0;  // What recording had cost before this cut, by the recorder's estimate.
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool has(Stream stream) const { return (streams >> static_cast<unsigned>(stream) & 1) != 0; }
@@ -126,7 +127,7 @@ struct IndexEntry {
   }
 };
 
-static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 192);
+static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 200);
 static_assert(std::has_unique_object_representations_v<IndexEntry>, "padding would make checksums unstable");
 
 // `block` is a BlockHeader followed by its stored bytes.

@@ -99,8 +99,9 @@ class Decoder {
     throw DamageError("a record holds a malformed number");
   }
 
-  Bytes bytes() {
-    const uint64_t size = varint();
+  Bytes bytes() { return take(varint()); }
+
+  Bytes take(uint64_t size) {
     if (size > rest_.size()) throw DamageError("a record runs past the end of its block");
     const Bytes taken = rest_.substr(0, size);
     rest_.remove_prefix(size);

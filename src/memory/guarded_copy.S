@@ -28,7 +28,31 @@ heapreel_guarded_copy:
         movzx   eax, byte ptr [rsi + rdx - 1]
         mov     [rdi + rdx - 1], al
         jmp     4f
-3:      mov     rcx, rdx
+        // Short copies are two that overlap, as rep movsb is slow to start.
+3:      cmp     rdx, 8
+        jb      5f
+        cmp     rdx, 32
+        ja      6f
+        cmp     rdx, 16
+        jae     7f
+        mov     rax, [rsi]
+        mov     rcx, [rsi + rdx - 8]
+        mov     [rdi], rax
+        mov     [rdi + rdx - 8], rcx
+        jmp     4f
+7:      movups  xmm0, [rsi]
+        movups  xmm1, [rsi + rdx - 16]
+        movups  [rdi], xmm0
+        movups  [rdi + rdx - 16], xmm1
+        jmp     4f
+5:      cmp     rdx, 4
+        jb      6f
+        mov     eax, [rsi]
+        mov     ecx, [rsi + rdx - 4]
+        mov     [rdi], eax
+        mov     [rdi + rdx - 4], ecx
+        jmp     4f
+6:      mov     rcx, rdx
         rep movsb
 4:      mov     eax, 1
         ret

@@ -13,6 +13,8 @@
 namespace heapreel::protocol {
 namespace {
 
+constexpr double kPpmPerPercent = 10'000;
+
 struct Switch {
   std::string_view key;
   bool RecorderOptions::*member;
@@ -45,7 +47,7 @@ bool parse_switch(const std::string& key, const std::optional<std::string>& valu
 
 void apply(RecorderOptions& options, std::string key, const std::optional<std::string>& value) {
   for (char& character : key) character = character == '_' ? '-' : character;
-  std::string known = "output, interval, max-size, watch, trace, mark-when";
+  std::string known = "output, interval, max-size, overhead, watch, trace, mark-when";
   for (const Switch& candidate : kSwitches) {
     if (key == candidate.key) {
       options.*candidate.member = parse_switch(key, value);
@@ -53,7 +55,7 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
     }
     known.append(", ").append(candidate.key);
   }
-  if (key != "output" && key != "interval" && key != "max-size" && key != "watch" && key != "trace" &&
+  if (key != "output" && key != "interval" && key != "max-size" && key != "overhead" && key != "watch" && key != "trace" &&
       key != "mark-when") {
     throw Error("unknown option '" + key + "'; the options are " + known);
   }
@@ -61,6 +63,7 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
   if (key == "output") options.output = *value;
   if (key == "interval") options.interval = parse_interval(*value);
   if (key == "max-size") options.max_size = parse_size(*value);
+  if (key == "overhead") options.overhead_ppm = parse_overhead(*value);
   if (key == "watch") options.add_watch(*value);
   if (key == "trace") options.add_trace(*value);
   if (key == "mark-when") options.add_mark_when(*value);
@@ -115,6 +118,23 @@ uint64_t parse_size(std::string_view text) {
   return static_cast<uint64_t>(kibibytes) * 1024;
 }
 
+uint32_t parse_overhead(std::string_view text) {
+  double percent = -1;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), percent, std::chars_format::fixed);
+  const std::string_view unit = text.substr(parsed.ptr - text.data());
+  // A bare 1 could be meant as 1% or as all.
+  if (parsed.ec != std::errc() || (unit != "%" && unit != " %"))
+    throw Error("bad overhead '" + std::string(text) + "': give a number and a percent sign, as in 5% or 2.5%");
+  if (!(percent >= 1 && percent <= 100))
+    throw Error("bad overhead '" + std::string(text) + "': it must be from 1% to 100%");
+  return static_cast<uint32_t>(std::lround(percent * kPpmPerPercent));
+}
+
+std::string overhead_text(uint32_t ppm) {
+  std::array<char, 32> digits;
+  return std::string(digits.data(), std::to_chars(digits.begin(), digits.end(), ppm / kPpmPerPercent).ptr) + "%";
+}
+
 void RecorderOptions::add_watch(const std::string& path) {
   WatchPath::parse(path);
   add_once(watches, path, kMaxWatches, "paths can be watched");
@@ -148,6 +168,7 @@ std::string RecorderOptions::to_string() const {
   if (microseconds % 1000 != 0) text += "." + std::to_string(1000 + microseconds % 1000).substr(1);
   text += "ms";
   if (max_size != 0) text += ",max-size=" + std::to_string(max_size / 1024) + "K";
+  if (overhead_ppm != 0) text += ",overhead=" + overhead_text(overhead_ppm);
   for (const Switch& candidate : kSwitches) {
     if (this->*candidate.member) text.append(",").append(candidate.key);
   }

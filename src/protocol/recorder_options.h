@@ -17,6 +17,7 @@ struct RecorderOptions {
   std::string output = "heapreel-%p.reel";
   std::chrono::nanoseconds interval = std::chrono::seconds(1);
   uint64_t max_size = 0;  // In bytes; 0 for no limit.
+  uint32_t overhead_ppm = 0;  // In millionths of the program's CPU; 0 for no limit.
   bool force = false;
   bool exact = false;
   bool self_check = false;
@@ -48,5 +49,10 @@ std::chrono::nanoseconds parse_interval(std::string_view text);
 
 // Reads "0", or a number and one of the units K, M, G and T, which are powers of 1024. Throws Error.
 uint64_t parse_size(std::string_view text);
+
+// Reads a share from "1%" to "100%", and gives millionths. Throws Error.
+uint32_t parse_overhead(std::string_view text);
+// The reverse, as in "2.5%".
+std::string overhead_text(uint32_t ppm);
 
 }  // namespace heapreel::protocol

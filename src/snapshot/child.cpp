@@ -94,21 +94,18 @@ int open_for_appending(const Descriptor& directory, const char* name, int flags)
   return file;
 }
 
+uint64_t hash_kept_words(const char* page, const PageMask& left_out) {
+  if (is_empty(left_out)) return hash_page(page);
+  if (is_full(left_out)) return 0;
+  std::array<char, sizeof left_out + kPageSize> kept;
+  char* end = std::ranges::copy(format::as_bytes(std::span(left_out)), kept.data()).out;
+  for_each_masked_run(complement(left_out), [&](size_t from, size_t to) { end = std::copy(page + from, page + to, end); });
+  return hash({kept.data(), end});
+}
+
 void save_page(const ChildSetup& setup, Address page, const char* content, format::EpochWriter& writer) {
   const PageMask left_out = setup.left_out.has_part_of(page) ? setup.left_out.mask_of(page) : PageMask{};
-  std::array<char, kPageSize> kept;
-  uint64_t hash = 0;
-  if (is_empty(left_out)) {
-    hash = hash_page(content);
-  } else if (!is_full(left_out)) {
-    PageMask wanted;
-    std::ranges::transform(left_out, wanted.begin(), std::bit_not());
-    kept.fill(0);
-    for_each_masked_run(wanted, [&](size_t begin, size_t end) { std::memcpy(&kept[begin], content + begin, end - begin); });
-    content = kept.data();
-    hash = hash_page(content) ^ heapreel::hash(format::as_bytes(std::span(left_out)));
-  }
-
+  const uint64_t hash = hash_kept_words(content, left_out);
   SavedPage& known = setup.shared.pages.as<SavedPage>()[(page - setup.vm.heap.reserved().begin) / kPageSize];
   if (setup.shared.saved.test_and_set(page) && known.hash == hash) return;
   known = {hash, setup.job.entry.epoch};

@@ -104,7 +104,7 @@ TEST_CASE("the page filter undoes itself wherever the page lies, and makes near 
   std::mt19937_64 random(5);
   using Page = std::array<uint32_t, kPageSize / 4>;
   const auto filtered = [](Page page, Address address, uint32_t shift) {
-    filter_page(page.data(), page.data(), filter_origin(address, Address(), shift), shift);
+    filter_part(page.data(), page.data(), {}, filter_origin(address, Address(), shift), shift);
     return page;
   };
   const uint32_t rare = filtered({0x80000000}, Address(0x80000000), 0)[0];

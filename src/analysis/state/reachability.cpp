@@ -36,7 +36,7 @@ class Sweep {
   }
 
  private:
-  static constexpr uint64_t kStretch = format::kMaxPagesPerChunk * kPageSize;
+  static constexpr uint64_t kStretch = format::kFullChunkSize;
 
   static constexpr size_t kRecent = 4096;
 

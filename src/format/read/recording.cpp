@@ -30,20 +30,9 @@ bool undo_filter(std::string& content, uint32_t shift) {
   const Bytes origins = Bytes(content).substr(pages * kPageSize);
   for (size_t index = 0; index < pages; ++index) {
     char* const page = content.data() + index * kPageSize;
-    filter_page(page, page, item_at<uint32_t>(origins, index), shift);
+    filter_part(page, page, {}, item_at<uint32_t>(origins, index), shift);
   }
   content.resize(pages * kPageSize);
-  return true;
-}
-
-bool take_masks(PageBlock& block) {
-  constexpr size_t kSizeWithMask = kPageSize + sizeof(uint32_t) + sizeof(PageMask);
-  if (block.pages.size() % kSizeWithMask != 0) return false;
-  const size_t pages = block.pages.size() / kSizeWithMask;
-  const size_t first = block.pages.size() - pages * sizeof(PageMask);
-  for (size_t index = 0; index < pages; ++index)
-    block.left_out.push_back(item_at<PageMask>(Bytes(block.pages).substr(first), index));
-  block.pages.resize(first);
   return true;
 }
 
@@ -237,10 +226,16 @@ BlockHeader Recording::read_block(uint64_t epoch, uint64_t offset, std::string& 
 }
 
 void Recording::read_pages(uint64_t epoch, uint64_t offset, PageBlock& block) const {
-  const BlockHeader header = read_block(epoch, offset, block.pages);
-  block.left_out.clear();
-  if (header.content == Content::kRecords) return;
-  if ((header.content == Content::kMaskedPages && !take_masks(block)) || !undo_filter(block.pages, header.filter_shift))
+  const BlockHeader header = read_block(epoch, offset, packed_pages_);
+  if (header.content == Content::kPackedPages) {
+    try {
+      return unpack_pages(packed_pages_, header.filter_shift, block);
+    } catch (const DamageError& damage) {
+      damaged_block(epoch, offset, damage.what());
+    }
+  }
+  block = {packed_pages_};
+  if (header.content == Content::kWholePages && !undo_filter(block.pages, header.filter_shift))
     damaged_block(epoch, offset, "it does not hold whole pages");
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/descriptor.h"
 #include "base/function_ref.h"
-#include "base/word_bitmap.h"
 #include "format/files.h"
+#include "format/packed_pages.h"
 
 struct ZSTD_DCtx_s;
 
@@ -30,11 +30,6 @@ struct StoredRun {
   AddressRange range;
   uint64_t block_offset = 0;
   uint64_t offset_in_block = 0;
-};
-
-struct PageBlock {
-  std::string pages;
-  std::vector<PageMask> left_out;  // For each page, or empty if no word of any was left out.
 };
 
 // Adjacent pages whose newest version is in one epoch.
@@ -109,6 +104,7 @@ class Recording {
   uint64_t stored_bytes_ = 0;
   std::unique_ptr<ZSTD_DCtx_s, size_t (*)(ZSTD_DCtx_s*)> decompressor_;
   mutable std::string stored_block_;
+  mutable std::string packed_pages_;
 };
 
 }  // namespace heapreel::format

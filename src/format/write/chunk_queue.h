@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "base/function_ref.h"
-#include "base/word_bitmap.h"
 #include "format/files.h"
+#include "format/packed_pages.h"
 #include "format/write/compressor.h"
 
 namespace heapreel::format {
@@ -13,13 +13,12 @@ namespace heapreel::format {
 // Allocates nothing. All but assist() is for one thread.
 class ChunkQueue {
  public:
-  static constexpr size_t kCapacity = kMaxPagesPerChunk * (kPageSize + sizeof(uint32_t) + sizeof(PageMask));
+  static constexpr size_t kCapacity = PagePacker::kCapacity;
 
   struct Chunk {
     std::array<char, kCapacity> content_buffer;
     std::array<char, kCapacity> compressed_buffer;
     std::array<char, kMaxPagesPerChunk * 2 * kMaxVarintSize> runs_buffer;
-    Content kind;
     Bytes content;
     Bytes compressed;
     Bytes runs;

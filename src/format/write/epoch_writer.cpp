@@ -93,12 +93,10 @@ void EpochWriter::add_page(Address address, const void* content, const PageMask&
     run_.begin = address;
   }
   run_.end = address + kPageSize;
-  masks_[chunk_pages_] = left_out;
-  uint32_t& origin = origins_[chunk_pages_];
-  origin = filter_origin(address, reference_base_, reference_shift_);
-  filter_page(content, &chunks_.filling().content_buffer[chunk_pages_ * kPageSize], origin, reference_shift_);
+  packer_.add(content, left_out, filter_origin(address, reference_base_, reference_shift_), reference_shift_,
+              chunks_.filling().content_buffer.data());
   ++written_.stored_pages;
-  if (++chunk_pages_ == kMaxPagesPerChunk) submit_chunk();
+  if (packer_.is_full()) submit_chunk();
 }
 
 void EpochWriter::add_left_out_page(Address address) {
@@ -128,16 +126,10 @@ void EpochWriter::end_page_run() {
 }
 
 void EpochWriter::submit_chunk() {
-  if (chunk_pages_ == 0) return;
+  if (packer_.is_empty()) return;
   end_page_run();
   ChunkQueue::Chunk& chunk = chunks_.filling();
-  const Bytes origins = format::as_bytes(std::span(origins_).first(chunk_pages_));
-  const std::span<const PageMask> masks = std::span(masks_).first(chunk_pages_);
-  size_t size = std::exchange(chunk_pages_, 0) * kPageSize;
-  size += origins.copy(&chunk.content_buffer[size], origins.size());
-  chunk.kind = std::ranges::all_of(masks, is_empty) ? Content::kPages : Content::kMaskedPages;
-  if (chunk.kind == Content::kMaskedPages) size += format::as_bytes(masks).copy(&chunk.content_buffer[size], masks.size_bytes());
-  chunk.content = {chunk.content_buffer.data(), size};
+  chunk.content = packer_.finish(chunk.content_buffer.data());
   chunk.runs = {chunk.runs_buffer.data(), runs_.size()};
   chunks_.submit([&](const ChunkQueue::Chunk& ready) { write_chunk(ready); });
   runs_ = Encoder(chunks_.filling().runs_buffer.data());
@@ -145,7 +137,7 @@ void EpochWriter::submit_chunk() {
 }
 
 void EpochWriter::write_chunk(const ChunkQueue::Chunk& chunk) {
-  const BlockHeader header{.content = chunk.kind, .filter_shift = static_cast<uint8_t>(reference_shift_)};
+  const BlockHeader header{.content = Content::kPackedPages, .filter_shift = static_cast<uint8_t>(reference_shift_)};
   put_page_record(PageChunk{write_block(header, chunk.content, chunk.compressed), chunk.runs});
 }
 

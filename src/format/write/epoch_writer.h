@@ -36,7 +36,7 @@ class EpochWriter final : public RecordSink {
     reference_shift_ = shift;
   }
 
-  // Pages come in address order. The words that are `left_out` should be 0.
+  // Pages come in address order.
   void add_page(Address address, const void* content, const PageMask& left_out = {});
   void add_left_out_page(Address address);
   void finish_pages();
@@ -92,9 +92,7 @@ class EpochWriter final : public RecordSink {
   BufferSink stream_records_;
 
   BufferSink chunk_records_;
-  size_t chunk_pages_ = 0;
-  std::array<uint32_t, kMaxPagesPerChunk> origins_{};
-  std::array<PageMask, kMaxPagesPerChunk> masks_{};
+  PagePacker packer_;
   AddressRange left_out_run_;
   Address reference_base_;
   uint32_t reference_shift_ = 0;

@@ -4,14 +4,14 @@
 
 namespace heapreel::hotspot {
 
-LiveFields::Slots LiveFields::slots(Address owner, uint64_t offset, Type type) const {
-  return {owner, owner + offset, type, vm_.model.size_of(type)};
+LiveFields::Slots LiveFields::slots(Address owner, uint64_t offset, Type type, Address declarer) const {
+  return {owner, owner + offset, type, vm_.model.size_of(type), 1, declarer};
 }
 
 std::optional<LiveFields::Slots> LiveFields::instance_field(Address klass, Address object, format::Bytes name,
                                                             size_t hidden) const {
   const auto place = vm_.classes.find_field(klass, name, ClassReader::Scope::kInstance, hidden);
-  return place ? std::optional(slots(object, place->offset, place->type)) : std::nullopt;
+  return place ? std::optional(slots(object, place->offset, place->type, place->declarer)) : std::nullopt;
 }
 
 std::optional<LiveFields::Slots> LiveFields::field(Address object, format::Bytes name, size_t hidden) const {
@@ -28,7 +28,7 @@ std::optional<LiveFields::Slots> LiveFields::static_field(Address klass, format:
   const auto place = vm_.classes.find_field(klass, name, ClassReader::Scope::kStatic, 0);
   const Address mirror = place ? vm_.classes.anchors(place->declarer).mirror : Address();
   if (!place || !vm_.heap.reserved().contains(mirror)) return std::nullopt;
-  return slots(mirror, place->offset, place->type);
+  return slots(mirror, place->offset, place->type, place->declarer);
 }
 
 std::optional<LiveFields::Slots> LiveFields::elements(Address array) const {

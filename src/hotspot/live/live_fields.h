@@ -16,6 +16,7 @@ class LiveFields {
     Type type{};
     uint32_t size = 0;  // Of each.
     uint32_t count = 1;
+    Address declarer;  // The class, for a field.
 
     AddressRange range() const { return {first, first + uint64_t{size} * count}; }
     AddressRange at(uint32_t index) const {
@@ -52,7 +53,7 @@ class LiveFields {
   std::optional<Value> unbox(Address object) const;
 
  private:
-  Slots slots(Address owner, uint64_t offset, Type type) const;
+  Slots slots(Address owner, uint64_t offset, Type type, Address declarer = {}) const;
   std::optional<Slots> instance_field(Address klass, Address object, format::Bytes name, size_t hidden) const;
 
   const Vm& vm_;

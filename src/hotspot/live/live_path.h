@@ -39,6 +39,8 @@ class LivePath {
   std::optional<Start> start_at(Address klass, std::string_view class_name) const;
 
   End follow(Address klass, Start start, LinkReader read_link) const;
+  // As the VM spells it. Empty if the path ends in an index or a key.
+  std::string_view last_field() const { return watch_.path.steps.back().field; }
 
  private:
   std::string_view text_before(size_t step) const;

@@ -59,6 +59,12 @@ void CollectionTracker::begin_pause(Spaces before, uint64_t time_ns) {
   full_collections_before_ = vm_.heap.full_collections();
 }
 
+void CollectionTracker::follow_sample(std::vector<Address> addresses) {
+  sample_ = std::move(addresses);
+  std::ranges::reverse(sample_);
+  sampled_survivors_ = 0;
+}
+
 CollectionKind CollectionTracker::classify(Spaces before, Spaces after) const {
   if (vm_.heap.full_collections() != full_collections_before_) return CollectionKind::kFull;
   if (vm_.heap.collections() == collections_before_) return CollectionKind::kOther;
@@ -131,6 +137,8 @@ bool CollectionTracker::read_forwarding_pointers(AddressRange range) {
     if (move.from.empty()) move = whereabouts(object).value_or(move);
     if (move.from.empty() || move.from.end > range.end) return false;
     if (move.to != object && !(vm_.heap.reserved().contains(move.to) && add_move(move))) return false;
+    for (; !sample_.empty() && sample_.back() < move.from.end; sample_.pop_back())
+      sampled_survivors_ += sample_.back() >= object && move.to != object ? 1 : 0;
     object = move.from.end;
   }
   return true;

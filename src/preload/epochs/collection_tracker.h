@@ -23,6 +23,9 @@ class CollectionTracker {
   // Objects in these spaces are part of a state, so their moves matter from now on.
   void note_state(Spaces spaces);
   void begin_pause(Spaces before, uint64_t time_ns);
+  // The next end_pause() counts how many of these young addresses were in objects that it saw move. They are in order.
+  void follow_sample(std::vector<Address> addresses);
+  size_t sampled_survivors() const { return sampled_survivors_; }
   // `writes` are those logged since the last pause or state. `named` is null if nothing is traced. Returns what kind of
   // pause it was.
   format::CollectionKind end_pause(Spaces before, Spaces after, format::Bytes writes, NamedObjects* named,
@@ -53,6 +56,8 @@ class CollectionTracker {
   std::vector<format::Space> last_seen_;
   std::vector<format::Space> newborn_;  // What this pause emptied without a walk.
   std::vector<format::Move> newborn_moves_;
+  std::vector<Address> sample_;  // The highest first, less those that the walk has passed.
+  size_t sampled_survivors_ = 0;
   format::Collection collection_;
   uint32_t collections_before_ = 0;
   uint32_t full_collections_before_ = 0;

@@ -31,15 +31,21 @@ bool Cutter::cut(const Cut& request, Wait wait) {
   if (state_.has_ended() || !(state_.is_started() || request.cause == Cause::kStart)) return false;
   watches_.tell(closed, [&](Watcher& watcher) { watcher.end_epoch(closed); });
   const uint64_t now = now_ns();
-  const uint64_t pages = choose_pages(lock, closed, request, now);
+  const OverheadBudget::Pages pages = choose_pages(lock, closed, request, now);
+  OverheadBudget& overhead = saver_.overhead(lock);
+  if (request.is_optional && !overhead.affords(pages, now)) {
+    clock_.look_again(now);
+    return false;
+  }
   // A program that is held writes nothing, so nothing is copied. One that is dying must not run on.
-  const bool hold = request.outside_safepoint || !saver_.has_room_to_copy(lock, pages);
+  const bool hold = request.outside_safepoint || !saver_.has_room_to_copy(lock, pages.all);
   if (hold && wait == Wait::kNo) {
     clock_.note_other_cut(now);
     return false;
   }
   fix_state(lock, closed, request, now);
 
+  overhead.note_cut(pages, request.is_optional, now, saver_.uncommitted(lock));
   snapshot::Job job = end_epoch(lock, barred, closed, request, now);
   job.program_waits = hold || request.cause == Cause::kExit;
   const PageBitmap& forked = saver_.fork_child(lock, job, hold);
@@ -56,14 +62,16 @@ bool Cutter::cut(const Cut& request, Wait wait) {
   return true;
 }
 
-uint64_t Cutter::choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now) {
+OverheadBudget::Pages Cutter::choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now) {
   used_.survey(closed);
   pauses_.note_unannounced_collections(closed, now);
   // Traced stores are read against the states, to dead objects too.
   const bool must_be_whole = keeps_garbage_ || request.cause != Cause::kClock || logs_.tracer != nullptr;
   const std::span<const AddressRange> newborn = used_.choose_newborn(closed, must_be_whole);
   const DirtyPages& pages = used_.pages(closed);
-  return saver_.choose_pages(lock, pages.used(), pages.unchanged(), newborn);
+  uint64_t newborn_bytes = 0;
+  for (const AddressRange range : newborn) newborn_bytes += range.size();
+  return {saver_.choose_pages(lock, pages.used(), pages.unchanged(), newborn), newborn_bytes / kPageSize};
 }
 
 // After this no used page can change, and every move of an object before it is accounted for.

@@ -13,6 +13,11 @@ struct Cut {
   const std::string* mark = nullptr;
   std::optional<format::Bytes> roots;  // The VM's own list.
   bool outside_safepoint = false;      // The JVM is dying, and no state follows this one.
+  bool is_optional = false;  // It waits until --overhead can afford it.
+
+  static Cut on_clock(uint64_t pause_start_ns) {
+    return {.cause = format::Cause::kClock, .pause_start_ns = pause_start_ns, .is_optional = true};
+  }
 };
 
 // Ends one epoch with a state, and begins the next. It runs on the VM thread inside a safepoint, unless the cut says
@@ -41,7 +46,7 @@ class Cutter {
  private:
   using Lock = EpochSaver::Lock;
 
-  uint64_t choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
+  OverheadBudget::Pages choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
   void fix_state(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now);
   snapshot::Job end_epoch(const Lock& lock, const Tracer::Barred& barred, const Gate::Closed& closed,
                           const Cut& request, uint64_t now);

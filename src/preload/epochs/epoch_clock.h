@@ -34,6 +34,9 @@ class EpochClock {
     return true;
   }
 
+  // The cut stays due, and the next collection may bring it.
+  void look_again(uint64_t now) { next_look_ = now + interval_ / 4; }
+
   void note_collection(uint64_t now) { last_collection_ = now; }
 
   // The schedule makes up for early and late cuts, but not for a long delay.

@@ -29,6 +29,18 @@ std::string notice_of_loss(Cause cause, const std::string* mark) {
 
 }  // namespace
 
+void EpochSaver::update_overhead() {
+  if (overhead_.is_set()) overhead_.update(OverheadBudget::Usage::now());
+  if (!overhead_.take_overrun()) return;
+  complain({"--overhead cannot be kept: what is never given up costs more by itself, such as marks, traced stores and "
+            "the state at exit"});
+}
+
+OverheadBudget& EpochSaver::overhead(const Lock& /*lock*/) {
+  update_overhead();
+  return overhead_;
+}
+
 bool EpochSaver::poll_child() {
   const Outcome outcome = snapshotter_.collect();
   if (outcome == Outcome::kBusy) return false;
@@ -38,6 +50,8 @@ bool EpochSaver::poll_child() {
     uncommitted_ = {};
     rest_until_ns_ = 0;
     budget_.note_saved(snapshotter_.last_committed());
+    overhead_.note_saved(snapshotter_.last_committed());
+    update_overhead();
     if (child_is_requested_) requested_epoch_ = snapshotter_.epochs() - 1;
   }
   if (outcome == Outcome::kLost) note_loss("");
@@ -46,6 +60,7 @@ bool EpochSaver::poll_child() {
 
 void EpochSaver::note_loss(std::string_view detail) {
   last_cause_ = Cause::kClock;
+  overhead_.note_lost();
   if (!notice_if_lost_.empty()) complain({notice_if_lost_, detail});
   const uint64_t now = now_ns();
   const uint32_t losses = snapshotter_.lost_cuts();

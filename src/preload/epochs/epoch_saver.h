@@ -4,6 +4,7 @@
 
 #include "base/function_ref.h"
 #include "preload/epochs/epoch_logs.h"
+#include "preload/epochs/overhead_budget.h"
 #include "preload/epochs/snapshot_headroom.h"
 #include "preload/faults/fault_budget.h"
 #include "snapshot/snapshotter.h"
@@ -20,8 +21,8 @@ class EpochSaver {
   using Lock = std::unique_lock<std::mutex>;
 
   EpochSaver(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, snapshot::LeftOut& left_out, const std::optional<format::HeldDirectory>& directory, uint64_t max_size,
-             EpochLogs& logs, FaultBudget& budget)
-      : logs_(logs), budget_(budget), snapshotter_(vm, objects, left_out, directory, max_size) {}
+             EpochLogs& logs, FaultBudget& budget, OverheadBudget& overhead)
+      : logs_(logs), budget_(budget), overhead_(overhead), snapshotter_(vm, objects, left_out, directory, max_size) {}
 
   // With Wait::kNo the result may hold nothing.
   Lock lock(Wait wait = Wait::kUntilDone) { return wait == Wait::kNo ? Lock(mutex_, std::try_to_lock) : Lock(mutex_); }
@@ -40,6 +41,9 @@ class EpochSaver {
   bool is_resting(const Lock& /*lock*/, uint64_t now) const { return now < rest_until_ns_; }
   // Needs no lock, and is safe in a signal handler.
   bool is_waiting_for_child() const { return waiters_ > 0; }
+
+  // Brought up to date. Says on stderr, once, if it cannot be kept.
+  OverheadBudget& overhead(const Lock& lock);
 
   // Works out which pages the next child gets, and returns their number.
   uint64_t choose_pages(const Lock& /*lock*/, const PageBitmap& used, const PageBitmap& unchanged, std::span<const AddressRange> newborn) {
@@ -62,10 +66,12 @@ class EpochSaver {
  private:
   bool poll_child();
   bool poll_until(uint64_t patience_ns, FunctionRef<bool()> is_over);
+  void update_overhead();
   void note_loss(std::string_view detail);
 
   EpochLogs& logs_;
   FaultBudget& budget_;
+  OverheadBudget& overhead_;
   std::mutex mutex_;
   snapshot::Snapshotter snapshotter_;
   SnapshotHeadroom headroom_{snapshotter_};

@@ -37,7 +37,7 @@ void PauseFollower::begin_pause() {
   state_.collections().begin_pause(closed, spaces_before_pause_);
   if (barred.tracer() != nullptr) barred.tracer()->named_objects(barred).begin_pause(spaces_before_pause_);
   watches_.tell(closed, [&](Watcher& watcher) { watcher.begin_pause(closed); });
-  tracking_ns_ += now_ns() - now;
+  add_tracking_ns(now_ns() - now);
 }
 
 format::CollectionKind PauseFollower::end_pause(uint64_t now) {
@@ -49,9 +49,16 @@ format::CollectionKind PauseFollower::end_pause(uint64_t now) {
     barred_->tracer()->note_collection(*barred_);
     named = &barred_->tracer()->named_objects(*barred_);
   }
+  TouchYield& yield = faults_.young_yield(closed);
+  const std::vector<Address> sample = yield.lasting_addresses();
+  tracker_.follow_sample(sample);
   const auto kind = tracker_.end_pause(spaces_before_pause_, used_.spaces(closed), logs_.writes.take_recent(), named,
                                        now - state_.start_ns());
-  if (kind != format::CollectionKind::kOther) used_.note_moves(closed);
+  if (kind != format::CollectionKind::kOther) {
+    used_.note_moves(closed);
+    yield.note_survivors(tracker_.sampled_survivors(), kind == format::CollectionKind::kYoung ? sample.size() : 0);
+    yield.start_over();
+  }
   watches_.tell(closed, [&](Watcher& watcher) { watcher.end_pause(closed, kind != format::CollectionKind::kYoung); });
   return kind;
 }
@@ -61,7 +68,7 @@ void PauseFollower::protect_after_pause(uint64_t since) {
   if (state_.has_ended()) return;
   used_.survey(closed);
   used_.protect_untouched(closed);
-  tracking_ns_ += now_ns() - since;
+  add_tracking_ns(now_ns() - since);
   state_.wake_scheduler();
 }
 

@@ -2,8 +2,9 @@
 
 #include "preload/epochs/collection_tracker.h"
 #include "preload/epochs/epoch_logs.h"
+#include "preload/epochs/overhead_budget.h"
 #include "preload/epochs/used_heap.h"
-#include "preload/watch/watches.h"
+#include "preload/faults/fault_handler.h"
 
 namespace heapreel::preload {
 
@@ -12,13 +13,13 @@ namespace heapreel::preload {
 class PauseFollower {
  public:
   PauseFollower(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state, EpochLogs& logs,
-                UsedHeap& used, const snapshot::LeftOut& left_out, WriteLogger& logger, Watches& watches)
+                UsedHeap& used, const snapshot::LeftOut& left_out, WriteLogger& logger, Watches& watches, FaultHandler& faults, OverheadBudget& overhead)
       : vm_(vm),
         state_(state),
         logs_(logs),
         used_(used),
         logger_(logger),
-        watches_(watches),
+        watches_(watches), faults_(faults), overhead_(overhead),
         tracker_(vm, objects, left_out, logs.collections, logs.moves) {}
 
   // These three close the gate.
@@ -38,7 +39,10 @@ class PauseFollower {
   void note_state(const Gate::Closed& closed) { tracker_.note_state(used_.spaces(closed)); }
 
   // The time that following has added to pauses.
-  void add_tracking_ns(uint64_t spent) { tracking_ns_ += spent; }
+  void add_tracking_ns(uint64_t spent) {
+    tracking_ns_ += spent;
+    overhead_.note_time_in_pause(spent);
+  }
   uint64_t take_tracking_ns(const Gate::Closed& /*closed*/) { return std::exchange(tracking_ns_, 0); }
 
  private:
@@ -50,6 +54,8 @@ class PauseFollower {
   UsedHeap& used_;
   WriteLogger& logger_;
   Watches& watches_;
+  FaultHandler& faults_;
+  OverheadBudget& overhead_;
   CollectionTracker tracker_;
   std::vector<format::Space> spaces_before_pause_;
   std::optional<Tracer::Barred> barred_;  // For the length of a pause.

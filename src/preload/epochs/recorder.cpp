@@ -16,7 +16,8 @@ format::Run describe_run(const hotspot::Vm& vm, const protocol::RecorderOptions&
           .interval_ns = static_cast<uint64_t>(options.interval.count()),
           .exact = options.exact,
           .self_check = options.self_check,
-          .at_gc = options.at_gc};
+          .at_gc = options.at_gc,
+.overhead_ppm = options.overhead_ppm};
 }
 
 }  // namespace

@@ -45,10 +45,11 @@ class Recorder {
   FaultHandler faults_{options_, state_, protection_, dirty_, logger_, watches_};
 
   // How to cut.
+  OverheadBudget overhead_{options_.overhead_ppm, options_.exact, faults_.budget(), OverheadBudget::Usage::now()};
   snapshot::LeftOut left_out_{vm_.heap.reserved()};
   UsedHeap used_{vm_.heap, protection_, dirty_, left_out_};
-  PauseFollower pauses_{vm_, objects_, state_, logs_, used_, left_out_, logger_, watches_};
-  EpochSaver saver_{vm_, objects_, left_out_, directory_, options_.max_size, logs_, faults_.budget()};
+  PauseFollower pauses_{vm_, objects_, state_, logs_, used_, left_out_, logger_, watches_, faults_, overhead_};
+  EpochSaver saver_{vm_, objects_, left_out_, directory_, options_.max_size, logs_, faults_.budget(), overhead_};
   EpochClock clock_{static_cast<uint64_t>(options_.interval.count())};
   Cutter cutter_{options_, state_, logs_, used_, watches_, faults_, pauses_, saver_, clock_};
 

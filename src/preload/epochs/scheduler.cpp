@@ -8,6 +8,7 @@ namespace {
 using format::Cause;
 
 constexpr uint64_t kChildPollNs = 5'000'000;
+constexpr uint64_t kBudgetPollNs = 250'000'000;
 constexpr uint64_t kTraceCutRetryNs = 100'000'000;
 // Lets a burst of the collector's writes finish, rather than protect pages under it.
 constexpr uint64_t kReprotectionDelayNs = 5'000'000;
@@ -39,10 +40,11 @@ void Scheduler::cut_on_clock(JNIEnv* env) {
   const std::lock_guard request(queue_.turn);
   const uint64_t asked = now_ns();
   if (!state_.is_recording() || asked < clock_.deadline() || clock_.awaits_collection(asked, heap_.eden_fill())) return;
+  if (const EpochSaver::Lock lock = saver_.lock(); !saver_.overhead(lock).may_afford(asked)) return clock_.look_again(asked);
   queue_.safepoint->run(env, [&] {
     // A collection may have come first, and brought its own cut.
     if (clock_.is_due_after_collection(now_ns()))
-      state_.attempt([&] { cutter_.cut({Cause::kClock, asked}, Wait::kNo); });
+      state_.attempt([&] { cutter_.cut(Cut::on_clock(asked), Wait::kNo); });
   });
 }
 
@@ -71,6 +73,7 @@ void Scheduler::keep_time(JNIEnv* env) {
   if (!state_.is_recording()) return sleep_until(EpochClock::kNever);
   state_.attempt([&] {
     const bool idle = saver_.collect_child(saver_.lock(), Wait::kNo);
+    const bool has_budget = saver_.overhead(saver_.lock()).is_set();
 
     const uint64_t now = now_ns();
     const auto watches_need_arming = [&] { return watches_.need() != Watcher::Need::kNothing; };
@@ -84,7 +87,7 @@ void Scheduler::keep_time(JNIEnv* env) {
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
     if (idle && is_trace_log_filling() && now >= trace_cut_after_) return cut_for_trace_log(env);
     if (idle && used_.prefault_some()) return;
-    sleep_until(std::min(reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs));
+    sleep_until(std::min({reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs, has_budget ? now + kBudgetPollNs : EpochClock::kNever}));
   });
 }
 
@@ -107,7 +110,7 @@ void Scheduler::end_pause() {
 
     if (at_gc_ && cutter_.cut({Cause::kAfterGc, tracked}, Wait::kUntilDone)) return;
     const bool is_due = emptied_eden && !queue_.request_is_waiting && clock_.is_due_after_collection(now);
-    if (is_due && cutter_.cut({Cause::kClock, tracked}, Wait::kNo)) return;
+    if (is_due && cutter_.cut(Cut::on_clock(tracked), Wait::kNo)) return;
     pauses_.protect_after_pause(tracked);
   });
   pauses_.admit_probes();

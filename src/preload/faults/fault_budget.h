@@ -21,6 +21,7 @@ class FaultBudget {
       : interval_ns_(interval_ns != 0 ? interval_ns : 1'000'000'000), epoch_start_ns_(now) {}
 
   uint64_t window_pages(uint64_t now) const {
+    if (total_ns_ >= allowed_ns_) return kWideWindowPages;
     // A thread that gets little CPU, as under a quota, could spend all of it within the budget.
     if (own_stall_ns() > 2 * full_budget(now)) return kWideWindowPages;
     const uint64_t budget = full_budget(now) / (is_hopeless_ ? kHopelessDivisor : 1);
@@ -30,10 +31,17 @@ class FaultBudget {
   void note_fault(uint64_t handler_ns) {
     own_stall_ns() += handler_ns;
     spent_ns_ += std::min(handler_ns, kLongestFaultNs) + kDeliveryNs;
+    total_ns_ += std::min(handler_ns, kLongestFaultNs) + kDeliveryNs + kAftermathNs;
     ++faults_;
   }
   // Protected pages that a window opened, and whose writers go unseen.
   void note_given_up(uint64_t pages) { given_up_ += pages; }
+
+  // For --overhead: what all faults have cost, and how far that may rise.
+  uint64_t total_ns() const { return total_ns_; }
+  void allow_until(uint64_t total_ns) { allowed_ns_ = total_ns; }
+  // Whether most pages that windows open are written, and there are far too many to log.
+  bool is_hopeless() const { return is_hopeless_; }
 
   void end_epoch(uint64_t now) {
     const uint64_t faults = faults_.exchange(0);
@@ -46,7 +54,7 @@ class FaultBudget {
   // Once the last epoch is on disk, which tells how many of the pages that were given up did change. If the whole
   // budget would name the writers of few of them, most of it is better saved.
   void note_saved(const format::IndexEntry& epoch) {
-    const uint64_t unchanged = epoch.dirty_pages - epoch.stored_pages;
+    const uint64_t unchanged = epoch.dirty_pages - epoch.stored_pages - epoch.left_out_pages;
     const bool tells = !epoch.has(format::IndexEntry::kBase);
     if (tells) is_hopeless_ = last_given_up_ > unchanged + kHopelessShare * affordable_faults_;
   }
@@ -57,6 +65,8 @@ class FaultBudget {
   static constexpr uint64_t kRateDivisor = 6;
   // The kernel's part of a fault, which the handler cannot time.
   static constexpr uint64_t kDeliveryNs = 2'000;
+  // The misses that the program then has in the caches and the TLB.
+  static constexpr uint64_t kAftermathNs = 4'000;
   static constexpr uint64_t kHopelessShare = 4;
   static constexpr uint64_t kHopelessDivisor = 8;
 
@@ -75,6 +85,8 @@ class FaultBudget {
   const uint64_t interval_ns_;
   uint64_t epoch_start_ns_;
   std::atomic<uint64_t> spent_ns_ = 0;
+  std::atomic<uint64_t> total_ns_ = 0;
+  std::atomic<uint64_t> allowed_ns_ = UINT64_MAX;
   std::atomic<uint64_t> faults_ = 0;
   std::atomic<uint64_t> given_up_ = 0;
   uint64_t last_given_up_ = 0;

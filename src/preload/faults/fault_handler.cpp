@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/covering.h"
 #include "memory/live_memory.h"
+#include "preload/x86/instruction.h"
 
 namespace heapreel::preload {
 namespace {
@@ -80,9 +81,27 @@ bool FaultHandler::handle_collector_fault(Address address, const ucontext_t& con
   return open(window, address);
 }
 
-uint64_t FaultHandler::program_window_pages(uint64_t now) const {
+uint64_t FaultHandler::program_window_pages(Address address, uint64_t now) const {
   if (exact_) return 1;
-  return protection_.is_short_of_mappings() ? protection_.safe_window_pages() : budget_.window_pages(now);
+  if (protection_.is_short_of_mappings()) return protection_.safe_window_pages();
+  if (const uint64_t pages = budget_.window_pages(now); pages > 1) return pages;
+  // The next collection changes every young page anyway. An old one is hashed for nothing, so a window must be busy.
+  if (dirty_.is_young(address)) return young_yield_.is_barren() ? kNarrowWindowPages : 1;
+  constexpr uint64_t kTouchesInBusyWindow = 3;
+  return old_yield_.is_barren() && dirty_.touched().count(protection_.window(address, kNarrowWindowPages)) >= kTouchesInBusyWindow
+             ? kNarrowWindowPages
+             : 1;
+}
+
+void FaultHandler::note_yield(const format::Write& write, ucontext_t& context) {
+  TouchYield::Touch touch{.address = write.address, .width = kWordSize};
+  if (const auto moved = Instruction(context).moved_value()) {
+    touch.stored = moved->value;
+    touch.width = moved->width;
+  }
+  touch.width = std::min<size_t>(touch.width, write.old_bytes.size());
+  std::memcpy(&touch.old, write.old_bytes.data(), touch.width);
+  (dirty_.is_young(write.address) ? young_yield_ : old_yield_).note(touch);
 }
 
 format::Write FaultHandler::first_touch(Address address, uint64_t now, std::array<char, 64>& old_bytes) const {
@@ -95,18 +114,20 @@ format::Write FaultHandler::first_touch(Address address, uint64_t now, std::arra
 }
 
 bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, uint64_t now) {
-  const AddressRange window = protection_.window(address, program_window_pages(now));
+  const AddressRange window = protection_.window(address, program_window_pages(address, now));
   // Read before the claim: a thread that loses it opens the page at once.
   std::array<char, 64> old_bytes;
   const format::Write write = first_touch(address, now, old_bytes);
   const bool is_first = protection_.is_protected(address) && dirty_.claim_first_touch(address);
   if (window.size() > kPageSize) {
     budget_.note_given_up(dirty_.unchanged().count(window));
+    unlogged_pages_ += std::max<uint64_t>(protection_.protected_pages(window), 1) - 1;
     dirty_.give_up_first_touches(window);
     coarsened_ = true;
   }
   if (!is_first) return open(window, address);
 
+  if (!exact_) note_yield(write, context);
   bool opened = false;
   const bool logged = logger_.log_write(write, context, collections_.in_pause(), [&] {
     walk_ns_ += std::min(now_ns() - now, kLongestFaultNs);
@@ -138,6 +159,7 @@ void FaultHandler::handle_trapped_store(Address address, ucontext_t& context) {
 void FaultHandler::end_epoch(const Gate::Closed& /*closed*/, format::IndexEntry& entry) {
   entry.collections = collections_.counted();
   entry.first_touches += first_touches_.exchange(0);
+  entry.unlogged_pages += unlogged_pages_.exchange(0);
   entry.program_faults += program_faults_.exchange(0);
   entry.collector_faults += collector_faults_.exchange(0);
   entry.trapped_stores += trapped_stores_.exchange(0);
@@ -145,6 +167,8 @@ void FaultHandler::end_epoch(const Gate::Closed& /*closed*/, format::IndexEntry&
   entry.walk_ns += walk_ns_.exchange(0);
   if (coarsened_.exchange(false)) entry.flags |= format::IndexEntry::kCoarsened;
   budget_.end_epoch(now_ns());
+  young_yield_.start_over();
+  old_yield_.start_over();
   logger_.begin_epoch();
 }
 

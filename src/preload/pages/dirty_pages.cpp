@@ -8,6 +8,10 @@ void DirtyPages::set_used(const Gate::Closed& /*closed*/, std::span<const format
                           std::span<const format::Gap> gaps) {
   used_.assign([](size_t) { return uint64_t{0}; });
   format::for_each_used_run(spaces, gaps, [&](AddressRange run) { used_.set(run); });
+  young_.assign([](size_t) { return uint64_t{0}; });
+  for (const format::Space& space : spaces) {
+    if (space.young()) young_.set({space.range.begin.page_floor(), space.range.end.page_ceiling()});
+  }
   touched_.assign([&](size_t index) { return touched_(index) & used_(index); });
 }
 

@@ -14,6 +14,7 @@ class DirtyPages {
   explicit DirtyPages(AddressRange heap) : heap_(heap) {}
 
   const PageBitmap& used() const { return used_; }
+  bool is_young(Address address) const { return young_.test(address); }
   const PageBitmap& unchanged() const { return unchanged_; }
   // Those whose first touch has been logged or given up.
   const PageBitmap& touched() const { return touched_; }
@@ -33,6 +34,7 @@ class DirtyPages {
  private:
   AddressRange heap_;
   PageBitmap used_{heap_};
+  PageBitmap young_{heap_};
   PageBitmap unchanged_{heap_};
   PageBitmap touched_{heap_};
 };

@@ -21,6 +21,7 @@ class PageProtection {
   // Whether a write here could have faulted only because of us.
   bool guards(Address address) const { return committed_.test(address); }
   bool is_protected(Address address) const { return protected_.test(address); }
+  uint64_t protected_pages(AddressRange within) const { return protected_.count(within); }
 
   // The aligned stretch of `pages` pages that holds `address`.
   AddressRange window(Address address, uint64_t pages) const;

@@ -320,8 +320,26 @@ void Watcher::apply(const Gate::Closed& closed, const PendingStore& store, Site 
   if (rebound) release_unneeded_pages(closed);
 }
 
+void Watcher::complain_of_heat(Address page) const {
+  const auto watch = std::ranges::find_if(watches_, [&](const Watch& each) { return each.route.touches(page); });
+  if (watch == watches_.end()) return;
+  const std::string_view field = watch->path.last_field();
+  const bool is_field = watch->route.target && !field.empty();
+  ClassName raw;
+  ClassName dotted;
+  hotspot::NameBuffer names(raw);
+  const std::string_view declarer =
+      is_field ? with_dots(vm_.metadata.symbol(vm_.metadata.class_name(watch->route.target->declarer), names), dotted) : "";
+  // The line is for pasting into a shell.
+  const std::string_view quote = declarer.find('$') != std::string_view::npos ? "'" : "";
+  complain({"--watch ", watch->text, " slows the program, as it must trap every store to a busy page; --trace ", quote,
+            is_field ? declarer : "with the class whose code writes it", is_field ? "." : "", is_field ? field : "", quote,
+            " is cheap, but does not see Unsafe or JNI"});
+}
+
 format::CompareAndSet Watcher::run_store(const Gate::Closed& closed, Address fault, ucontext_t& context) {
   if (!objects_are_in_place(closed)) return {};
+  if (heat_.note_store(in_place_at_)) complain_of_heat(fault.page_floor());
   StoreReplay replay(context, fault, code_.as<uint8_t>().first<StoreReplay::kCodeSize>());
   uint64_t site = 0;
   do {

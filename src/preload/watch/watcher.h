@@ -1,6 +1,7 @@
 #pragma once
 
 #include "preload/marks/mark_conditions.h"
+#include "preload/watch/page_heat.h"
 #include "preload/watch/trapped_pages.h"
 #include "preload/watch/watch.h"
 #include "preload/watch/watch_logger.h"
@@ -59,6 +60,7 @@ class Watcher {
   uint64_t time_ns() const;
 
   bool objects_are_in_place(const Gate::Closed& closed);
+  void complain_of_heat(Address page) const;
   void choose_classes();
   void arm_all(const Gate::Closed& closed);
   void bind(const Gate::Closed& closed, Watch& watch, const PendingStore* store);
@@ -81,6 +83,7 @@ class Watcher {
   const hotspot::LiveFields fields_;
   WatchLogger logger_;
   TrappedPages pages_;
+  PageHeat heat_;
   Mapping code_{kPageSize};
   std::vector<Watch> watches_;
 

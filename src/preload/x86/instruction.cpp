@@ -96,6 +96,19 @@ Instruction::Operand Instruction::memory_operand() const {
   return operand;
 }
 
+std::optional<Instruction::Moved> Instruction::moved_value() const {
+  const bool is_from_register = (encoding_.opcode | 1) == 0x89;
+  if (encoding_.map != 0 || !(is_from_register || (encoding_.opcode | 1) == 0xc7)) return std::nullopt;
+  const uint8_t width = encoding_.opcode % 2 == 0 ? 1 : encoding_.word_size;
+  if (is_from_register) {
+    const bool names_high_byte = width == 1 && encoding_.rex == 0 && encoding_.reg >= 4;
+    return names_high_byte ? std::nullopt : std::optional(Moved{registers_of(context_)[encoding_.reg], width});
+  }
+  const size_t first = memory_operand().end;
+  const auto immediate = static_cast<int32_t>(at(first) | at(first + 1) << 8 | at(first + 2) << 16 | uint32_t{at(first + 3)} << 24);
+  return Moved{static_cast<uint64_t>(int64_t{immediate}), width};
+}
+
 format::CompareAndSet Instruction::run_compare_and_set(Address address) {
   const uint8_t width = encoding_.opcode == 0xc7 ? 0 : compare_width();
   if (width == 0) return format::CompareAndSet::kNotRun;

@@ -44,6 +44,13 @@ class Instruction {
   // In bytes, for a compare-and-set; else 0.
   uint8_t compare_width() const;
 
+  // What a plain move of an integer stores. Nothing for any other instruction.
+  struct Moved {
+    uint64_t value = 0;
+    uint8_t width = 0;
+  };
+  std::optional<Moved> moved_value() const;
+
   // If this is a compare-and-set at `address`, which must be writable by now, runs it and steps over it. Left to run
   // later it could lose a race, and nothing in the log would show that.
   format::CompareAndSet run_compare_and_set(Address address);
