@@ -12,7 +12,7 @@ bool ChunkQueue::compress_one(Compressor& compressor) {
     if (number == submitted_) return false;
   } while (!taken_.compare_exchange_weak(number, number + 1));
   Chunk& chunk = chunks_[number % length_];
-  chunk.compressed = compressor.compress(chunk.content, Compressor::Content::kBulk, chunk.compressed_buffer.data());
+  chunk.compressed = compressor.compress_pages(chunk.content, chunk.compressed_buffer.data());
   is_compressed_[number % length_] = true;
   return true;
 }

@@ -20,8 +20,16 @@ class Compressor {
   Bytes compress(Bytes content, Content kind, char* out) { return compress(content, kind, {out, content.size()}); }
   // Empty if the result would not fit.
   Bytes compress(Bytes content, Content kind, std::span<char> out);
+  // The same for a block of pages. Blocks should come in address order, as it learns from each for the next.
+  Bytes compress_pages(Bytes content, char* out);
 
  private:
+  enum class Method { kMatches, kByteFrequencies };
+
+  Bytes compress_by(Method method, Bytes content, char* out);
+
+  unsigned poor_blocks_ = 0;  // In a row.
+  unsigned blocks_without_matches_ = 0;  // Still to come.
   ZSTD_CCtx_s* context_;
 };
 

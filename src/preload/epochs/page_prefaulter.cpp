@@ -1,14 +1,10 @@
 #include "preload/epochs/page_prefaulter.h"
 
-#include <sys/mman.h>
-
-#include "memory/live_memory.h"
+#include "preload/pages/prefault.h"
 
 namespace heapreel::preload {
 namespace {
 
-// Linux 5.14's MADV_POPULATE_WRITE. It changes no byte, and fails harmlessly on older kernels and protected pages.
-constexpr int kPopulateWrite = 23;
 // The fault handler's mprotect waits for each call.
 constexpr uint64_t kCallSize = 128 << 10;
 constexpr uint64_t kBatchSize = 8 << 20;
@@ -31,7 +27,7 @@ bool PagePrefaulter::prefault_some() {
   freed_.for_each_run([&](AddressRange run) {
     for (Address begin = run.begin; begin < run.end && left > 0; begin += kCallSize) {
       const AddressRange part{begin, std::min(begin + kCallSize, run.end)};
-      madvise(memory::as_pointer(part.begin), part.size(), kPopulateWrite);
+      prefault(part);
       freed_.clear(part);
       left -= kCallSize;
     }

@@ -40,8 +40,8 @@ class FaultBudget {
   // For --overhead: what all faults have cost, and how far that may rise.
   uint64_t total_ns() const { return total_ns_; }
   void allow_until(uint64_t total_ns) { allowed_ns_ = total_ns; }
-  // Whether most pages that windows open are written, and there are far too many to log.
-  bool is_hopeless() const { return is_hopeless_; }
+  // Whether nearly all pages that were open in the last epoch were also written.
+  bool writes_densely() const { return writes_densely_; }
 
   void end_epoch(uint64_t now) {
     const uint64_t faults = faults_.exchange(0);
@@ -56,6 +56,7 @@ class FaultBudget {
   void note_saved(const format::IndexEntry& epoch) {
     const uint64_t unchanged = epoch.dirty_pages - epoch.stored_pages - epoch.left_out_pages;
     const bool tells = !epoch.has(format::IndexEntry::kBase);
+    if (tells) writes_densely_ = unchanged < epoch.dirty_pages / kDenseDivisor;
     if (tells) is_hopeless_ = last_given_up_ > unchanged + kHopelessShare * affordable_faults_;
   }
 
@@ -67,6 +68,7 @@ class FaultBudget {
   static constexpr uint64_t kDeliveryNs = 2'000;
   // The misses that the program then has in the caches and the TLB.
   static constexpr uint64_t kAftermathNs = 4'000;
+  static constexpr uint64_t kDenseDivisor = 8;
   static constexpr uint64_t kHopelessShare = 4;
   static constexpr uint64_t kHopelessDivisor = 8;
 
@@ -92,6 +94,7 @@ class FaultBudget {
   uint64_t last_given_up_ = 0;
   uint64_t affordable_faults_ = 0;
   std::atomic<bool> is_hopeless_ = false;
+  std::atomic<bool> writes_densely_ = true;
 };
 
 }  // namespace heapreel::preload

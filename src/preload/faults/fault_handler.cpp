@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/covering.h"
 #include "memory/live_memory.h"
+#include "preload/pages/prefault.h"
 #include "preload/x86/instruction.h"
 
 namespace heapreel::preload {
@@ -125,13 +126,20 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
     dirty_.give_up_first_touches(window);
     coarsened_ = true;
   }
-  if (!is_first) return open(window, address);
+  const bool was_all_changed = window.size() >= kWideWindowPages * kPageSize && budget_.writes_densely() &&
+                               !dirty_.is_young(address) && dirty_.last_changed().count(window) * kPageSize == window.size();
+  const auto open_window = [&] {
+    const bool opened = open(window, address);
+    if (was_all_changed) prefault(window);
+    return opened;
+  };
+  if (!is_first) return open_window();
 
   if (!exact_) note_yield(write, context);
   bool opened = false;
   const bool logged = logger_.log_write(write, context, collections_.in_pause(), [&] {
     walk_ns_ += std::min(now_ns() - now, kLongestFaultNs);
-    return opened = open(window, address);
+    return opened = open_window();
   });
   if (logged) ++first_touches_;
   if (!logged) coarsened_ = true;

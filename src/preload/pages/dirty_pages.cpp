@@ -16,6 +16,7 @@ void DirtyPages::set_used(const Gate::Closed& /*closed*/, std::span<const format
 }
 
 void DirtyPages::begin_epoch(const Gate::Closed& /*closed*/) {
+  last_changed_.assign([&](size_t index) { return used_(index) & ~unchanged_(index); });
   unchanged_.assign(used_);
   touched_.assign([](size_t) { return uint64_t{0}; });
 }

@@ -16,6 +16,8 @@ class DirtyPages {
   const PageBitmap& used() const { return used_; }
   bool is_young(Address address) const { return young_.test(address); }
   const PageBitmap& unchanged() const { return unchanged_; }
+  // Those that counted as changed in the last epoch.
+  const PageBitmap& last_changed() const { return last_changed_; }
   // Those whose first touch has been logged or given up.
   const PageBitmap& touched() const { return touched_; }
 
@@ -36,6 +38,7 @@ class DirtyPages {
   PageBitmap used_{heap_};
   PageBitmap young_{heap_};
   PageBitmap unchanged_{heap_};
+  PageBitmap last_changed_{heap_};
   PageBitmap touched_{heap_};
 };
 
