@@ -23,7 +23,6 @@ class Usage:
 
     wall_s: float
     cpu_s: float
-    minor_faults: int
 
 
 class Process:
@@ -71,7 +70,7 @@ class Process:
         self._child.returncode = os.waitstatus_to_exitcode(status)
         if self._child.returncode != 0:
             raise self.failure(f"ended with status {self._child.returncode}")
-        return Usage(wall_s, usage.ru_utime + usage.ru_stime, usage.ru_minflt)
+        return Usage(wall_s, usage.ru_utime + usage.ru_stime)
 
     def reported(self, key: str) -> str:
         """Waits for a line of output that is `key`, or `key VALUE`, and returns the value."""

@@ -24,7 +24,7 @@ def _prepare(options: Options) -> tuple[list[Series], dict[str, str]]:
     if options.verify or any(variant.record_options is not None for variant in options.variants):
         heapreel.require()
         options.baseline.require()
-    runner = Runner(heapreel, options.baseline, options.timeout_s)
+    runner = Runner(heapreel, options.baseline, options.timeout_s, options.profile, options.writers)
     all_series, skipped = [], {}
     for workload in options.workloads:
         try:

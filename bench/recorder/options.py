@@ -22,7 +22,7 @@ Exit status: 0 fine, 1 a run or a check failed, 2 bad usage or set-up."""
 
 EXAMPLES = """\
 examples:
-  bench/run --workloads real --variants record
+  bench/run --workloads real --variants record --profile
   bench/run --workloads h2 --variants record,heap-dump --memory --json h2.json
   bench/run --workloads h2,lucene,javac --verify
   bench/run --variants record,jfr -- java -jar app.jar"""
@@ -39,6 +39,8 @@ class Options:
     timeout_s: float
     json: Path | None
     baseline: Heapreel
+    profile: bool
+    writers: bool
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -60,6 +62,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--runs", metavar="N", type=int, default=5, help="rounds (default: 5); 0 with --memory measures only memory")
     add("--collector", choices=["G1", "Parallel", "Serial"], default="G1", help="default: G1; COMMAND keeps its own")
     add("--memory", action="store_true", help="add a run of each fixed-work workload that samples peak PSS")
+    add("--profile", action="store_true", help="sample each run with perf, and give the extra CPU by part; needs root")
+    add("--writers", action="store_true", help="count the changes that have a named writer, in six epochs of each run")
     add("--verify", action="store_true", help="time nothing: record once with --self-check and verify every used page")
     add("--json", metavar="FILE", type=Path, help="also write the figures, and every run's raw data")
     add("--heapreel", metavar="PATH", type=Path, default=BUILD / "bin/heapreel", help="default: build/bin/heapreel")
@@ -105,5 +109,15 @@ def parse_options() -> Options:
     tools = Toolchain(given.jdk, given.collector, Heapreel(given.heapreel.absolute()))
     baseline = Heapreel((given.baseline or given.heapreel).absolute())
     return Options(
-        workloads, variants, tools, given.runs, given.memory, given.verify, given.timeout, given.json, baseline
+        workloads,
+        variants,
+        tools,
+        given.runs,
+        given.memory,
+        given.verify,
+        given.timeout,
+        given.json,
+        baseline,
+        given.profile,
+        given.writers,
     )

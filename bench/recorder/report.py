@@ -45,6 +45,20 @@ def _breakdown(row: Figures) -> Cells:
     return [f"{value:,.0f}" for value in vars(row.breakdown).values()] if row.breakdown else None
 
 
+def _extra_cpu(row: Figures) -> Cells:
+    if not (extra := row.extra_cpu):
+        return None
+    parts = [f"{share.median:.1%}" for share in (extra.child, extra.library, extra.kernel)]
+    jvm = [f"{share.median:+.0%}" for share in (extra.compilers, extra.rest_of_jvm)]
+    return [*parts, f"{extra.total:.1%}", f"{extra.total_before_exit:.1%}", *jvm]
+
+
+def _writers(row: Figures) -> Cells:
+    if not row.changes or row.named_changes is None:
+        return None
+    return [f"{row.changes:,}", f"{row.named_changes:,}", f"{row.named_changes / row.changes:.2%}"]
+
+
 def _steady(row: Figures) -> Cells:
     if not (cost := row.steady):
         return None
@@ -73,7 +87,7 @@ def print_summary(summary: Summary) -> None:
     )
     table("Latency at a fixed rate", ["p99 ms"], _latency)
     table(
-        "Epochs after the initial state, and heap dumps. Counts are for one run.",
+        "Epochs after the initial state, and heap dumps. Counts are for one run. A pause is pause_ms plus tracking_ms.",
         ["count", "pause median ms", "p99", "max", "bytes each", "program faults", "collector faults", "coarsened"],
         _snapshots,
     )
@@ -83,11 +97,17 @@ def print_summary(summary: Summary) -> None:
         lambda row: _against_dump(row, summary.figures),
     )
     table(
-        "Where the extra CPU goes, in mean ms a run. Copy-on-write is the extra minor faults at the cost of one here.\n"
-        "The remainder is what is left of the total: the kernel's share of each trap, cache misses, and noise.",
-        ["total", "faults", "stack walks", "pause", "GC tracking", "child", "copy-on-write", "remainder", "extra faults"],
+        "Extra CPU, as a share of the JVM's own in the same run.\n"
+        "The last two columns are the JVM's own against the plain run, and are as noisy as a wall ratio.",
+        ["child", "library", "kernel", "sum", "sum before the exit", "compilers", "rest of the JVM"],
+        _extra_cpu,
+    )
+    table(
+        "The recorder's own account, in mean ms a run",
+        ["faults", "stack walks", "pause", "GC tracking", "child"],
         _breakdown,
     )
+    table("Changes in the sampled epochs of all runs", ["changes", "with a named writer", "share"], _writers)
     table("CPU in the steady phase", ["share of a core", "beyond plain", "ms an epoch beyond plain"], _steady)
     print_table(
         "8 GiB live against 0.8 GiB",

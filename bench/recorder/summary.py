@@ -6,7 +6,7 @@ from statistics import geometric_mean, mean, median
 
 from common.heapreel import Epoch
 from common.stats import Spread, percentile
-from recorder.fault_cost import write_after_fork_ms
+from recorder.cpu_parts import Samples
 from recorder.schedule import Series
 from recorder.trial import Trial
 from recorder.variants import PLAIN, VARIANTS, Variant
@@ -37,17 +37,27 @@ class Faults:
 
 @dataclass(frozen=True)
 class Breakdown:
-    """Means a run, so that the parts add up."""
+    """The recorder's own account, in means a run."""
 
-    extra_cpu_ms: float
     faults_ms: float  # In the handler, less the walks.
     stack_walks_ms: float
     pause_ms: float
     collection_tracking_ms: float
     child_ms: float
-    copy_on_write_ms: float  # Estimated from the extra minor faults.
-    remainder_ms: float  # Not measured: the kernel's share of faults, cache misses, and noise.
-    extra_minor_faults: float
+
+
+@dataclass(frozen=True)
+class ExtraCpu:
+    """Shares of what the JVM used itself in the same run, kernel included."""
+
+    child: Spread
+    library: Spread
+    kernel: Spread
+    total: Spread
+    total_before_exit: Spread
+    # Against the plain run, and so as noisy as a wall ratio. Compilers that never catch up work as long as the run lasts.
+    compilers: Spread
+    rest_of_jvm: Spread
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,9 @@ class Figures:
     snapshots: Snapshots | None = None
     faults: Faults | None = None
     breakdown: Breakdown | None = None
+    extra_cpu: ExtraCpu | None = None
+    changes: int | None = None
+    named_changes: int | None = None
     steady: SteadyCost | None = None
     peak_pss_bytes: int | None = None
     extra_pss_bytes: int | None = None
@@ -110,21 +123,36 @@ def _breakdown(pairs: Sequence[Pair]) -> Breakdown:
     def per_run(figure: Callable[[Epoch], float]) -> float:
         return sum(figure(epoch) for trial, _ in pairs for epoch in trial.epochs) / len(pairs)
 
-    extra_cpu_ms = 1000 * mean(trial.cpu_s - plain.cpu_s for trial, plain in pairs)
-    extra_minor_faults = mean(trial.minor_faults - plain.minor_faults for trial, plain in pairs)
-    copy_on_write_ms = max(extra_minor_faults, 0) * write_after_fork_ms()
     return Breakdown(
-        extra_cpu_ms=extra_cpu_ms,
         faults_ms=per_run(lambda epoch: epoch.fault_ms - epoch.walk_ms),
         stack_walks_ms=per_run(lambda epoch: epoch.walk_ms),
         pause_ms=per_run(lambda epoch: epoch.pause_ms),
         collection_tracking_ms=per_run(lambda epoch: epoch.tracking_ms),
         child_ms=per_run(lambda epoch: epoch.child_cpu_ms),
-        copy_on_write_ms=copy_on_write_ms,
-        remainder_ms=extra_cpu_ms
-        - copy_on_write_ms
-        - per_run(lambda epoch: epoch.fault_ms + epoch.pause_ms + epoch.tracking_ms + epoch.child_cpu_ms),
-        extra_minor_faults=extra_minor_faults,
+    )
+
+
+def _shares(run: Samples, plain: Samples) -> tuple[float, float, float]:
+    """Of the child, the library and the kernel. The plain run only tells how much of the kernel's is the JVM's own."""
+    own_kernel_s = run.jvm_s * plain.kernel_s / plain.jvm_s
+    own_s = run.jvm_s + own_kernel_s
+    return run.child_s / own_s, run.library_s / own_s, (run.kernel_s - own_kernel_s) / own_s
+
+
+def _extra_cpu(pairs: Sequence[Pair]) -> ExtraCpu | None:
+    parts = [(run.cpu_parts, plain.cpu_parts.whole) for run, plain in pairs if run.cpu_parts and plain.cpu_parts]
+    if not parts:
+        return None
+    shares = [_shares(run.whole, plain) for run, plain in parts]
+    child, library, kernel = (Spread.of(column) for column in zip(*shares))
+    return ExtraCpu(
+        child,
+        library,
+        kernel,
+        Spread.of(sum(each) for each in shares),
+        Spread.of(sum(_shares(run.before_exit, plain)) for run, plain in parts),
+        Spread.of((run.whole.compilers_s - plain.compilers_s) / plain.jvm_s for run, plain in parts),
+        Spread.of((run.whole.rest_of_jvm_s - plain.rest_of_jvm_s) / plain.jvm_s for run, plain in parts),
     )
 
 
@@ -143,12 +171,16 @@ def _add_timings(figures: Figures, kind: Kind, pairs: Sequence[Pair]) -> None:
     if kind.fixed_work and figures.variant != PLAIN.name:
         figures.wall_ratio = Spread.of(trial.wall_s / plain.wall_s for trial, plain in pairs)
         figures.cpu_ratio = Spread.of(trial.cpu_s / plain.cpu_s for trial, plain in pairs)
+        figures.extra_cpu = _extra_cpu(pairs)
+    if writers := [trial.writers for trial in trials if trial.writers]:
+        figures.changes = sum(each.changes for each in writers)
+        figures.named_changes = sum(each.named for each in writers)
     if latencies := [trial.latency_p99_ms for trial in trials if trial.latency_p99_ms is not None]:
         figures.latency_p99_ms = Spread.of(latencies)
     if sizes := [size for trial in trials for size in trial.dump_bytes]:
         figures.snapshots = Snapshots.of(len(trials), [ms for trial in trials for ms in trial.dump_pauses_ms], sizes)
     if epochs := [epoch for trial in trials for epoch in _counted_epochs(trial, kind)]:
-        pauses_ms = [epoch.pause_ms for epoch in epochs]
+        pauses_ms = [epoch.pause_ms + epoch.tracking_ms for epoch in epochs]
         figures.snapshots = Snapshots.of(len(trials), pauses_ms, [epoch.stored_bytes for epoch in epochs])
         figures.faults = Faults(
             sum(epoch.program_faults for epoch in epochs) / len(trials),

@@ -10,6 +10,8 @@ from common.errors import BenchError
 from common.heapreel import Epoch, Heapreel
 from common.paths import CACHE
 from common.process import Process
+from recorder.cpu_parts import CpuParts, Profiler
+from recorder.named_writers import NamedWriters, count_named_writers
 from recorder.observers import HeapDumps, PeakMemory
 from recorder.variants import SELF_CHECK, Variant
 from recorder.workloads import Program
@@ -19,7 +21,6 @@ from recorder.workloads import Program
 class Trial:
     wall_s: float
     cpu_s: float
-    minor_faults: int
     checksum: str
     latency_p99_ms: float | None
     epochs: list[Epoch] = field(default_factory=list)
@@ -27,6 +28,8 @@ class Trial:
     dump_bytes: list[int] = field(default_factory=list)
     peak_pss_bytes: int = 0
     pages_checked: int = 0
+    cpu_parts: CpuParts | None = None
+    writers: NamedWriters | None = None
 
 
 @dataclass(frozen=True)
@@ -34,18 +37,23 @@ class Runner:
     heapreel: Heapreel
     baseline: Heapreel
     timeout_s: float
+    profiles: bool = False
+    counts_writers: bool = False
 
     def run(self, program: Program, variant: Variant, sample_memory: bool = False) -> Trial:
         # Not in /tmp, which may be memory: recordings and dumps should meet a real disk.
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="run-", dir=CACHE) as name:
             scratch = Path(name)
-            with self._start(program, variant, scratch) as process:
+            profiler = Profiler(scratch) if self.profiles else None
+            with profiler or contextlib.nullcontext(), self._start(program, variant, scratch) as process:
                 trial = self._measure(process, program, variant, scratch, sample_memory)
-                if variant.cuts_epochs:
-                    self._read_recordings(process, scratch, variant, trial)
-                elif variant.record_options is not None and not any(scratch.glob("*.reel")):
-                    raise process.failure("left no recording")
+            if profiler:
+                trial.cpu_parts = profiler.parts_of(process.pid)
+            if variant.cuts_epochs:
+                self._read_recordings(process, scratch, variant, trial)
+            elif variant.record_options is not None and not any(scratch.glob("*.reel")):
+                raise process.failure("left no recording")
             return trial
 
     def _start(self, program: Program, variant: Variant, scratch: Path) -> Process:
@@ -77,7 +85,6 @@ class Runner:
         return Trial(
             wall_s=usage.wall_s if phase.wall_s is None else phase.wall_s,
             cpu_s=usage.cpu_s if phase.cpu_s is None else phase.cpu_s,
-            minor_faults=usage.minor_faults,
             checksum=(process.reported("checksum") if program.prints_checksum else "") + phase.checksum,
             latency_p99_ms=phase.latency_p99_ms,
             dump_pauses_ms=dumps.pauses_ms() if variant.dumps_heap else [],
@@ -95,6 +102,8 @@ class Runner:
             if not epochs or epochs[-1].cause != "exit":
                 raise process.failure("left a recording that stops before the program's exit")
             trial.epochs += epochs
+            if self.counts_writers:
+                trial.writers = count_named_writers(self.heapreel, recording, len(epochs))
             if variant is SELF_CHECK:
                 trial.pages_checked += self._verify(recording, epochs)
 

@@ -31,6 +31,7 @@ VARIANTS = [
     PLAIN,
     RECORD,
     Variant("baseline", "the same with the build that --baseline names, which it needs", (), uses_baseline=True),
+    Variant("overhead-5", "heapreel record --overhead 5%", ("--overhead", "5%")),
     Variant("record-100ms", "heapreel record --interval 100ms", ("--interval", "100ms")),
     Variant("paused", "heapreel record --paused, never started", ("--paused",)),
     HEAP_DUMP,

@@ -89,6 +89,15 @@ def javac(tools: Toolchain) -> Program:
     return Program(lambda folder: [*java, str(module), str(folder)])
 
 
+def xalan(tools: Toolchain) -> Program:
+    jars = [debian_jar("libxalan2-java", name) for name in ("xalan2.jar", "serializer.jar")]
+    return fixed(tools.java("XalanReports", jars))
+
+
+def rhino(tools: Toolchain) -> Program:
+    return fixed(tools.java("RhinoWords", [debian_jar("librhino-java", "js.jar")]))
+
+
 def tomcat(tools: Toolchain, closed_loop: int, fixed_rate: int = 0, per_second: int = 0) -> Program:
     jdk = tools.jdk()
     if jdk.major == 8:
@@ -139,6 +148,8 @@ WORKLOADS = [
         "the same shop, warmed up, at 2,000 requests a second for 10 s",
         lambda tools: tomcat(tools, closed_loop=150_000, fixed_rate=20_000, per_second=2000),
     ),
+    Workload("xalan", Kind.OTHER, "Xalan turns lists of orders into reports", xalan),
+    Workload("rhino", Kind.OTHER, "Rhino runs a script that indexes words", rhino),
     Workload(
         "virtual-threads",
         Kind.OTHER,
@@ -154,6 +165,7 @@ WORKLOADS = [
 
 GROUPS = {
     "tomcat": ["tomcat-throughput", "tomcat-latency"],
+    "held-out": ["xalan", "rhino"],  # Tune nothing on these.
     "scaling": [SCALING_SMALL.name, SCALING_LARGE.name],
     "real": [workload.name for workload in WORKLOADS if workload.kind is Kind.REAL],
 }
