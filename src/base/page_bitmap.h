@@ -71,6 +71,8 @@ class PageBitmap {
   }
   uint64_t count() const { return count(heap_); }
 
+  std::span<const uint64_t> words() const { return words_; }
+
  private:
   size_t word_index(Address address) const { return (address - heap_.begin) / kPageSize / 64; }
   uint64_t bit(Address address) const { return uint64_t{1} << (address - heap_.begin) / kPageSize % 64; }

@@ -7,6 +7,12 @@
 
 namespace heapreel {
 
+inline uint64_t total_size(std::span<const AddressRange> ranges) {
+  uint64_t size = 0;
+  for (const AddressRange range : ranges) size += range.size();
+  return size;
+}
+
 // Both lists are in order, and neither overlaps itself.
 inline std::vector<AddressRange> without(std::span<const AddressRange> ranges, std::span<const AddressRange> holes) {
   std::vector<AddressRange> rest;

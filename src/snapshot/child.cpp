@@ -1,6 +1,7 @@
 #include "snapshot/child.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -21,6 +22,7 @@
 #include "snapshot/epoch_plan.h"
 #include "snapshot/garbage_search.h"
 #include "snapshot/loaded_libraries.h"
+#include "snapshot/native_release.h"
 
 // glibc's own sigaction, past our interposer and libjsig, both of which take locks.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
@@ -31,6 +33,7 @@ namespace {
 using format::Stream;
 
 constexpr uint64_t kReleaseSize = 2 << 20;
+constexpr uint64_t kChildSliceNs = 10'000'000;
 constexpr size_t kHashesPerRecord = 8192;
 constexpr uint64_t kFewestPagesToShare = 2048;
 constexpr size_t kCopiesSize = (24 << 20) + kMaxSharedPages * kPageSize;
@@ -78,6 +81,24 @@ void volunteer_for_oom_killer() {
   const int file = open("/proc/self/oom_score_adj", O_WRONLY);
   format::write_fully(file, "1000");
   close(file);
+}
+
+// From Linux 6.12, a thread that wakes takes the core from one with a longer time slice. The share of CPU stays the same.
+void give_way_to_waking_threads() {
+  struct Attributes {
+    uint32_t size = sizeof(Attributes);
+    uint32_t policy = 0;
+    uint64_t flags = 0;
+    int32_t nice = 0;
+    uint32_t priority = 0;
+    uint64_t slice_ns = 0;
+    uint64_t deadline_ns = 0;
+    uint64_t period_ns = 0;
+  } attributes;
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER) return;
+  attributes.policy = SCHED_BATCH;
+  attributes.slice_ns = kChildSliceNs;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 Descriptor find_directory(const format::HeldDirectory& held) {
@@ -214,6 +235,7 @@ void run_child(const ChildSetup& setup) {
   close_descriptors_except(setup.directory.number());
   prctl(PR_SET_NAME, "heapreel-save");
   volunteer_for_oom_killer();
+  give_way_to_waking_threads();
 
   format::IndexEntry entry = setup.job.entry;
   const bool is_base = entry.has(format::IndexEntry::kBase);
@@ -235,16 +257,21 @@ void run_child(const ChildSetup& setup) {
 
   writer.select(Stream::kClasses);
   setup.shared.classes.write(setup.vm.classes, entry.has(format::IndexEntry::kAllClasses), writer);
-  leave_out_garbage(setup, [&] { deadline.extend(); });
+  save_layout(setup.job, writer);
+  save_logs(setup.job, deadline, writer);
+  save_roots(setup, writer);
+  if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
+  leave_out_garbage(
+      setup, [&] { deadline.extend(); },
+      [&](AddressRange needed) {
+        if (setup.releases_memory) release_native_memory(setup, needed);
+      });
+
   // Otherwise the other cores are the program's.
   if (setup.job.program_waits && setup.candidates.count() >= kFewestPagesToShare)
     start_compression_threads(writer.chunks(), setup.workspace);
   save_pages(setup, deadline, writer);
   if (!is_base && EpochPlan::has_directory(entry.epoch)) save_directory(setup, writer);
-  save_layout(setup.job, writer);
-  save_logs(setup.job, deadline, writer);
-  save_roots(setup, writer);
-  if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
 
   entry.used_pages = setup.job.used->count();
   entry.dirty_pages = setup.candidates.count();

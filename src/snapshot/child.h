@@ -24,6 +24,7 @@ inline constexpr uint64_t kChildDeadlineNs = 30'000'000'000;
 struct Messages {
   std::atomic<uint64_t> pause_end_ns;  // 0 until the parent's pause has ended.
   std::atomic<uint64_t> progress_ns;
+  std::atomic<bool> has_released_memory;
   std::atomic<bool> committed;
   format::IndexEntry entry;  // Once committed.
 };
@@ -53,6 +54,7 @@ struct ChildSetup {
   const format::HeldDirectory& directory;
   std::span<char> workspace;
   uint64_t max_size;  // 0 for no limit.
+  bool releases_memory;  // See native_release.h.
 };
 
 size_t child_workspace_size();

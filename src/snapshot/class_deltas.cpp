@@ -38,8 +38,4 @@ void ClassDeltas::write(const hotspot::ClassReader& classes, bool afresh, format
   table.count = now.size();
 }
 
-bool ClassDeltas::lists(Address klass) const {
-  return std::ranges::binary_search(std::span(current().classes.data(), current().count), klass, {}, &Known::klass);
-}
-
 }  // namespace heapreel::snapshot

@@ -12,8 +12,9 @@ class ClassDeltas {
 
   // In the child: writes the records of Stream::kClasses. `afresh` restates every class, as must follow a lost child.
   void write(const hotspot::ClassReader& classes, bool afresh, format::RecordSink& sink) const;
-  // After that: whether a class is loaded there, and whether there was room for every class.
-  bool lists(Address klass) const;
+  // After that: the classes that are loaded, in order, and whether there was room for all.
+  size_t count() const { return current().count; }
+  Address klass_at(size_t index) const { return current().classes[index].klass; }
   bool lists_all() const { return current().count < current().classes.size(); }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "snapshot/garbage_search.h"
 
+#include "base/ranges.h"
 #include "snapshot/changed_pages.h"
 #include "snapshot/garbage/child_memory.h"
 #include "snapshot/garbage/native_memory.h"
@@ -16,7 +17,7 @@ using Holds = NewbornTracer::Holds;
 
 // Saving a page costs about as much as searching this many.
 constexpr uint64_t kSearchedPerSaved = 12;
-constexpr uint64_t kPagesPerProgress = 4096;
+constexpr uint64_t kStepsPerProgress = 1024;
 
 std::span<const char> bytes_in(AddressRange range) {
   return {static_cast<const char*>(memory::as_pointer(range.begin)), range.size()};
@@ -41,15 +42,13 @@ bool put_copies_in_place(const ChildSetup& setup) {
   return are_in_place;
 }
 
-void search_older_objects(const ChildSetup& setup, NewbornTracer& tracer, FunctionRef<void()> note_page) {
-  // The stacks of virtual threads hold whole addresses until a collection meets them.
-  const Holds holds = setup.vm.layout.chunk_size_offset != 0 ? Holds::kAnything : Holds::kFields;
-  auto newborn = setup.job.newborn.begin();
+void search_older_objects(const ChildSetup& setup, std::span<const AddressRange> all_newborn, Holds holds, NewbornTracer& tracer, FunctionRef<void()> note_page) {
+  auto newborn = all_newborn.begin();
   for_each_candidate(setup, [&](Address page, const char* content) {
     const Address end = page + kPageSize;
     for (Address next = page; next < end;) {
-      while (newborn != setup.job.newborn.end() && newborn->end <= next) ++newborn;
-      const AddressRange skipped = newborn != setup.job.newborn.end() ? *newborn : AddressRange{end, end};
+      while (newborn != all_newborn.end() && newborn->end <= next) ++newborn;
+      const AddressRange skipped = newborn != all_newborn.end() ? *newborn : AddressRange{end, end};
       if (next < skipped.begin) tracer.add_roots({content + (next - page), std::min(skipped.begin, end) - next}, holds);
       next = skipped.end;
     }
@@ -85,37 +84,58 @@ void search_java_frames(const hotspot::ThreadList& threads, NewbornTracer& trace
   });
 }
 
-void search(const ChildSetup& setup, FunctionRef<void()> show_progress) {
-  const std::span<const AddressRange> newborn = setup.job.newborn;
-  uint64_t newborn_bytes = 0;
-  for (const AddressRange range : newborn) newborn_bytes += range.size();
-  const size_t affordable_pages = newborn_bytes / kPageSize * kSearchedPerSaved;
-  auto* const room = static_cast<NativeRange*>(map_in_child(affordable_pages * sizeof(NativeRange)));
-  if (room == nullptr || !setup.shared.classes.lists_all()) return;
-  const auto native = find_written_memory(setup.vm.heap.reserved(), {room, affordable_pages});
-  void* const storage = native ? map_in_child(NewbornTracer::storage_size(newborn)) : nullptr;
-  if (storage == nullptr || !put_copies_in_place(setup)) return;
+struct ClassShape {
+  Address klass;
+  hotspot::Shape shape;
+};
 
+template <class Item>
+std::span<Item> take(char*& memory, size_t count) {
+  return {reinterpret_cast<Item*>(std::exchange(memory, memory + count * sizeof(Item))), count};
+}
+
+// False if it never got as far as `release`.
+bool search(const ChildSetup& setup, FunctionRef<void()> show_progress, FunctionRef<void(AddressRange)> release) {
+  const ClassDeltas& classes = setup.shared.classes;
+  const size_t affordable_pages = total_size(setup.job.newborn) / kPageSize * kSearchedPerSaved;
+  auto* const room = static_cast<NativeRange*>(map_in_child(affordable_pages * sizeof(NativeRange)));
+  if (room == nullptr || !classes.lists_all()) return false;
+  const auto native = find_written_memory(setup.vm.heap.reserved(), {room, affordable_pages});
+  const size_t size = setup.job.newborn.size_bytes() + classes.count() * sizeof(ClassShape) + NewbornTracer::storage_size(setup.job.newborn);
+  auto* storage = static_cast<char*>(native ? map_in_child(size) : nullptr);
+  if (storage == nullptr || !put_copies_in_place(setup)) return false;
+
+  const AddressRange own = {Address::of(storage), (Address::of(storage) + size).page_ceiling()};
+  const std::span newborn = take<AddressRange>(storage, setup.job.newborn.size());
+  std::ranges::copy(setup.job.newborn, newborn.begin());
+  const std::span shapes = take<ClassShape>(storage, classes.count());
+  for (size_t index = 0; index < shapes.size(); ++index)
+    shapes[index] = {classes.klass_at(index), setup.objects.shape_of(classes.klass_at(index))};
   const auto shape_of = [&](Address klass) {
-    return setup.shared.classes.lists(klass) ? setup.objects.shape_of(klass) : hotspot::Shape{};
+    const auto found = std::ranges::lower_bound(shapes, klass, {}, &ClassShape::klass);
+    return found != shapes.end() && found->klass == klass ? found->shape : hotspot::Shape{};
   };
-  uint64_t pages = 0;
-  const auto note_page = [&] {
-    if (++pages % kPagesPerProgress == 0) show_progress();
+  uint64_t steps = 0;
+  const auto note_step = [&] {
+    if (++steps % kStepsPerProgress == 0) show_progress();
   };
+  // The stacks of virtual threads hold whole addresses until a collection meets them.
+  const Holds in_heap = setup.vm.layout.chunk_size_offset != 0 ? Holds::kAnything : Holds::kFields;
+
   NewbornTracer tracer(setup.vm.model, shape_of, newborn, storage);
-  show_progress();
-  search_native_memory(*native, tracer, note_page);
+  search_native_memory(*native, tracer, note_step);
   search_java_frames(setup.vm.threads, tracer);
-  search_older_objects(setup, tracer, note_page);
-  for (const AddressRange range : newborn) setup.left_out.add(range, tracer.unreached());
+  release(own);
+  search_older_objects(setup, newborn, in_heap, tracer, note_step);
+  const WordBitmap& garbage = tracer.find_unreached(note_step);
+  for (const AddressRange range : newborn) setup.left_out.add(range, garbage);
+  return true;
 }
 
 }  // namespace
 
-void leave_out_garbage(const ChildSetup& setup, FunctionRef<void()> show_progress) {
-  if (setup.job.newborn.empty()) return;
-  search(setup, show_progress);
+void leave_out_garbage(const ChildSetup& setup, FunctionRef<void()> show_progress, FunctionRef<void(AddressRange)> release) {
+  if (setup.job.newborn.empty() || !search(setup, show_progress, release)) release({});
   setup.left_out.settle();
 }
 

@@ -15,6 +15,7 @@ namespace heapreel::snapshot {
 namespace {
 
 constexpr uint32_t kMaxOversizedCuts = 10;
+constexpr uint64_t kFewestPagesToOutlastRelease = 512;
 
 // A shortage on the machine, or a server that does not answer.
 bool may_pass(int error) {
@@ -89,15 +90,19 @@ bool Snapshotter::fork_child(Job job) {
   plan_.plan(job.entry);
   shared_.messages().pause_end_ns = 0;
   shared_.messages().committed = false;
+  shared_.messages().has_released_memory = false;
   if (!job.newborn.empty()) left_out_.expect_additions();
 
+  // The next cut makes up for a lost one, but not for a mark.
+  const bool releases_memory = release_is_safe_ && job.entry.cause == format::Cause::kClock &&
+ !job.program_waits && candidates_.count() >= kFewestPagesToOutlastRelease;
   copy_scattered_pages(*job.shared);
   // What is withheld would be missing from the program's own child too.
   const ForkExclusion exclusion;
   if (exclusion.holds()) withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
-    run_child({vm_, objects_, job, candidates_, forked_, shared_, left_out_, *directory_, workspace_.as<char>(), plan_.max_size()});
+    run_child({vm_, objects_, job, candidates_, forked_, shared_, left_out_, *directory_, workspace_.as<char>(), plan_.max_size(), releases_memory});
   }
   const int fork_error = errno;
   advise(heap_, MADV_DOFORK);
@@ -148,6 +153,8 @@ Snapshotter::Outcome Snapshotter::collect() {
   }
   // The message decides, not the status: a child can be killed just after its commit.
   if (!shared_.messages().committed) {
+    // Perhaps another library's wrapper around a system call needed that memory.
+    if (shared_.messages().has_released_memory && !WIFEXITED(status)) release_is_safe_ = false;
     note_failure(WIFEXITED(status) ? WEXITSTATUS(status) : 0);
     return Outcome::kLost;
   }

@@ -64,6 +64,7 @@ class Snapshotter {
   Mapping workspace_{child_workspace_size()};
   std::mutex reaping_;  // Keeps kill_child() from a pid that is free again.
   std::atomic<pid_t> child_ = 0;
+  bool release_is_safe_ = true;
   uint32_t oversized_cuts_ = 0;
   std::string cause_of_loss_;
   EpochPlan plan_;

@@ -1,6 +1,7 @@
 #include "preload/epochs/cutter.h"
 
 #include "base/clock.h"
+#include "base/ranges.h"
 
 namespace heapreel::preload {
 namespace {
@@ -69,9 +70,7 @@ OverheadBudget::Pages Cutter::choose_pages(const Lock& lock, const Gate::Closed&
   const bool must_be_whole = keeps_garbage_ || request.cause != Cause::kClock || logs_.tracer != nullptr;
   const std::span<const AddressRange> newborn = used_.choose_newborn(closed, must_be_whole);
   const DirtyPages& pages = used_.pages(closed);
-  uint64_t newborn_bytes = 0;
-  for (const AddressRange range : newborn) newborn_bytes += range.size();
-  return {saver_.choose_pages(lock, pages.used(), pages.unchanged(), newborn), newborn_bytes / kPageSize};
+  return {saver_.choose_pages(lock, pages.used(), pages.unchanged(), newborn), total_size(newborn) / kPageSize};
 }
 
 // After this no used page can change, and every move of an object before it is accounted for.

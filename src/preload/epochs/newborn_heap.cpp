@@ -27,9 +27,7 @@ void NewbornHeap::settle(Spaces spaces, Gaps gaps) {
 std::vector<AddressRange> NewbornHeap::ranges(Spaces spaces, Gaps gaps) const {
   if (!is_known_) return {};
   std::vector<AddressRange> newborn = without(filled_eden(spaces, gaps), settled_);
-  uint64_t bytes = 0;
-  for (const AddressRange range : newborn) bytes += range.size();
-  if (bytes < kFewestSearchedBytes) newborn.clear();
+  if (total_size(newborn) < kFewestSearchedBytes) newborn.clear();
   return newborn;
 }
 

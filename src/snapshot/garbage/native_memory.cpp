@@ -5,11 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cstring>
 
 #include "base/descriptor.h"
-#include "base/function_ref.h"
+#include "snapshot/garbage/own_mappings.h"
 
 namespace heapreel::snapshot {
 namespace {
@@ -20,22 +18,6 @@ constexpr uint64_t kSwapped = uint64_t{1} << 62;
 constexpr uint64_t kOfFile = uint64_t{1} << 61;
 // Asking about this many pages costs as much as reading one.
 constexpr uint64_t kAskedPerRead = 128;
-
-// False if the file cannot be read to its end, or once `visit` returns false. Long lines are cut short.
-bool for_each_line(const char* path, FunctionRef<bool(std::string_view)> visit) {
-  const Descriptor file(open(path, O_RDONLY));
-  std::array<char, 4096> buffer;
-  std::array<char, 64> line;
-  size_t length = 0;
-  for (ssize_t size = 0; (size = read(file.get(), buffer.data(), buffer.size())) != 0;) {
-    if (size < 0) return false;
-    for (const char character : std::span(buffer).first(size)) {
-      if (length < line.size()) line[length++] = character;
-      if (character == '\n' && !visit({line.data(), std::exchange(length, 0)})) return false;
-    }
-  }
-  return true;
-}
 
 class WrittenPages {
  public:
@@ -79,27 +61,15 @@ class WrittenPages {
 
 }  // namespace
 
-std::optional<NativeRange> writable_mapping_in(std::string_view line) {
-  constexpr int kHex = 16;
-  const char* const end = line.data() + line.size();
-  NativeRange mapping;
-  const auto first = std::from_chars(line.data(), end, mapping.range.begin.value, kHex);
-  if (first.ec != std::errc() || first.ptr == end || *first.ptr != '-') return std::nullopt;
-  const auto second = std::from_chars(first.ptr + 1, end, mapping.range.end.value, kHex);
-  const std::string_view rest(second.ptr, end);
-  mapping.is_code = rest.starts_with(" rwxp");
-  const bool is_writable = mapping.is_code || rest.starts_with(" rw-p");
-  return second.ec == std::errc() && is_writable && !mapping.range.empty() ? std::optional(mapping) : std::nullopt;
-}
-
 std::optional<std::span<NativeRange>> find_written_memory(AddressRange heap, std::span<NativeRange> room) {
   const Address own = Address::of(room.data());
   std::array<AddressRange, 2> skipped = {heap, AddressRange{own.page_ceiling(), (own + room.size_bytes()).page_floor()}};
   if (own < heap.begin) std::swap(skipped[0], skipped[1]);
 
   WrittenPages pages(room);
-  const bool is_whole = for_each_line("/proc/self/maps", [&](std::string_view line) {
-    NativeRange rest = writable_mapping_in(line).value_or(NativeRange{});
+  const bool is_whole = for_each_own_mapping([&](const OwnMapping& mapping) {
+    if (!mapping.is_private_data) return true;
+    NativeRange rest{mapping.range, mapping.is_code};
     for (const AddressRange hole : skipped) {
       if (hole.empty() || !hole.overlaps(rest.range)) continue;
       if (!pages.add_from({{rest.range.begin, hole.begin}, rest.is_code})) return false;

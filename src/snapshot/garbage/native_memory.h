@@ -4,7 +4,6 @@
 
 #include <optional>
 #include <span>
-#include <string_view>
 
 #include "base/address.h"
 
@@ -15,10 +14,7 @@ struct NativeRange {
   bool is_code = false;
 };
 
-// From a line of /proc/PID/maps. Nothing unless it is of a private mapping that can be read and written.
-std::optional<NativeRange> writable_mapping_in(std::string_view line);
-
-// The pages of such mappings that this process has written, outside `heap` and `room`. The result lies in `room`.
+// The private pages that this process has written, outside `heap` and `room`. The result lies in `room`.
 // Nothing if they cannot be told, or if they are more than `room` has entries.
 std::optional<std::span<NativeRange>> find_written_memory(AddressRange heap, std::span<NativeRange> room);
 

@@ -1,6 +1,7 @@
 #include "snapshot/garbage/newborn_tracer.h"
 
 #include "base/covering.h"
+#include "base/ranges.h"
 #include "memory/live_memory.h"
 
 namespace heapreel::snapshot {
@@ -10,6 +11,7 @@ using hotspot::Shape;
 
 constexpr uint64_t kPrefetchDistance = 2048;
 constexpr size_t kBlockSize = 128;
+constexpr size_t kBitmaps = 3;
 
 AddressRange pages_around(std::span<const AddressRange> ranges) {
   return {ranges.front().begin.page_floor(), ranges.back().end.page_ceiling()};
@@ -63,9 +65,8 @@ void for_each_word_within(std::span<const char> bytes, Word lowest, Word span, c
 
 size_t NewbornTracer::storage_size(std::span<const AddressRange> ranges) {
   // No word waits twice.
-  size_t words = 0;
-  for (const AddressRange range : ranges) words += range.size() / kWordSize;
-  return 2 * WordBitmap::storage_size(pages_around(ranges)) + words * sizeof(AddressRange);
+  const size_t words = total_size(ranges) / kWordSize;
+  return kBitmaps * WordBitmap::storage_size(pages_around(ranges)) + words * sizeof(AddressRange);
 }
 
 NewbornTracer::NewbornTracer(const hotspot::ObjectModel& model, ShapeOf shape_of, std::span<const AddressRange> ranges,
@@ -74,18 +75,11 @@ NewbornTracer::NewbornTracer(const hotspot::ObjectModel& model, ShapeOf shape_of
       shape_of_(shape_of),
       ranges_(ranges),
       pages_(pages_around(ranges)),
-      starts_(pages_.begin, storage),
-      unreached_(pages_.begin, static_cast<char*>(storage) + WordBitmap::storage_size(pages_)),
+      roots_(pages_.begin, storage),
+      starts_(pages_.begin, static_cast<char*>(storage) + WordBitmap::storage_size(pages_)),
+      unreached_(pages_.begin, static_cast<char*>(storage) + 2 * WordBitmap::storage_size(pages_)),
       first_waiting_(static_cast<AddressRange*>(storage) +
-                     2 * WordBitmap::storage_size(pages_) / sizeof(AddressRange)) {
-  for (const AddressRange range : ranges) {
-    const Address end = find_objects(range);
-    unreached_.set({range.begin, end});
-    // Bytes that are no object may be the very damage that the user is looking for, and objects may follow them.
-    if (end < range.end) *next_waiting_++ = {end, range.end};
-  }
-  visit_waiting();
-}
+                     kBitmaps * WordBitmap::storage_size(pages_) / sizeof(AddressRange)) {}
 
 inline Shape NewbornTracer::shape_at(Address object) {
   const Address klass = model_.klass_at(bytes_at(object));
@@ -116,7 +110,7 @@ Address NewbornTracer::find_objects(AddressRange range) {
 }
 
 inline void NewbornTracer::note_reference(Address target) {
-  if (target.value % kWordSize != 0 || !unreached_.test(target)) return;
+  if (!unreached_.test(target)) return;
   if (!starts_.test(target)) return note_inner_reference(target);
   unreached_.clear(target);
   __builtin_prefetch(bytes_at(target));
@@ -135,24 +129,27 @@ void NewbornTracer::note_inner_reference(Address target) {
   *next_waiting_++ = around;
 }
 
-void NewbornTracer::scan(std::span<const char> bytes, Holds holds) {
+void NewbornTracer::for_each_target(std::span<const char> bytes, Holds holds, const auto& visit) const {
+  const auto visit_aligned = [&](Address target) {
+    if (target.value % kWordSize == 0) visit(target);
+  };
   const format::ObjectLayout& layout = model_.layout();
   if (layout.compressed_oops && (holds == Holds::kFields || holds == Holds::kAnything)) {
     // 0 is null, and the span may not wrap.
     const uint64_t lowest = std::max<uint64_t>((pages_.begin - layout.oop_base) >> layout.oop_shift, 1);
     const uint64_t span = ((pages_.end - layout.oop_base) >> layout.oop_shift) - lowest;
     for_each_word_within<uint32_t>(bytes, lowest, span,
-                                   [&](uint32_t narrow) { note_reference(model_.decompress(narrow)); });
+                                   [&](uint32_t narrow) { visit_aligned(model_.decompress(narrow)); });
     if (holds == Holds::kFields) return;
   }
   for (size_t offset = 0; offset < std::min(holds == Holds::kCode ? kWordSize : 1, bytes.size()); ++offset) {
     for_each_word_within<uint64_t>(bytes.subspan(offset), pages_.begin.value, pages_.size(),
-                                   [&](uint64_t address) { note_reference(Address(address)); });
+                                   [&](uint64_t address) { visit_aligned(Address(address)); });
   }
 }
 
 void NewbornTracer::scan(AddressRange range, Holds holds) {
-  scan({bytes_at(range.begin), range.size()}, holds);
+  for_each_target({bytes_at(range.begin), range.size()}, holds, [&](Address target) { note_reference(target); });
 }
 
 void NewbornTracer::visit_waiting() {
@@ -175,8 +172,24 @@ void NewbornTracer::visit_waiting() {
 }
 
 void NewbornTracer::add_roots(std::span<const char> bytes, Holds holds) {
-  scan(bytes, holds);
-  visit_waiting();
+  for_each_target(bytes, holds, [&](Address target) { roots_.set(target); });
+}
+
+const WordBitmap& NewbornTracer::find_unreached(FunctionRef<void()> show_progress) {
+  for (const AddressRange range : ranges_) {
+    show_progress();
+    const Address end = find_objects(range);
+    unreached_.set({range.begin, end});
+    // Bytes that are no object may be the very damage that the user is looking for, and objects may follow them.
+    if (end < range.end) *next_waiting_++ = {end, range.end};
+  }
+  for (const AddressRange range : ranges_) {
+    show_progress();
+    for (Address root = range.begin; (root = roots_.find(true, {root, range.end})) < range.end; root += kWordSize)
+      note_reference(root);
+    visit_waiting();
+  }
+  return unreached_;
 }
 
 }  // namespace heapreel::snapshot

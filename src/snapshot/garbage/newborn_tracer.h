@@ -26,11 +26,11 @@ class NewbornTracer {
   NewbornTracer(const hotspot::ObjectModel& model, ShapeOf shape_of, std::span<const AddressRange> ranges,
                 void* storage);
 
-  // Keeps all that these bytes lead to.
+  // Reads nothing but these bytes, and does not need them later.
   void add_roots(std::span<const char> bytes, Holds holds);
 
-  // Whole objects, which no root so far leads to. It covers the pages from the first range to the last.
-  const WordBitmap& unreached() const { return unreached_; }
+  // Call once. Gives the whole objects that no root leads to, for the pages from the first range to the last.
+  const WordBitmap& find_unreached(FunctionRef<void()> show_progress);
 
  private:
   struct KnownClass {
@@ -43,7 +43,7 @@ class NewbornTracer {
   Address find_objects(AddressRange range);
   void note_reference(Address target);
   void note_inner_reference(Address target);
-  void scan(std::span<const char> bytes, Holds holds);
+  void for_each_target(std::span<const char> bytes, Holds holds, const auto& visit) const;
   void scan(AddressRange range, Holds holds);
   void visit_waiting();
 
@@ -51,6 +51,7 @@ class NewbornTracer {
   const ShapeOf shape_of_;
   const std::span<const AddressRange> ranges_;
   const AddressRange pages_;
+  WordBitmap roots_;
   WordBitmap starts_;
   WordBitmap unreached_;
   AddressRange* const first_waiting_;  // A stack. An empty range stands for the object at its start.
