@@ -39,7 +39,7 @@ sources_in(support support)
 add_executable(heapreel_tests ${support} ${tests})
 compile_by_folder(heapreel_tests)
 target_include_directories(heapreel_tests PRIVATE .)
-target_link_libraries(heapreel_tests PRIVATE heapreel_classfile heapreel_instructions heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
+target_link_libraries(heapreel_tests PRIVATE heapreel_classfile heapreel_recorder_parts heapreel_report heapreel_snapshot Catch2::Catch2WithMain nlohmann_json::nlohmann_json)
 target_precompile_headers(heapreel_tests PRIVATE support/catch.h <nlohmann/json.hpp> <filesystem>)
 # Tests spend their time in other processes, so optimising them would only slow the build.
 target_compile_options(heapreel_tests PRIVATE -O0)

@@ -11,17 +11,16 @@ import org.apache.xalan.processor.TransformerFactoryImpl;
 public final class XalanReports {
   private static final int REPORTS = 150;
   private static final int ORDERS = 5_000;
-  private static final String STYLE =
-      "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>"
-          + "<xsl:key name='by-customer' match='order' use='@customer'/>"
-          + "<xsl:template match='/'><report>"
-          + "<xsl:for-each select=\"//order[generate-id() = generate-id(key('by-customer', @customer)[1])]\">"
-          + "<xsl:sort select='@customer'/>"
-          + "<customer name='{@customer}' total=\"{sum(key('by-customer', @customer)/price)}\">"
-          + "<xsl:for-each select=\"key('by-customer', @customer)\">"
-          + "<xsl:sort select='price' data-type='number'/>"
-          + "<line><xsl:value-of select=\"concat(item, ': ', format-number(price, '#,##0.00'))\"/></line>"
-          + "</xsl:for-each></customer></xsl:for-each></report></xsl:template></xsl:stylesheet>";
+  private static final String STYLE = "<xsl:stylesheet version='1.0' xmlns:xsl='http://www.w3.org/1999/XSL/Transform'>"
+      + "<xsl:key name='by-customer' match='order' use='@customer'/>"
+      + "<xsl:template match='/'><report>"
+      + "<xsl:for-each select=\"//order[generate-id() = generate-id(key('by-customer', @customer)[1])]\">"
+      + "<xsl:sort select='@customer'/>"
+      + "<customer name='{@customer}' total=\"{sum(key('by-customer', @customer)/price)}\">"
+      + "<xsl:for-each select=\"key('by-customer', @customer)\">"
+      + "<xsl:sort select='price' data-type='number'/>"
+      + "<line><xsl:value-of select=\"concat(item, ': ', format-number(price, '#,##0.00'))\"/></line>"
+      + "</xsl:for-each></customer></xsl:for-each></report></xsl:template></xsl:stylesheet>";
 
   private static String orders(SplittableRandom random) {
     StringBuilder xml = new StringBuilder("<orders>");

@@ -3,6 +3,7 @@
 #include "export/core_writer.h"
 #include "export/hprof_writer.h"
 #include "report/export_report.h"
+#include "report/objects/listing.h"
 
 namespace heapreel::cli {
 namespace {
@@ -34,6 +35,9 @@ class Export final : public Command {
       exports::write_core(file, state->memory(), state->heap_layout().used_runs(), origin_of(*state).pid);
     }
     file.commit();
+    if (core_ || options_.include_dead)
+      report::warn_of_left_out(state->left_out_bytes(),
+                               core_ ? ". The core lacks its whole pages, and has 0 for the rest" : "");
     if (style == report::Style::kJson) report::print_exported_json(path, hprof_ ? "hprof" : "core");
     return kExitOk;
   }

@@ -1,5 +1,6 @@
 #include "cli/state_argument.h"
 #include "report/objects/histogram_report.h"
+#include "report/objects/listing.h"
 
 namespace heapreel::cli {
 namespace {
@@ -20,6 +21,7 @@ class Histogram final : public Command {
     const auto population = all_ ? analysis::Population::kAll : analysis::Population::kReachable;
     const auto sizes = retained_ ? analysis::Sizes::kRetained : analysis::Sizes::kOwn;
     report::print_histogram(histogram(*state, population, sizes), style, limit_);
+    if (all_) report::warn_of_left_out(state->left_out_bytes());
     return kExitOk;
   }
 

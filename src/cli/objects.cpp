@@ -1,5 +1,6 @@
 #include "cli/state_argument.h"
 #include "report/objects/instances_report.h"
+#include "report/objects/listing.h"
 
 namespace heapreel::cli {
 namespace {
@@ -20,6 +21,7 @@ class Objects final : public Command {
     const auto state = state_.open();
     const auto population = all_ ? analysis::Population::kAll : analysis::Population::kReachable;
     report::print_instances(instances_of(*state, class_, subclasses_, population), style, limit_);
+    if (all_) report::warn_of_left_out(state->left_out_bytes());
     return kExitOk;
   }
 

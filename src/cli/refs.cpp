@@ -1,5 +1,6 @@
 #include "analysis/objects/path.h"
 #include "cli/state_argument.h"
+#include "report/objects/listing.h"
 #include "report/objects/referrers_report.h"
 
 namespace heapreel::cli {
@@ -21,6 +22,7 @@ class Refs final : public Command {
     const auto path = analysis::Path::parse(path_);
     const auto state = state_.open();
     report::print_referrers(referrers_of(*state, require_address(*state, path), depth_), style, limit_);
+    report::warn_of_left_out(state->left_out_bytes());
     return kExitOk;
   }
 

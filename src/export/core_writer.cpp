@@ -34,9 +34,23 @@ std::string process_notes(uint32_t pid) {
   return notes;
 }
 
+std::vector<AddressRange> without_left_out_pages(const memory::Memory& memory, std::span<const AddressRange> ranges) {
+  std::vector<AddressRange> held;
+  for (const AddressRange& range : ranges) {
+    for (Address page = range.begin; page < range.end; page += kPageSize) {
+      const Address end = page + kPageSize;
+      if (memory.skip_left_out({page, end}) == end) continue;
+      if (page == range.begin || held.empty() || held.back().end != page) held.push_back({page, end});
+      held.back().end = end;
+    }
+  }
+  return held;
+}
+
 }  // namespace
 
-void write_core(OutputFile& out, const memory::Memory& memory, std::span<const AddressRange> ranges, uint32_t pid) {
+void write_core(OutputFile& out, const memory::Memory& memory, std::span<const AddressRange> used, uint32_t pid) {
+  const std::vector<AddressRange> ranges = without_left_out_pages(memory, used);
   // A count too large for the file header goes in the first section header.
   const uint64_t count = ranges.size() + 1;
   const bool extended = count >= PN_XNUM;
@@ -69,11 +83,12 @@ void write_core(OutputFile& out, const memory::Memory& memory, std::span<const A
   bytes.resize(pages_offset);
   out.write(bytes);
 
-  constexpr uint64_t kChunkSize = 1 << 20;
+  bytes.resize(kPageSize);
   for (const AddressRange& range : ranges) {
-    for (Address next = range.begin; next < range.end; next += bytes.size()) {
-      bytes.resize(std::min(kChunkSize, range.end - next));
-      if (!memory.read(next, bytes.data(), bytes.size())) throw Error("the heap at " + to_string(next) + " is missing");
+    for (Address page = range.begin; page < range.end; page += kPageSize) {
+      PageMask left_out;
+      if (!memory.read_page(page, bytes.data(), left_out))
+        throw Error("the heap at " + to_string(page) + " is missing");
       out.write(bytes);
     }
   }

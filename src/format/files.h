@@ -112,14 +112,13 @@ struct IndexEntry {
   uint64_t left_out_bytes = 0;  // Of used_bytes: garbage that the state lacks.
   uint32_t unlogged_pages = 0;  // Opened with no first touch logged, to keep within a budget.
   uint32_t left_out_pages = 0;  // Of dirty_pages: those that held nothing but garbage.
-  // The rest is 0 without Run::overhead_ppm.
-  uint64_t put_off_ns = 0;       // How long a cut had been due, and had waited for the budget.
-  uint64_t process_cpu_ns = 0;   // Of the JVM's process since the recorder began, without the children.
-  uint64_t earlier_cost_ns = 0;  // What recording had cost before this cut, by the recorder's estimate.
+  uint64_t put_off_ns = 0;      // How long a cut had been due, and had waited for Run::overhead_ppm.
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool has(Stream stream) const { return (streams >> static_cast<unsigned>(stream) & 1) != 0; }
-  uint64_t stored_bytes(uint32_t version = kFormatVersion) const { return end_offset - begin_offset + size_in(version); }
+  uint64_t stored_bytes(uint32_t version = kFormatVersion) const {
+    return end_offset - begin_offset + size_in(version);
+  }
   uint64_t compute_checksum(uint32_t version = kFormatVersion) const;
 
   static size_t size_in(uint32_t version) {
@@ -127,7 +126,7 @@ struct IndexEntry {
   }
 };
 
-static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 200);
+static_assert(sizeof(FileHeader) == 24 && sizeof(BlockHeader) == 24 && sizeof(IndexEntry) == 184);
 static_assert(std::has_unique_object_representations_v<IndexEntry>, "padding would make checksums unstable");
 
 // `block` is a BlockHeader followed by its stored bytes.

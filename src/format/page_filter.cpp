@@ -12,7 +12,8 @@ constexpr uint32_t kRare = 0x6a5b0000;
 
 // Does as much as fills whole vectors, and moves all three on.
 template <size_t kVectorSize>
-[[gnu::always_inline]] inline void filter_by_vectors(const char*& in, char*& out, PagePart& part, uint32_t origin, uint32_t shift) {
+[[gnu::always_inline]] inline void filter_by_vectors(const char*& in, char*& out, PagePart& part, uint32_t origin,
+                                                     uint32_t shift) {
   using Words [[gnu::vector_size(kVectorSize)]] = uint32_t;
   constexpr std::array<uint32_t, 8> kFirstOffsets = {0, 4, 8, 12, 16, 20, 24, 28};
   Words offsets;
@@ -30,7 +31,8 @@ template <size_t kVectorSize>
   }
 }
 
-[[gnu::target("avx2")]] void filter_with_avx2(const char* in, char* out, PagePart part, uint32_t origin, uint32_t shift) {
+[[gnu::target("avx2")]] void filter_with_avx2(const char* in, char* out, PagePart part, uint32_t origin,
+                                              uint32_t shift) {
   filter_by_vectors<32>(in, out, part, origin, shift);
   filter_by_vectors<kWordSize>(in, out, part, origin, shift);
 }

@@ -94,7 +94,7 @@ struct Run {
   bool exact = false;
   bool self_check = false;
   bool at_gc = false;
-  Bytes watches;  // The watched paths as typed, each ended by a NUL. Records name one by its position.
+  Bytes watches;              // The watched paths as typed, each ended by a NUL. Records name one by its position.
   uint32_t overhead_ppm = 0;  // The share of the program's CPU that recording may take, in millionths. 0 for any.
   HEAPREEL_RECORD(kRun, self.recorder_version, self.pid, self.command_id, self.command, self.start_unix_ns,
                   self.utc_offset_s, self.jdk, self.collector, self.heap, self.interval_ns, self.exact, self.self_check,

@@ -77,7 +77,11 @@ std::shared_ptr<const format::PageBlock> PageStore::block(const Version& version
 }
 
 EpochMemory::EpochMemory(PageStore& store, uint64_t epoch)
-    : store_(store), epoch_(epoch), lacks_garbage_(store.recording().entry(epoch).left_out_bytes != 0), layout_(store.recording().layout(epoch)), used_runs_(layout_.used_runs()) {}
+    : store_(store),
+      epoch_(epoch),
+      lacks_garbage_(store.recording().entry(epoch).left_out_bytes != 0),
+      layout_(store.recording().layout(epoch)),
+      used_runs_(layout_.used_runs()) {}
 
 std::optional<PageStore::Version> EpochMemory::version(Address page) const {
   if (const auto known = versions_.find(page); known != versions_.end()) return known->second;
@@ -100,7 +104,8 @@ EpochMemory::Page EpochMemory::page_at(Address page) const {
     current_block_ = store_.block(*found);
     const std::vector<PageMask>& masks = current_block_->left_out;
     const PageMask* const mask = masks.empty() ? nullptr : &masks[found->offset_in_block / kPageSize];
-    current_ = {current_block_->pages.data() + found->offset_in_block, mask != nullptr && !is_empty(*mask) ? mask : nullptr};
+    current_ = {current_block_->pages.data() + found->offset_in_block,
+                mask != nullptr && !is_empty(*mask) ? mask : nullptr};
   }
   current_page_ = page;
   return current_;
@@ -117,6 +122,14 @@ bool EpochMemory::read(Address address, void* out, size_t size) const {
     address += part;
     size -= part;
   }
+  return true;
+}
+
+bool EpochMemory::read_page(Address page, void* out, PageMask& left_out) const {
+  const Page found = page_at(page);
+  if (found.content == nullptr) return false;
+  std::memcpy(out, found.content, kPageSize);
+  left_out = found.left_out != nullptr ? *found.left_out : PageMask{};
   return true;
 }
 

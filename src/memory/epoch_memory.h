@@ -61,13 +61,7 @@ class EpochMemory final : public Memory {
 
   bool read(Address address, void* out, size_t size) const override;
   Address skip_left_out(AddressRange range) const override;
-
-  struct Page {
-    const char* content = nullptr;  // With 0 for each word that is left out. Null if the page is not used.
-    const PageMask* left_out = nullptr;  // Null if no word is.
-  };
-  // Valid until the next call of any method.
-  Page page_at(Address page) const;
+  bool read_page(Address page, void* out, PageMask& left_out) const override;
 
   const PageStore& store() const { return store_; }
   const format::HeapLayout& layout() const { return layout_; }
@@ -77,6 +71,13 @@ class EpochMemory final : public Memory {
   std::optional<PageStore::Version> version(Address page) const;
 
  private:
+  struct Page {
+    const char* content = nullptr;       // With 0 for each word that is left out. Null if the page is not used.
+    const PageMask* left_out = nullptr;  // Null if no word is.
+  };
+  // Valid until the next call.
+  Page page_at(Address page) const;
+
   PageStore& store_;
   uint64_t epoch_;
   bool lacks_garbage_;

@@ -3,9 +3,13 @@
 #include <optional>
 #include <string_view>
 
-#include "base/address.h"
+#include "base/word_bitmap.h"
 
 namespace heapreel::memory {
+
+// For messages about bytes for which is_left_out() holds.
+inline constexpr std::string_view kLeftOutAsGarbage = "left out as garbage";
+inline constexpr std::string_view kHowToKeepGarbage = "marks keep it, and so does recording with --exact";
 
 // The memory of the observed process: live, at an epoch of a recording, or in a core file.
 // Bytes that were not saved are missing, never zero.
@@ -20,6 +24,11 @@ class Memory {
   // or else the range's end.
   virtual Address skip_left_out(AddressRange range) const { return range.begin; }
   bool is_left_out(Address address) const { return skip_left_out({address, address + 1}) != address; }
+  // A whole page, with 0 for each word that is left out. False if any other is missing.
+  virtual bool read_page(Address page, void* out, PageMask& left_out) const {
+    left_out = {};
+    return read(page, out, kPageSize);
+  }
 
   template <class T>
   std::optional<T> load(Address address) const {

@@ -1,11 +1,13 @@
-# Apart, so that tests can run it against the CPU.
+# Apart, so that tests can run them without a JVM.
+set(budgets ${CMAKE_CURRENT_SOURCE_DIR}/epochs/overhead_budget.cpp ${CMAKE_CURRENT_SOURCE_DIR}/faults/touch_yield.cpp)
 sources_in(sources x86)
-add_library(heapreel_instructions STATIC ${sources})
-target_link_libraries(heapreel_instructions PUBLIC heapreel_memory)
+add_library(heapreel_recorder_parts STATIC ${sources} ${budgets})
+target_link_libraries(heapreel_recorder_parts PUBLIC heapreel_memory)
 
 sources_in(sources agent epochs faults interpose marks pages stores trace watch)
+list(REMOVE_ITEM sources ${budgets})
 add_library(heapreel_preload SHARED ${sources})
-target_link_libraries(heapreel_preload PRIVATE heapreel_classfile heapreel_instructions heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(heapreel_preload PRIVATE heapreel_classfile heapreel_recorder_parts heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
 # Symbols are bound at load, as the loader's lazy resolver must not run in the handler or the child.
 target_link_options(heapreel_preload PRIVATE
   -static-libstdc++ -static-libgcc

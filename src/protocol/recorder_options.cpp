@@ -55,8 +55,8 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
     }
     known.append(", ").append(candidate.key);
   }
-  if (key != "output" && key != "interval" && key != "max-size" && key != "overhead" && key != "watch" && key != "trace" &&
-      key != "mark-when") {
+  if (key != "output" && key != "interval" && key != "max-size" && key != "overhead" && key != "watch" &&
+      key != "trace" && key != "mark-when") {
     throw Error("unknown option '" + key + "'; the options are " + known);
   }
   if (!value || value->empty()) throw Error("option '" + key + "' needs a value");

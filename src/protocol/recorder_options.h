@@ -16,7 +16,7 @@ inline constexpr size_t kMaxTraces = 256;  // And as many conditions.
 struct RecorderOptions {
   std::string output = "heapreel-%p.reel";
   std::chrono::nanoseconds interval = std::chrono::seconds(1);
-  uint64_t max_size = 0;  // In bytes; 0 for no limit.
+  uint64_t max_size = 0;      // In bytes; 0 for no limit.
   uint32_t overhead_ppm = 0;  // In millionths of the program's CPU; 0 for no limit.
   bool force = false;
   bool exact = false;

@@ -25,7 +25,8 @@ Json epoch_json(const analysis::ListedEpoch& epoch) {
                                 {"fault_ms", entry.fault_ns},
                                 {"walk_ms", entry.walk_ns},
                                 {"tracking_ms", entry.tracking_ns},
-                                {"child_cpu_ms", entry.child_cpu_ns}}) {
+                                {"child_cpu_ms", entry.child_cpu_ns},
+                                {"put_off_ms", entry.put_off_ns}}) {
     item[key] = in_milliseconds(ns);
   }
   for (const auto& [key, count] : {std::pair<const char*, uint64_t>("used_bytes", entry.used_bytes),
@@ -33,8 +34,9 @@ Json epoch_json(const analysis::ListedEpoch& epoch) {
                                    {"used_pages", entry.used_pages},
                                    {"dirty_pages", entry.dirty_pages},
                                    {"stored_pages", entry.stored_pages},
-                                   {"stored_bytes", entry.stored_bytes()},
+                                   {"stored_bytes", epoch.stored_bytes},
                                    {"first_touches", entry.first_touches},
+                                   {"unlogged_pages", entry.unlogged_pages},
                                    {"program_faults", entry.program_faults},
                                    {"collector_faults", entry.collector_faults},
                                    {"collections", entry.collections},
@@ -54,6 +56,7 @@ std::string cut_text(const IndexEntry& entry, const std::vector<std::string>& ma
   if (entry.cause == format::Cause::kAfterGc) text += fmt::format(":{}", entry.collections);
   for (const std::string& mark : marks) text += " \"" + printable(mark) + "\"";
   if (entry.has(IndexEntry::kCoarsened)) text += " (coarsened)";
+  if (entry.put_off_ns > 0) text += fmt::format(" (put off {:.1f} s by --overhead)", in_seconds(entry.put_off_ns));
   if (entry.has(IndexEntry::kAfterGap)) text += " (after a gap)";
   if (entry.has(IndexEntry::kBase)) text += " (whole save)";
   if (entry.has(IndexEntry::kOutsideSafepoint)) text += " (not at a safepoint)";
@@ -72,12 +75,12 @@ void print_epochs(const std::vector<analysis::ListedEpoch>& epochs, Style style)
   }
   Table table(
       {">epoch", ">time s", ">pause ms", ">used", ">dirty pages", ">first touches", ">stored", ">gcs", "cut by"});
-  for (const auto& [entry, marks, collections] : epochs) {
+  for (const auto& [entry, marks, collections, stored_bytes] : epochs) {
     const auto dirty = analysis::dirtied_pages(entry);
     table.add({fmt::to_string(entry.epoch), fmt::format("{:.3f}", in_seconds(entry.time_ns)),
                fmt::format("{:.1f}", in_milliseconds(entry.pause_ns)), byte_size(entry.used_bytes),
-               dirty ? fmt::to_string(*dirty) : "-", fmt::to_string(entry.first_touches),
-               byte_size(entry.stored_bytes()), fmt::to_string(collections), cut_text(entry, marks)});
+               dirty ? fmt::to_string(*dirty) : "-", fmt::to_string(entry.first_touches), byte_size(stored_bytes),
+               fmt::to_string(collections), cut_text(entry, marks)});
   }
   table.print();
 }

@@ -3,6 +3,7 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
+#include "protocol/recorder_options.h"
 #include "report/json.h"
 #include "report/time_units.h"
 #include "report/trace_view.h"
@@ -92,6 +93,11 @@ Json info_json(const analysis::RecordingSummary& summary) {
                {"exact", run.exact},
                {"self_check", run.self_check},
                {"at_gc", run.at_gc},
+               {"overhead", run.overhead_ppm != 0 ? Json(run.overhead_ppm / 1e6) : Json()},
+               {"put_off_epochs", summary.put_off_epochs},
+               {"put_off_s", in_seconds(summary.put_off_ns)},
+               {"coarsened_epochs", summary.coarsened_epochs},
+               {"unlogged_pages", summary.unlogged_pages},
                {"watches", watches_json(summary.watches)},
                {"trapped_stores", summary.trapped_stores}};
   info.update(trace_json(summary.trace));
@@ -112,6 +118,13 @@ std::string events_text(const analysis::RecordingSummary& summary) {
          (summary.gaps == 0 ? "" : " and " + with_noun(summary.gaps, "gap") + " in which nothing was recorded");
 }
 
+std::string given_up_text(const analysis::RecordingSummary& summary) {
+  if (summary.put_off_epochs == 0 && summary.coarsened_epochs == 0) return "nothing";
+  return fmt::format("{} lengthened, by {:.1f} s in all; {} coarsened, with {} opened unlogged",
+                     with_noun(summary.put_off_epochs, "epoch"), in_seconds(summary.put_off_ns),
+                     summary.coarsened_epochs, with_noun(summary.unlogged_pages, "page"));
+}
+
 std::string jvm_text(const format::Run& run) {
   return fmt::format("JDK {}, {}, {} heap", run.jdk, name_of(run.collector), byte_size(run.heap.size()));
 }
@@ -128,8 +141,10 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
     fmt::print("oom        the heap was full at epoch {}, which is @mark:oom\n", *summary.out_of_memory_epoch);
   }
   fmt::print("jvm        {} at {}\n", printable(jvm_text(run)), to_string(run.heap.begin));
-  fmt::print("options    --interval {}s{}{}{}\n", in_seconds(run.interval_ns), run.exact ? " --exact" : "",
-             run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
+  fmt::print("options    --interval {}s{}{}{}{}\n", in_seconds(run.interval_ns),
+             run.overhead_ppm != 0 ? " --overhead " + protocol::overhead_text(run.overhead_ppm) : "",
+             run.exact ? " --exact" : "", run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
+  if (run.overhead_ppm != 0) fmt::print("gave up    {}\n", given_up_text(summary));
   for (const analysis::WatchSummary& watch : summary.watches) fmt::print("watch      {}\n", watch_summary_text(watch));
   if (summary.trapped_stores != 0) {
     fmt::print("trapped    {} stores in all to the pages of watched slots and their links\n", summary.trapped_stores);

@@ -83,7 +83,8 @@ void volunteer_for_oom_killer() {
   close(file);
 }
 
-// From Linux 6.12, a thread that wakes takes the core from one with a longer time slice. The share of CPU stays the same.
+// From Linux 6.12, a thread that wakes takes the core from one with a longer time slice. The share of CPU stays the
+// same.
 void give_way_to_waking_threads() {
   struct Attributes {
     uint32_t size = sizeof(Attributes);
@@ -120,7 +121,8 @@ uint64_t hash_kept_words(const char* page, const PageMask& left_out) {
   if (is_full(left_out)) return 0;
   std::array<char, sizeof left_out + kPageSize> kept;
   char* end = std::ranges::copy(format::as_bytes(std::span(left_out)), kept.data()).out;
-  for_each_masked_run(complement(left_out), [&](size_t from, size_t to) { end = std::copy(page + from, page + to, end); });
+  for_each_masked_run(complement(left_out),
+                      [&](size_t from, size_t to) { end = std::copy(page + from, page + to, end); });
   return hash({kept.data(), end});
 }
 

@@ -53,7 +53,7 @@ struct ChildSetup {
   LeftOut& left_out;
   const format::HeldDirectory& directory;
   std::span<char> workspace;
-  uint64_t max_size;  // 0 for no limit.
+  uint64_t max_size;     // 0 for no limit.
   bool releases_memory;  // See native_release.h.
 };
 

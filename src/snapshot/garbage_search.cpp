@@ -42,7 +42,8 @@ bool put_copies_in_place(const ChildSetup& setup) {
   return are_in_place;
 }
 
-void search_older_objects(const ChildSetup& setup, std::span<const AddressRange> all_newborn, Holds holds, NewbornTracer& tracer, FunctionRef<void()> note_page) {
+void search_older_objects(const ChildSetup& setup, std::span<const AddressRange> all_newborn, Holds holds,
+                          NewbornTracer& tracer, FunctionRef<void()> note_page) {
   auto newborn = all_newborn.begin();
   for_each_candidate(setup, [&](Address page, const char* content) {
     const Address end = page + kPageSize;
@@ -101,7 +102,8 @@ bool search(const ChildSetup& setup, FunctionRef<void()> show_progress, Function
   auto* const room = static_cast<NativeRange*>(map_in_child(affordable_pages * sizeof(NativeRange)));
   if (room == nullptr || !classes.lists_all()) return false;
   const auto native = find_written_memory(setup.vm.heap.reserved(), {room, affordable_pages});
-  const size_t size = setup.job.newborn.size_bytes() + classes.count() * sizeof(ClassShape) + NewbornTracer::storage_size(setup.job.newborn);
+  const size_t size = setup.job.newborn.size_bytes() + classes.count() * sizeof(ClassShape) +
+                      NewbornTracer::storage_size(setup.job.newborn);
   auto* storage = static_cast<char*>(native ? map_in_child(size) : nullptr);
   if (storage == nullptr || !put_copies_in_place(setup)) return false;
 
@@ -134,7 +136,8 @@ bool search(const ChildSetup& setup, FunctionRef<void()> show_progress, Function
 
 }  // namespace
 
-void leave_out_garbage(const ChildSetup& setup, FunctionRef<void()> show_progress, FunctionRef<void(AddressRange)> release) {
+void leave_out_garbage(const ChildSetup& setup, FunctionRef<void()> show_progress,
+                       FunctionRef<void(AddressRange)> release) {
   if (setup.job.newborn.empty() || !search(setup, show_progress, release)) release({});
   setup.left_out.settle();
 }

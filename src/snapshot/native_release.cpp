@@ -25,10 +25,18 @@ void release(AddressRange range) {
 }  // namespace
 
 void release_native_memory(const ChildSetup& setup, AddressRange also_needed) {
-  std::array kept = {also_needed, setup.vm.heap.reserved(),        pages_holding(setup.vm.heap),     pages_holding(setup.shared),
-                     pages_holding(setup.left_out),   pages_holding(setup.candidates),  pages_holding(setup.forked),
-                     pages_holding(*setup.job.used),  pages_of(setup.candidates.words()), pages_of(setup.forked.words()),
-                     pages_of(setup.job.used->words()), pages_of(setup.workspace)};
+  std::array kept = {also_needed,
+                     setup.vm.heap.reserved(),
+                     pages_holding(setup.vm.heap),
+                     pages_holding(setup.shared),
+                     pages_holding(setup.left_out),
+                     pages_holding(setup.candidates),
+                     pages_holding(setup.forked),
+                     pages_holding(*setup.job.used),
+                     pages_of(setup.candidates.words()),
+                     pages_of(setup.forked.words()),
+                     pages_of(setup.job.used->words()),
+                     pages_of(setup.workspace)};
   std::ranges::sort(kept, {}, &AddressRange::begin);
   const Address stack = Address::of(&kept);
 

@@ -40,8 +40,8 @@ pid_t fork_unnoticed() {
 
 }  // namespace
 
-Snapshotter::Snapshotter(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, LeftOut& left_out, const std::optional<format::HeldDirectory>& directory,
-                         uint64_t max_size)
+Snapshotter::Snapshotter(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, LeftOut& left_out,
+                         const std::optional<format::HeldDirectory>& directory, uint64_t max_size)
     : vm_(vm), objects_(objects), left_out_(left_out), directory_(directory), plan_(max_size) {}
 
 // A fork pays for every page in a page table's span, and makes the next write to each of them fault.
@@ -74,7 +74,8 @@ void Snapshotter::withhold_unneeded_memory() const {
   for (const AddressRange table : side_tables_) advise(table, MADV_DONTFORK);
 }
 
-uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unchanged, std::span<const AddressRange> newborn) {
+uint64_t Snapshotter::choose_pages(const PageBitmap& used, const PageBitmap& unchanged,
+                                   std::span<const AddressRange> newborn) {
   left_out_.renew(shared_.saved);
   candidates_.assign([&](size_t index) { return used(index) & ~(unchanged(index) & shared_.saved(index)); });
   // A filler may reach into a page that was never written.
@@ -94,15 +95,16 @@ bool Snapshotter::fork_child(Job job) {
   if (!job.newborn.empty()) left_out_.expect_additions();
 
   // The next cut makes up for a lost one, but not for a mark.
-  const bool releases_memory = release_is_safe_ && job.entry.cause == format::Cause::kClock &&
- !job.program_waits && candidates_.count() >= kFewestPagesToOutlastRelease;
+  const bool releases_memory = release_is_safe_ && job.entry.cause == format::Cause::kClock && !job.program_waits &&
+                               candidates_.count() >= kFewestPagesToOutlastRelease;
   copy_scattered_pages(*job.shared);
   // What is withheld would be missing from the program's own child too.
   const ForkExclusion exclusion;
   if (exclusion.holds()) withhold_unneeded_memory();
   const pid_t child = fork_unnoticed();
   if (child == 0) {
-    run_child({vm_, objects_, job, candidates_, forked_, shared_, left_out_, *directory_, workspace_.as<char>(), plan_.max_size(), releases_memory});
+    run_child({vm_, objects_, job, candidates_, forked_, shared_, left_out_, *directory_, workspace_.as<char>(),
+               plan_.max_size(), releases_memory});
   }
   const int fork_error = errno;
   advise(heap_, MADV_DOFORK);

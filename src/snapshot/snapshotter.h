@@ -12,7 +12,8 @@ namespace heapreel::snapshot {
 class Snapshotter {
  public:
   // A `max_size` of 0 is no limit. `directory` must be there by the first fork.
-  Snapshotter(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, LeftOut& left_out, const std::optional<format::HeldDirectory>& directory, uint64_t max_size);
+  Snapshotter(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, LeftOut& left_out,
+              const std::optional<format::HeldDirectory>& directory, uint64_t max_size);
 
   enum class Outcome {
     kIdle,  // There was no child.

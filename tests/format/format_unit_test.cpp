@@ -100,6 +100,34 @@ TEST_CASE("any history of pages reads back at every epoch, and unused pages read
   }
 }
 
+TEST_CASE("packed pages give back their kept words and their masks") {
+  std::mt19937_64 random(6);
+  const auto packer = std::make_unique<PagePacker>();
+  std::vector<char> content(PagePacker::kCapacity);
+  for (int round = 0; round < 30; ++round) {
+    PageBlock expected;
+    while (!packer->is_full()) {
+      std::array<uint64_t, kPageSize / kWordSize> words;
+      PageMask& left_out = expected.left_out.emplace_back();
+      const uint64_t run = 1 + random() % (round % 3 == 0 ? 2 : 600);
+      bool is_kept = false;
+      for (size_t index = 0; index < words.size(); ++index) {
+        if (index == 0 || random() % run == 0) is_kept = index == 0 ? random() % 2 == 0 : !is_kept;
+        words[index] = is_kept ? random() % 8192 : 0;
+        left_out[index / 64] |= uint64_t{!is_kept} << index % 64;
+      }
+      expected.pages += format::as_bytes(std::span(words));
+      packer->add(words.data(), left_out, 4096, 3, content.data());
+    }
+    PageBlock found;
+    const Bytes packed = packer->finish(content.data());
+    unpack_pages(packed, 3, found);
+    const bool same = found.pages == expected.pages && found.left_out == expected.left_out;
+    REQUIRE(same);
+    CHECK_THROWS_AS(unpack_pages(packed.substr(kWordSize), 3, found), DamageError);
+  }
+}
+
 TEST_CASE("the page filter undoes itself wherever the page lies, and makes near references repeat") {
   std::mt19937_64 random(5);
   using Page = std::array<uint32_t, kPageSize / 4>;

@@ -1,13 +1,16 @@
-// What a user types: PATHs, comparisons, numbers and the recorder's options.
+// What a user types: PATHs, comparisons, numbers and the recorder's options. Also the two small formats that the
+// other targets do not reach: a line of /proc/PID/maps, and a block of pages that is not compressed.
 
 #include "analysis/history/history.h"
 #include "analysis/objects/path.h"
 #include "analysis/state/state_operand.h"
 #include "base/number_text.h"
+#include "format/packed_pages.h"
 #include "fuzz/target.h"
 #include "protocol/recorder_options.h"
 #include "protocol/trace_pattern.h"
 #include "report/text.h"
+#include "snapshot/garbage/own_mappings.h"
 
 namespace heapreel::fuzz {
 namespace {
@@ -48,6 +51,12 @@ void test_one(std::string_view input) {
   if (attempt([&] { options = protocol::RecorderOptions::parse(input); })) {
     require(protocol::RecorderOptions::parse(options.to_string()) == options, "options changed in the environment");
     options.output_for(1);
+  }
+
+  if (const auto mapping = snapshot::parse_mapping(input)) require(!mapping->range.empty(), "a mapping is empty");
+  format::PageBlock block;
+  if (attempt([&] { format::unpack_pages(input, input.size() % 4, block); })) {
+    require(block.left_out.empty() || block.left_out.size() * kPageSize == block.pages.size(), "a page has no mask");
   }
 
   for (const char byte : report::printable(input)) {

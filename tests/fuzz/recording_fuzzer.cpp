@@ -30,13 +30,22 @@ void write_epochs(std::span<const Item> items) {
     const auto epoch = items.subspan(begin, end - begin);
     const auto cut = items[end].record().as<EpochEnd>();
     const std::string earlier = begin == 0 ? std::string(kImageSize, '?') : image;
+    const bool lacks_garbage = cut.time_ns % 2 != 0;
     begin = end + 1;
 
     EpochWriter writer(data.get(), index.get(), kHeapStart, workspace);
     apply_heap_bytes(epoch, image);
     for (uint64_t page = 0; page < kImageSize; page += kPageSize) {
       if (image.compare(page, kPageSize, earlier, page, kPageSize) == 0) continue;
-      writer.add_page(kHeapStart + page, &image[page]);
+      // The time chooses words to leave out, so that they change as inputs do.
+      PageMask left_out{};
+      if (lacks_garbage)
+        left_out.fill(page / kPageSize == cut.time_ns / 2 % 4 ? UINT64_MAX : cut.time_ns & ~uint64_t{0xff});
+      if (is_full(left_out)) {
+        writer.add_left_out_page(kHeapStart + page);
+      } else {
+        writer.add_page(kHeapStart + page, &image[page], left_out);
+      }
     }
     for (const Stream stream :
          {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses,
@@ -49,7 +58,8 @@ void write_epochs(std::span<const Item> items) {
                    .time_ns = cut.time_ns,
                    .collections = cut.collections,
                    .cause = cut.cause,
-                   .flags = cut.flags});
+                   .flags = cut.flags,
+                   .left_out_bytes = lacks_garbage ? kPageSize : 0});
   }
 }
 

@@ -113,6 +113,7 @@ class PageComparer {
  private:
   void compare(AddressRange range, const std::string& name);
   bool same_stored_page(Address page) const;
+  bool read_both(AddressRange range);
   void list_changes(Address page, std::string_view before, std::string_view after, const std::string& name);
 
   const PageSide& before_;
@@ -153,8 +154,31 @@ bool PageComparer::same_stored_page(Address page) const {
          before_.epoch->version(page) == after_.epoch->version(page);
 }
 
+// Fills both buffers, or else lists the range as missing. A word that either state lacks is made the same in both.
+bool PageComparer::read_both(AddressRange range) {
+  const auto give_up = [&](std::string_view why) {
+    add_merging(diff_.missing, {range, std::string(why)});
+    return false;
+  };
+  if (before_.epoch == nullptr && after_.epoch == nullptr) {
+    return (before_.memory.read(range.begin, earlier_.data(), range.size()) &&
+            after_.memory.read(range.begin, later_.data(), range.size())) ||
+           give_up("unreadable");
+  }
+  PageMask lacked;
+  PageMask lacked_later;
+  if (!before_.memory.read_page(range.begin, earlier_.data(), lacked) ||
+      !after_.memory.read_page(range.begin, later_.data(), lacked_later))
+    return give_up("unreadable");
+  std::ranges::transform(lacked, lacked_later, lacked.begin(), std::bit_or());
+  if (is_full(lacked)) return give_up(memory::kLeftOutAsGarbage);
+  for_each_masked_run(
+      lacked, [&](size_t begin, size_t end) { earlier_.replace(begin, end - begin, later_, begin, end - begin); });
+  return true;
+}
+
 void PageComparer::compare(AddressRange range, const std::string& name) {
-  const uint64_t step = before_.epoch != nullptr && after_.epoch != nullptr ? kPageSize : kChunkSize;
+  const uint64_t step = before_.epoch != nullptr || after_.epoch != nullptr ? kPageSize : kChunkSize;
   uint64_t changed = 0;
   for (Address next = range.begin; next < range.end;) {
     const uint64_t size = std::min(step, range.end - next);
@@ -164,10 +188,7 @@ void PageComparer::compare(AddressRange range, const std::string& name) {
       ++diff_.pages_compared;
       continue;
     }
-    if (!before_.memory.read(chunk, earlier_.data(), size) || !after_.memory.read(chunk, later_.data(), size)) {
-      add_merging(diff_.missing, {{chunk, next}, "unreadable"});
-      continue;
-    }
+    if (!read_both({chunk, next})) continue;
     for (uint64_t offset = 0; offset < size; offset += kPageSize, ++diff_.pages_compared) {
       const std::string_view before = std::string_view(earlier_.data(), size).substr(offset, kPageSize);
       const std::string_view after = std::string_view(later_.data(), size).substr(offset, kPageSize);

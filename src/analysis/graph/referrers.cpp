@@ -11,6 +11,7 @@ namespace heapreel::analysis {
 
 Referrers referrers_of(const State& state, Address address, uint64_t depth) {
   Referrers result{address, ObjectFinder(state).covering(address)};
+  result.is_left_out = state.memory().is_left_out(address);
   // Not a bitmap, as a bad pointer can be unaligned or outside the heap.
   std::unordered_set<Address> wanted = {address, result.covering ? result.covering->address : address};
   hotspot::AddressBitmap asked(state.heap_layout());

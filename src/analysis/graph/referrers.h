@@ -20,6 +20,7 @@ struct Referrers {
   std::optional<hotspot::Object> covering;  // The object at or around the address, if any.
   std::vector<Referrer> found;              // By depth, then reachable owners first, then by address.
   uint64_t unreadable_bytes = 0;
+  bool is_left_out = false;  // The address is in garbage that the state lacks.
 };
 
 // The slots that hold an address, or the start of the object around it. Each further level of `depth` gives the slots

@@ -8,6 +8,11 @@
 namespace heapreel::analysis {
 namespace {
 
+std::string left_out_text(Address address) {
+  return fmt::format("what was at {} is {}; {}", to_string(address), memory::kLeftOutAsGarbage,
+                     memory::kHowToKeepGarbage);
+}
+
 using hotspot::ClassInfo;
 using hotspot::FieldInfo;
 using hotspot::Object;
@@ -78,6 +83,7 @@ class Evaluator {
       throw DeadEnd(fmt::format("{} is of type {}, and holds nothing", so_far(), name_of(value.type)));
     if (!value.address()) throw DeadEnd(so_far() + " is null");
     if (const auto object = reader_.object_at(value.address())) return *object;
+    if (reader_.memory().is_left_out(value.address())) throw DeadEnd(left_out_text(value.address()));
     throw DeadEnd(fmt::format("{}: no object starts at {}", so_far(), to_string(value.address())));
   }
 
@@ -185,6 +191,7 @@ Object require_object(const State& state, const Path& path) {
     throw Error(fmt::format("{} is of type {}, not an object", path.text, name_of(value.type)));
   if (!value.address()) throw Error(path.text + " is null");
   if (const auto object = state.objects().object_at(value.address())) return *object;
+  if (state.memory().is_left_out(value.address())) throw Error(left_out_text(value.address()));
   throw Error(fmt::format("no object starts at {}: 'heapreel refs' takes any address", to_string(value.address())));
 }
 

@@ -20,7 +20,8 @@ std::vector<ListedEpoch> list_epochs(const format::Recording& recording) {
   uint64_t collections = 0;
   for (const format::IndexEntry& entry : recording.epochs()) {
     collections += collections_in(recording, entry.epoch);
-    epochs.push_back({entry, recording.marks(entry.epoch), collections});
+    epochs.push_back(
+        {entry, recording.marks(entry.epoch), collections, entry.stored_bytes(recording.format_version())});
   }
   return epochs;
 }

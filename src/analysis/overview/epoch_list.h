@@ -17,6 +17,7 @@ struct ListedEpoch {
   const format::IndexEntry& entry;  // In the recording.
   std::vector<std::string> marks;
   uint64_t seen_collections = 0;  // Since the first state that is kept.
+  uint64_t stored_bytes = 0;
 };
 
 std::vector<ListedEpoch> list_epochs(const format::Recording& recording);

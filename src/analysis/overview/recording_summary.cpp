@@ -43,6 +43,10 @@ RecordingSummary summarize(const format::Recording& recording) {
     if (entry.cause == format::Cause::kOutOfMemory) summary.out_of_memory_epoch = entry.epoch;
     if (entry.has(format::IndexEntry::kAfterGap)) ++summary.gaps;
     summary.seen_collections += collections_in(recording, entry.epoch);
+    if (entry.put_off_ns != 0) ++summary.put_off_epochs;
+    if (entry.has(format::IndexEntry::kCoarsened)) ++summary.coarsened_epochs;
+    summary.put_off_ns += entry.put_off_ns;
+    summary.unlogged_pages += entry.unlogged_pages;
     summary.trapped_stores += entry.trapped_stores;
   }
   return summary;

@@ -28,6 +28,12 @@ struct RecordingSummary {
   uint64_t seen_collections = 0;  // The real ones since the first state that is kept.
   uint64_t gaps = 0;
 
+  // What was given up to keep within budgets, in the epochs that are kept.
+  uint64_t put_off_epochs = 0;
+  uint64_t put_off_ns = 0;
+  uint64_t coarsened_epochs = 0;
+  uint64_t unlogged_pages = 0;
+
   std::vector<WatchSummary> watches;
   uint64_t trapped_stores = 0;
   TraceSummary trace;

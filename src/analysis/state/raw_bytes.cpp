@@ -1,5 +1,7 @@
 #include "analysis/state/raw_bytes.h"
 
+#include <fmt/core.h>
+
 #include "analysis/state/core_state.h"
 #include "analysis/state/open_state.h"
 #include "analysis/state/state_operand.h"
@@ -14,7 +16,10 @@ RawBytes read_raw_bytes(const std::string& operand, Address address, uint64_t le
       const Address next = address + done;
       const uint64_t part = std::min(length - done, kPageSize - next.page_offset());
       if (!memory.read(next, result.bytes.data() + done, part)) {
-        throw Error("the bytes at " + to_string(next) + " are missing from " + operand + ": " + why_missing(next));
+        Address missing = next;
+        while (missing + 1 < next + part && memory.load<char>(missing)) missing += 1;
+        throw Error("the bytes at " + to_string(missing) + " are missing from " + operand + ": " +
+                    why_missing(missing));
       }
       done += part;
     }
@@ -31,7 +36,11 @@ RawBytes read_raw_bytes(const std::string& operand, Address address, uint64_t le
   const format::Recording recording(path);
   memory::PageStore pages(recording);
   const memory::EpochMemory heap(pages, choose_epoch(recording, time, options));
-  return read_from(heap, [](Address) { return "they were not in the used part of the heap"; });
+  return read_from(heap, [&](Address missing) {
+    return heap.version(missing.page_floor())
+               ? fmt::format("they were {}; {}", memory::kLeftOutAsGarbage, memory::kHowToKeepGarbage)
+               : "they were not in the used part of the heap";
+  });
 }
 
 }  // namespace heapreel::analysis

@@ -34,6 +34,8 @@ class State {
   const hotspot::ClassTable& classes() const { return *classes_; }
   const hotspot::ObjectReader& objects() const { return objects_; }
   uint64_t used_bytes() const;
+  // How many of those are garbage that the state lacks.
+  uint64_t left_out_bytes() const { return timeline_ ? timeline_->recording().entry(epoch_).left_out_bytes : 0; }
   // Where long work on this state reports.
   const Progress& progress() const { return progress_; }
 

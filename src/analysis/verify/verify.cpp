@@ -55,7 +55,8 @@ class Verifier {
     std::optional<uint64_t> block_offset;
     for (const format::StoredRun& run : recording_.stored_runs(epoch)) {
       if (run.block_offset == format::StoredRun::kLeftOut) {
-        for (Address page = run.range.begin; page < run.range.end; page += kPageSize) pages_[page] = {0, epoch, epoch + 1};
+        for (Address page = run.range.begin; page < run.range.end; page += kPageSize)
+          pages_[page] = {0, epoch, epoch + 1};
         continue;
       }
       if (block_offset != run.block_offset) recording_.read_pages(epoch, run.block_offset, block);
@@ -64,7 +65,8 @@ class Verifier {
         throw DamageError(fmt::format("epoch {} lists more pages than it holds", epoch));
       }
       for (uint64_t offset = 0; offset < run.range.size(); offset += kPageSize) {
-        pages_[run.range.begin + offset] = {hash_page(block.pages.data() + run.offset_in_block + offset), epoch, epoch + 1};
+        pages_[run.range.begin + offset] = {hash_page(block.pages.data() + run.offset_in_block + offset), epoch,
+                                            epoch + 1};
       }
     }
   }

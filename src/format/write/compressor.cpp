@@ -13,7 +13,8 @@ namespace {
 constexpr int kBulkLevel = -1;
 constexpr int kRecordLevel = 1;
 
-// A table that fits the first cache, and no short matches: a quarter faster on heaps than kBulkLevel, for 3% more bytes.
+// A table that fits the first cache, and no short matches: a quarter faster on heaps than kBulkLevel, for 3% more
+// bytes.
 constexpr int kPageHashBits = 12;
 constexpr int kShortestPageMatch = 7;
 constexpr int kStepThatFindsNoMatches = 255;

@@ -28,7 +28,7 @@ class Compressor {
 
   Bytes compress_by(Method method, Bytes content, char* out);
 
-  unsigned poor_blocks_ = 0;  // In a row.
+  unsigned poor_blocks_ = 0;             // In a row.
   unsigned blocks_without_matches_ = 0;  // Still to come.
   ZSTD_CCtx_s* context_;
 };

@@ -12,7 +12,8 @@ struct Skipped {
   Address previous;  // The object that ends where the range begins, or null.
 };
 
-// Visits a space's objects in address order, with the dead ones and fillers that the state holds, until `visit` returns false. After bytes that are no object it resumes at the next of `known_starts`, if given, or after the next gap.
+// Visits a space's objects in address order, with the dead ones and fillers that the state holds, until `visit` returns
+// false. After bytes that are no object it resumes at the next of `known_starts`, if given, or after the next gap.
 std::vector<Skipped> walk_space(const ObjectReader& reader, const format::Space& space,
                                 const AddressBitmap* known_starts, FunctionRef<bool(const Object&)> visit);
 

@@ -16,8 +16,8 @@ class CollectionTracker {
  public:
   using Spaces = std::span<const format::Space>;
 
-  CollectionTracker(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const snapshot::LeftOut& left_out, RecordLog& collections,
-                    RecordLog& moves)
+  CollectionTracker(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const snapshot::LeftOut& left_out,
+                    RecordLog& collections, RecordLog& moves)
       : vm_(vm), objects_(objects), left_out_(left_out), collections_(collections), moves_(moves) {}
 
   // Objects in these spaces are part of a state, so their moves matter from now on.

@@ -63,7 +63,8 @@ bool Cutter::cut(const Cut& request, Wait wait) {
   return true;
 }
 
-OverheadBudget::Pages Cutter::choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request, uint64_t now) {
+OverheadBudget::Pages Cutter::choose_pages(const Lock& lock, const Gate::Closed& closed, const Cut& request,
+                                           uint64_t now) {
   used_.survey(closed);
   pauses_.note_unannounced_collections(closed, now);
   // Traced stores are read against the states, to dead objects too.

@@ -13,7 +13,7 @@ struct Cut {
   const std::string* mark = nullptr;
   std::optional<format::Bytes> roots;  // The VM's own list.
   bool outside_safepoint = false;      // The JVM is dying, and no state follows this one.
-  bool is_optional = false;  // It waits until --overhead can afford it.
+  bool is_optional = false;            // It waits until --overhead can afford it.
 
   static Cut on_clock(uint64_t pause_start_ns) {
     return {.cause = format::Cause::kClock, .pause_start_ns = pause_start_ns, .is_optional = true};
@@ -26,8 +26,8 @@ class Cutter {
  public:
   using Wait = EpochSaver::Wait;
 
-  Cutter(const protocol::RecorderOptions& options, RecordingState& state, EpochLogs& logs, UsedHeap& used, Watches& watches,
-         FaultHandler& faults, PauseFollower& pauses, EpochSaver& saver, EpochClock& clock)
+  Cutter(const protocol::RecorderOptions& options, RecordingState& state, EpochLogs& logs, UsedHeap& used,
+         Watches& watches, FaultHandler& faults, PauseFollower& pauses, EpochSaver& saver, EpochClock& clock)
       : self_check_(options.self_check),
         keeps_garbage_(options.exact || options.at_gc || options.self_check),
         state_(state),

@@ -32,8 +32,9 @@ std::string notice_of_loss(Cause cause, const std::string* mark) {
 void EpochSaver::update_overhead() {
   if (overhead_.is_set()) overhead_.update(OverheadBudget::Usage::now());
   if (!overhead_.take_overrun()) return;
-  complain({"--overhead cannot be kept: what is never given up costs more by itself, such as marks, traced stores and "
-            "the state at exit"});
+  complain(
+      {"--overhead cannot be kept: what is never given up costs more by itself, such as marks, traced stores and "
+       "the state at exit"});
 }
 
 OverheadBudget& EpochSaver::overhead(const Lock& /*lock*/) {

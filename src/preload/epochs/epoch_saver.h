@@ -20,8 +20,9 @@ class EpochSaver {
   // Take it before closing the gate. It is never held across a call into the VM, so the VM thread may wait for it.
   using Lock = std::unique_lock<std::mutex>;
 
-  EpochSaver(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, snapshot::LeftOut& left_out, const std::optional<format::HeldDirectory>& directory, uint64_t max_size,
-             EpochLogs& logs, FaultBudget& budget, OverheadBudget& overhead)
+  EpochSaver(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, snapshot::LeftOut& left_out,
+             const std::optional<format::HeldDirectory>& directory, uint64_t max_size, EpochLogs& logs,
+             FaultBudget& budget, OverheadBudget& overhead)
       : logs_(logs), budget_(budget), overhead_(overhead), snapshotter_(vm, objects, left_out, directory, max_size) {}
 
   // With Wait::kNo the result may hold nothing.
@@ -46,7 +47,8 @@ class EpochSaver {
   OverheadBudget& overhead(const Lock& lock);
 
   // Works out which pages the next child gets, and returns their number.
-  uint64_t choose_pages(const Lock& /*lock*/, const PageBitmap& used, const PageBitmap& unchanged, std::span<const AddressRange> newborn) {
+  uint64_t choose_pages(const Lock& /*lock*/, const PageBitmap& used, const PageBitmap& unchanged,
+                        std::span<const AddressRange> newborn) {
     return snapshotter_.choose_pages(used, unchanged, newborn);
   }
   bool has_room_to_copy(const Lock& /*lock*/, uint64_t pages) { return headroom_.suffices(pages * kPageSize); }

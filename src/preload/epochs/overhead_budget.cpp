@@ -48,7 +48,6 @@ OverheadBudget::OverheadBudget(uint32_t share_ppm, bool logs_all_touches, FaultB
     : share_ppm_(share_ppm),
       logs_all_touches_(logs_all_touches),
       faults_(faults),
-      first_cpu_ns_(usage.cpu_ns),
       usage_(usage),
       fault_credit_ns_(kFirstFaultCreditNs) {
   if (is_set()) faults_.allow_until(kFirstFaultCreditNs);
@@ -56,7 +55,6 @@ OverheadBudget::OverheadBudget(uint32_t share_ppm, bool logs_all_touches, FaultB
 
 void OverheadBudget::charge(uint64_t cost_ns, bool is_optional) {
   balance_ns_ -= static_cast<int64_t>(cost_ns);
-  cost_ns_ += cost_ns;
   if (!is_optional) required_ns_ += cost_ns;
 }
 
@@ -74,13 +72,15 @@ void OverheadBudget::update(const Usage& usage) {
   charge(unbooked_pause_ns_.exchange(0), false);
 
   // Part of the process's time is the recorder's own, and earns nothing.
-  const auto earned = static_cast<int64_t>(growth(before.cpu_ns, usage.cpu_ns) / 1000 * share_ppm_ / (kMillion + share_ppm_) * 1000);
+  const auto earned =
+      static_cast<int64_t>(growth(before.cpu_ns, usage.cpu_ns) / 1000 * share_ppm_ / (kMillion + share_ppm_) * 1000);
   const auto most = static_cast<int64_t>(kLongestSavingNs / kMillion * share_ppm_);
   earned_ns_ += earned;
   balance_ns_ = std::min(balance_ns_ + earned, std::max(most, 2 * static_cast<int64_t>(expected_ns(refused_))));
   // What cannot be given up comes first.
   const int64_t for_faults = required_ns_ < earned_ns_ + kToleratedOverrunNs ? earned / kFaultShareDivisor : 0;
-  fault_credit_ns_ = std::min(fault_credit_ns_ + for_faults - static_cast<int64_t>(fault_ns), most / kFaultShareDivisor);
+  fault_credit_ns_ =
+      std::min(fault_credit_ns_ + for_faults - static_cast<int64_t>(fault_ns), most / kFaultShareDivisor);
   faults_.allow_until(booked_fault_ns_ + std::max<int64_t>(fault_credit_ns_, 0));
 }
 
@@ -102,8 +102,6 @@ void OverheadBudget::note_cut(Pages pages, bool is_optional, uint64_t now, forma
   refused_ = {};
   pages_to_copy_ = usage_.peak_pages;
   if (put_off_since_ != 0) entry.put_off_ns += growth(std::exchange(put_off_since_, 0), now);
-  entry.process_cpu_ns = usage_.cpu_ns - first_cpu_ns_;
-  entry.earlier_cost_ns = cost_ns_;
 }
 
 void OverheadBudget::note_saved(const format::IndexEntry& entry) {

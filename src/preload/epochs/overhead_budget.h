@@ -55,13 +55,11 @@ class OverheadBudget {
   const uint32_t share_ppm_;
   const bool logs_all_touches_;
   FaultBudget& faults_;
-  const uint64_t first_cpu_ns_;
   Usage usage_;
 
   int64_t balance_ns_ = 0;
   uint64_t earned_ns_ = 0;
-  uint64_t cost_ns_ = 0;
-  uint64_t required_ns_ = 0;  // The part of cost_ns_ that cannot be given up.
+  uint64_t required_ns_ = 0;  // Charged for what cannot be given up.
   uint64_t booked_fault_ns_ = 0;
   int64_t fault_credit_ns_;
   std::atomic<uint64_t> unbooked_pause_ns_ = 0;

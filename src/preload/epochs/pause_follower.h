@@ -13,13 +13,16 @@ namespace heapreel::preload {
 class PauseFollower {
  public:
   PauseFollower(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state, EpochLogs& logs,
-                UsedHeap& used, const snapshot::LeftOut& left_out, WriteLogger& logger, Watches& watches, FaultHandler& faults, OverheadBudget& overhead)
+                UsedHeap& used, const snapshot::LeftOut& left_out, WriteLogger& logger, Watches& watches,
+                FaultHandler& faults, OverheadBudget& overhead)
       : vm_(vm),
         state_(state),
         logs_(logs),
         used_(used),
         logger_(logger),
-        watches_(watches), faults_(faults), overhead_(overhead),
+        watches_(watches),
+        faults_(faults),
+        overhead_(overhead),
         tracker_(vm, objects, left_out, logs.collections, logs.moves) {}
 
   // These three close the gate.

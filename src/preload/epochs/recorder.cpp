@@ -17,7 +17,7 @@ format::Run describe_run(const hotspot::Vm& vm, const protocol::RecorderOptions&
           .exact = options.exact,
           .self_check = options.self_check,
           .at_gc = options.at_gc,
-.overhead_ppm = options.overhead_ppm};
+          .overhead_ppm = options.overhead_ppm};
 }
 
 }  // namespace

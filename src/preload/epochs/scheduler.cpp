@@ -40,11 +40,11 @@ void Scheduler::cut_on_clock(JNIEnv* env) {
   const std::lock_guard request(queue_.turn);
   const uint64_t asked = now_ns();
   if (!state_.is_recording() || asked < clock_.deadline() || clock_.awaits_collection(asked, heap_.eden_fill())) return;
-  if (const EpochSaver::Lock lock = saver_.lock(); !saver_.overhead(lock).may_afford(asked)) return clock_.look_again(asked);
+  if (const EpochSaver::Lock lock = saver_.lock(); !saver_.overhead(lock).may_afford(asked))
+    return clock_.look_again(asked);
   queue_.safepoint->run(env, [&] {
     // A collection may have come first, and brought its own cut.
-    if (clock_.is_due_after_collection(now_ns()))
-      state_.attempt([&] { cutter_.cut(Cut::on_clock(asked), Wait::kNo); });
+    if (clock_.is_due_after_collection(now_ns())) state_.attempt([&] { cutter_.cut(Cut::on_clock(asked), Wait::kNo); });
   });
 }
 
@@ -87,7 +87,8 @@ void Scheduler::keep_time(JNIEnv* env) {
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
     if (idle && is_trace_log_filling() && now >= trace_cut_after_) return cut_for_trace_log(env);
     if (idle && used_.prefault_some()) return;
-    sleep_until(std::min({reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs, has_budget ? now + kBudgetPollNs : EpochClock::kNever}));
+    sleep_until(std::min({reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs,
+                          has_budget ? now + kBudgetPollNs : EpochClock::kNever}));
   });
 }
 

@@ -89,7 +89,8 @@ uint64_t FaultHandler::program_window_pages(Address address, uint64_t now) const
   // The next collection changes every young page anyway. An old one is hashed for nothing, so a window must be busy.
   if (dirty_.is_young(address)) return young_yield_.is_barren() ? kNarrowWindowPages : 1;
   constexpr uint64_t kTouchesInBusyWindow = 3;
-  return old_yield_.is_barren() && dirty_.touched().count(protection_.window(address, kNarrowWindowPages)) >= kTouchesInBusyWindow
+  return old_yield_.is_barren() &&
+                 dirty_.touched().count(protection_.window(address, kNarrowWindowPages)) >= kTouchesInBusyWindow
              ? kNarrowWindowPages
              : 1;
 }
@@ -127,7 +128,8 @@ bool FaultHandler::handle_program_fault(Address address, ucontext_t& context, ui
     coarsened_ = true;
   }
   const bool was_all_changed = window.size() >= kWideWindowPages * kPageSize && budget_.writes_densely() &&
-                               !dirty_.is_young(address) && dirty_.last_changed().count(window) * kPageSize == window.size();
+                               !dirty_.is_young(address) &&
+                               dirty_.last_changed().count(window) * kPageSize == window.size();
   const auto open_window = [&] {
     const bool opened = open(window, address);
     if (was_all_changed) prefault(window);

@@ -329,12 +329,13 @@ void Watcher::complain_of_heat(Address page) const {
   ClassName dotted;
   hotspot::NameBuffer names(raw);
   const std::string_view declarer =
-      is_field ? with_dots(vm_.metadata.symbol(vm_.metadata.class_name(watch->route.target->declarer), names), dotted) : "";
+      is_field ? with_dots(vm_.metadata.symbol(vm_.metadata.class_name(watch->route.target->declarer), names), dotted)
+               : "";
   // The line is for pasting into a shell.
   const std::string_view quote = declarer.find('$') != std::string_view::npos ? "'" : "";
   complain({"--watch ", watch->text, " slows the program, as it must trap every store to a busy page; --trace ", quote,
-            is_field ? declarer : "with the class whose code writes it", is_field ? "." : "", is_field ? field : "", quote,
-            " is cheap, but does not see Unsafe or JNI"});
+            is_field ? declarer : "with the class whose code writes it", is_field ? "." : "", is_field ? field : "",
+            quote, " is cheap, but does not see Unsafe or JNI"});
 }
 
 format::CompareAndSet Watcher::run_store(const Gate::Closed& closed, Address fault, ucontext_t& context) {

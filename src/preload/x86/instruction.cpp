@@ -105,7 +105,8 @@ std::optional<Instruction::Moved> Instruction::moved_value() const {
     return names_high_byte ? std::nullopt : std::optional(Moved{registers_of(context_)[encoding_.reg], width});
   }
   const size_t first = memory_operand().end;
-  const auto immediate = static_cast<int32_t>(at(first) | at(first + 1) << 8 | at(first + 2) << 16 | uint32_t{at(first + 3)} << 24);
+  const auto immediate =
+      static_cast<int32_t>(at(first) | at(first + 1) << 8 | at(first + 2) << 16 | uint32_t{at(first + 3)} << 24);
   return Moved{static_cast<uint64_t>(int64_t{immediate}), width};
 }
 

@@ -50,7 +50,8 @@ void print_referrers(const analysis::Referrers& referrers, Style style, size_t l
   const Address address = referrers.address;
   const auto& object = referrers.covering;
   fmt::print("{} is {}\n", to_string(address),
-             !object                      ? "in no object"
+             referrers.is_left_out        ? std::string(memory::kLeftOutAsGarbage)
+             : !object                    ? "in no object"
              : object->address == address ? "a " + printable(object->type->name)
                                           : fmt::format("{} bytes into the {} at {}", address - object->address,
                                                         printable(object->type->name), to_string(object->address)));

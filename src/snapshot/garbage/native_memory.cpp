@@ -32,7 +32,8 @@ class WrittenPages {
         return false;
       cost_ += count / kAskedPerRead;
       for (const uint64_t entry : std::span(entries).first(count)) {
-        if ((entry & (kPresent | kSwapped)) != 0 && (entry & kOfFile) == 0) add({{page, page + kPageSize}, mapping.is_code});
+        if ((entry & (kPresent | kSwapped)) != 0 && (entry & kOfFile) == 0)
+          add({{page, page + kPageSize}, mapping.is_code});
         page += kPageSize;
       }
       if (cost_ >= room_.size()) return false;
@@ -63,7 +64,8 @@ class WrittenPages {
 
 std::optional<std::span<NativeRange>> find_written_memory(AddressRange heap, std::span<NativeRange> room) {
   const Address own = Address::of(room.data());
-  std::array<AddressRange, 2> skipped = {heap, AddressRange{own.page_ceiling(), (own + room.size_bytes()).page_floor()}};
+  std::array<AddressRange, 2> skipped = {heap,
+                                         AddressRange{own.page_ceiling(), (own + room.size_bytes()).page_floor()}};
   if (own < heap.begin) std::swap(skipped[0], skipped[1]);
 
   WrittenPages pages(room);
