@@ -62,7 +62,7 @@ class Members {
   // All that to_json() has.
   void value(const ValueView& view) {
     if (view.length || view.truncated || view.kind == ValueView::Kind::kBroken ||
-        view.kind == ValueView::Kind::kLeftOut || view.kind == ValueView::Kind::kUnknown) {
+        view.kind == ValueView::Kind::kUnknown) {
       out_.append(",").append(members_of(to_json(view)));
       return;
     }

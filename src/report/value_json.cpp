@@ -43,7 +43,6 @@ Json value_json(const ValueView& view) {
     case Kind::kName:
       return view.text;
     case Kind::kBroken:
-    case Kind::kLeftOut:
     case Kind::kUnopened:
       return to_string(view.address);
     case Kind::kFields:
@@ -70,7 +69,6 @@ Json to_json(const ValueView& view) {
   if (view.length) item["length"] = *view.length;
   if (view.truncated) item["truncated"] = true;
   if (view.kind == Kind::kBroken) item["broken"] = true;
-  if (view.kind == Kind::kLeftOut) item["left_out"] = true;
   if (view.kind == Kind::kUnknown) item["unknown"] = true;
   return item;
 }

@@ -49,8 +49,6 @@ std::string brief_text(const ValueView& view) {
       return printable(view.text);
     case Kind::kBroken:
       return to_string(view.address) + " (no object starts there)";
-    case Kind::kLeftOut:
-      return fmt::format("{} ({})", to_string(view.address), memory::kLeftOutAsGarbage);
     case Kind::kUnknown:
       return "?";
     default:

@@ -96,7 +96,7 @@ TEST_CASE("commands say what a clock state lacks, and a mark has it all") {
     address = all.at(index)["address"];
 
   CHECK(ask({"get", mark, address})["type"] == "Litter$Scrap");
-  CHECK(ask({"get", clock, address})["left_out"] == true);
+  CHECK(contains(refusal({"get", clock, address}), "left out"));
   CHECK(contains(refusal({"get", clock, address + ".bytes"}), "left out"));
   CHECK(contains(refusal({"read", clock, address, "8"}), "--exact"));
   CHECK(contains(run_expecting(0, heapreel({"refs", clock, address})).out, "left out"));

@@ -12,8 +12,7 @@ std::optional<Evidence> change_between(const State& before, const State& now, co
   const ValueView one = view_of(before, earlier, {.depth = 0});
   const ValueView other = view_of(now, later, {.depth = 0});
   if (one.kind != other.kind || one.type != other.type) return Evidence::kExact;
-  if (one.kind == ValueView::Kind::kBroken || one.kind == ValueView::Kind::kLeftOut)
-    return changed_if(earlier != later);
+  if (one.kind == ValueView::Kind::kBroken) return changed_if(earlier != later);
   if (one.kind != ValueView::Kind::kUnopened)
     return changed_if(one.text != other.text || one.primitive != other.primitive);
 

@@ -42,9 +42,7 @@ class Viewer {
     const auto object = reader_.object_at(value.address());
     if (!object) {
       const bool declared = slot != nullptr && slot->field != nullptr;
-      return {.kind = !value.address()                                ? Kind::kNull
-                      : reader_.memory().is_left_out(value.address()) ? Kind::kLeftOut
-                                                                      : Kind::kBroken,
+      return {.kind = value.address() ? Kind::kBroken : Kind::kNull,
               .type = declared ? hotspot::signature_display_name(slot->field->signature) : "java.lang.Object",
               .address = value.address()};
     }

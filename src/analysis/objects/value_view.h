@@ -10,9 +10,8 @@ struct ValueView {
     kNull,
     kPrimitive,  // Or a box.
     kString,
-    kName,     // An enum constant or a class.
-    kBroken,   // A reference to what is no object.
-    kLeftOut,  // A reference to garbage that the state lacks.
+    kName,    // An enum constant or a class.
+    kBroken,  // A reference to what is no object.
     kUnknown,
     kUnopened,  // An object below the depth asked for, or one that is already shown.
     kFields,

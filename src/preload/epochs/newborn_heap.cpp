@@ -5,7 +5,7 @@
 namespace heapreel::preload {
 namespace {
 
-constexpr uint64_t kFewestSearchedBytes = 8 << 20;
+constexpr uint64_t kFewestSearchedBytes = 4 << 20;
 
 std::vector<AddressRange> filled_eden(NewbornHeap::Spaces spaces, NewbornHeap::Gaps gaps) {
   std::vector<AddressRange> eden;

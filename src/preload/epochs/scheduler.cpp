@@ -36,12 +36,27 @@ void Scheduler::protect_untouched() {
   used_.protect_untouched(closed);
 }
 
+// Each first touch split a mapping, and joining them is much of a cut's pause unless it is done while the program runs.
+// The few pages that are written again before the cut fault once more.
+void Scheduler::join_mappings() {
+  for (AddressRange next = used_.find_splintered(heap_.reserved().begin); !next.empty();
+       next = used_.find_splintered(next.end)) {
+    const Gate::Closed closed(state_.gate());
+    if (state_.collections().in_pause() || !state_.is_recording()) return;
+    used_.join(closed, next);
+  }
+}
+
 void Scheduler::cut_on_clock(JNIEnv* env) {
   const std::lock_guard request(queue_.turn);
+  const uint64_t now = now_ns();
+  if (!state_.is_recording() || now < clock_.deadline() || clock_.awaits_collection(now, heap_.eden_fill())) return;
+  if (!saver_.overhead(saver_.lock()).is_set()) {
+    join_mappings();
+  } else if (const EpochSaver::Lock lock = saver_.lock(); !saver_.overhead(lock).may_afford(now)) {
+    return clock_.look_again(now);
+  }
   const uint64_t asked = now_ns();
-  if (!state_.is_recording() || asked < clock_.deadline() || clock_.awaits_collection(asked, heap_.eden_fill())) return;
-  if (const EpochSaver::Lock lock = saver_.lock(); !saver_.overhead(lock).may_afford(asked))
-    return clock_.look_again(asked);
   queue_.safepoint->run(env, [&] {
     // A collection may have come first, and brought its own cut.
     if (clock_.is_due_after_collection(now_ns())) state_.attempt([&] { cutter_.cut(Cut::on_clock(asked), Wait::kNo); });

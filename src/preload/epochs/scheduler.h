@@ -39,6 +39,7 @@ class Scheduler {
  private:
   using Wait = EpochSaver::Wait;
 
+  void join_mappings();
   void cut_on_clock(JNIEnv* env);
   bool is_trace_log_filling() const;
   void cut_for_trace_log(JNIEnv* env);

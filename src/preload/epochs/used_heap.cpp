@@ -48,6 +48,10 @@ void UsedHeap::protect_untouched(const Gate::Closed& closed) {
   if (!protection_.protect_untouched(closed)) fail_to_protect();
 }
 
+void UsedHeap::join(const Gate::Closed& closed, AddressRange splintered) {
+  if (!protection_.join(closed, splintered)) fail_to_protect();
+}
+
 void UsedHeap::hash_pages(const Gate::Closed& /*closed*/) {
   hashes_.clear();
   format::for_each_used_run(spaces_, gaps_, [&](AddressRange run) {

@@ -33,6 +33,9 @@ class UsedHeap {
 
   void protect_all(const Gate::Closed& closed);
   void protect_untouched(const Gate::Closed& closed);
+  // As in PageProtection.
+  AddressRange find_splintered(Address from) const { return protection_.find_splintered(from); }
+  void join(const Gate::Closed& closed, AddressRange splintered);
   void open_all(const Gate::Closed& closed) { protection_.open_all(closed); }
 
   // For --self-check. The hashes go into the next job.

@@ -11,6 +11,9 @@
 namespace heapreel::preload {
 namespace {
 
+// Few enough that a fault does not wait long for the gate.
+constexpr uint64_t kJoinedPages = 512;
+
 int64_t max_map_count() {
   const Descriptor file(::open("/proc/sys/vm/max_map_count", O_RDONLY | O_CLOEXEC));
   std::array<char, 24> text{};
@@ -77,9 +80,10 @@ void PageProtection::follow_used(const Gate::Closed& /*closed*/) {
                           });
 }
 
-bool PageProtection::protect(const Gate::Closed& /*closed*/, const auto& wanted) {
+bool PageProtection::protect(const Gate::Closed& /*closed*/, const auto& wanted, AddressRange within) {
+  const uint64_t runs_before = within == heap_ ? protected_runs_.load() : protected_.count_runs(protected_, within);
   bool done = true;
-  protected_.for_each_run(wanted, heap_, [&](AddressRange run) {
+  protected_.for_each_run(wanted, within, [&](AddressRange run) {
     // One call covers all of a run's open pages: the kernel skips what is protected already.
     AddressRange open_span;
     protected_.for_each_run([&](size_t index) { return ~protected_(index); }, run,
@@ -90,12 +94,25 @@ bool PageProtection::protect(const Gate::Closed& /*closed*/, const auto& wanted)
     protected_.set(open_span);
     done = set_protection(open_span, PROT_READ);
   });
-  protected_runs_ = static_cast<int64_t>(protected_.count_runs(protected_, heap_));
+  protected_runs_ += static_cast<int64_t>(protected_.count_runs(protected_, within) - runs_before);
   return done;
 }
 
 bool PageProtection::protect_all_used(const Gate::Closed& closed) {
-  return protect(closed, dirty_.used());
+  return protect(closed, dirty_.used(), heap_);
+}
+
+AddressRange PageProtection::find_splintered(Address from) const {
+  constexpr uint64_t kFewestRuns = 8;
+  for (AddressRange stretch; from < heap_.end; from = stretch.end) {
+    stretch = window(from, kJoinedPages);
+    if (protected_.count_runs(protected_, stretch) >= kFewestRuns) return stretch;
+  }
+  return {};
+}
+
+bool PageProtection::join(const Gate::Closed& closed, AddressRange splintered) {
+  return protect(closed, dirty_.used(), splintered);
 }
 
 bool PageProtection::protect_untouched(const Gate::Closed& closed) {
@@ -103,7 +120,7 @@ bool PageProtection::protect_untouched(const Gate::Closed& closed) {
   const auto untouched = [&](size_t index) { return used(index) & ~dirty_.touched()(index); };
   // A touched page that is protected again only faults once more, unlogged.
   const bool too_scattered = static_cast<int64_t>(used.count_runs(untouched, heap_)) > max_protected_runs_;
-  return too_scattered ? protect_all_used(closed) : protect(closed, untouched);
+  return too_scattered ? protect_all_used(closed) : protect(closed, untouched, heap_);
 }
 
 bool PageProtection::protect_page(const Gate::Closed& /*closed*/, Address page) {

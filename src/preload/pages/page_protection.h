@@ -41,6 +41,10 @@ class PageProtection {
   // Protects the used pages that the program has not touched in this epoch.
   bool protect_untouched(const Gate::Closed& closed);
   bool protect_all_used(const Gate::Closed& closed);
+  // The first stretch from `from` on whose used pages lie in many mappings. Empty if there is none. It needs no gate.
+  AddressRange find_splintered(Address from) const;
+  // Protects its used pages, which joins those mappings.
+  bool join(const Gate::Closed& closed, AddressRange splintered);
   // For any page that holds a live object, even one that was made since the last survey.
   bool protect_page(const Gate::Closed& closed, Address page);
   // Keeps a committed range read-only while `work` runs, or else does not run it.
@@ -51,7 +55,7 @@ class PageProtection {
   void open_all(const Gate::Closed& closed);
 
  private:
-  bool protect(const Gate::Closed& closed, const auto& wanted);
+  bool protect(const Gate::Closed& closed, const auto& wanted, AddressRange within);
 
   AddressRange heap_;
   DirtyPages& dirty_;
