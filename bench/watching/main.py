@@ -20,15 +20,17 @@ from common.stats import Spread, interleaved
 from common.table import print_table
 
 WATCHED = "WatchedLoop.SETTINGS.limit"
+TRACED = "WatchedLoop$Settings.limit"
 MAX_OVER_RECORDING = 1.1
 MIN_UNDER_JVMTI = 50
+MAX_TRACED_BESIDE_NEIGHBOUR = 1.5
 TIMEOUT_S = 120
 
 
 @dataclass(frozen=True)
 class Case:
     loop: Literal["rare", "neighbour", "stores"]
-    tool: Literal["plain", "recording", "--watch", "JVMTI watch"]
+    tool: Literal["plain", "recording", "--watch", "--trace", "JVMTI watch"]
     # Of the time asked for. The large ratios need less, and every trapped store takes room in the log.
     share: float = 1
 
@@ -37,11 +39,14 @@ PLAIN = Case("rare", "plain")
 RECORDING = Case("rare", "recording")
 WATCH = Case("rare", "--watch")
 JVMTI = Case("rare", "JVMTI watch", 0.5)
+NEIGHBOUR_PLAIN = Case("neighbour", "plain", 0.4)
+NEIGHBOUR_TRACE = Case("neighbour", "--trace", 0.4)
 NEIGHBOUR_RECORDING = Case("neighbour", "recording", 0.4)
 NEIGHBOUR_WATCH = Case("neighbour", "--watch", 0.25)
 STORES_RECORDING = Case("stores", "recording", 0.1)
 STORES_WATCH = Case("stores", "--watch", 0.25)
-CASES = [PLAIN, RECORDING, WATCH, JVMTI, NEIGHBOUR_RECORDING, NEIGHBOUR_WATCH, STORES_RECORDING, STORES_WATCH]
+CASES = [PLAIN, RECORDING, WATCH, JVMTI, NEIGHBOUR_PLAIN, NEIGHBOUR_RECORDING, NEIGHBOUR_TRACE, NEIGHBOUR_WATCH]
+CASES += [STORES_RECORDING, STORES_WATCH]
 LOOPS = {
     "rare": "HashMap, field written 10 times a second",
     "neighbour": "the same, next field written each step",
@@ -65,15 +70,17 @@ class Rig:
         agent = [self._agent] if case.tool == "JVMTI watch" else []
         milliseconds = [str(round(1000 * seconds * case.share)) for seconds in self._seconds]
         command = [*self._java, *agent, "WatchedLoop", case.loop, *milliseconds]
-        if case.tool in ("recording", "--watch"):
-            watch = ["--watch", WATCHED] if case.tool == "--watch" else []
-            command = self._heapreel.record_command(recording, watch, command)
+        options = {"recording": [], "--watch": ["--watch", WATCHED], "--trace": ["--trace", TRACED]}
+        if case.tool in options:
+            command = self._heapreel.record_command(recording, options[case.tool], command)
         with Process(command, self._folder / "output", TIMEOUT_S) as process:
             process.finish()
             made = int(process.reported("stores"))
             seen = int(process.reported("events")) if agent else made
             if case.tool == "--watch":
                 seen = self._stores_in(recording)
+            if case.tool == "--trace":
+                seen = sum(epoch["traced_stores"] for epoch in self._heapreel.ask("epochs", recording))
             if seen != made:
                 raise process.failure(f"the watch saw {seen} of {made} stores")
             shutil.rmtree(recording, ignore_errors=True)
@@ -91,16 +98,19 @@ def _report(rounds: Sequence[Mapping[Case, float]]) -> bool:
     print_table("A step of the loop after warm-up: median (range)", ["loop", "under", "ns"], rows)
 
     cost, gain = ratio(WATCH, RECORDING), ratio(JVMTI, WATCH)
+    traced = ratio(NEIGHBOUR_TRACE, NEIGHBOUR_PLAIN)
     trap_us = Spread.of((times[STORES_WATCH] - times[STORES_RECORDING]) / 1000 for times in rounds)
     rows = [
         ["recording / plain", "", f"{ratio(RECORDING, PLAIN):.2f}"],
         ["--watch / recording", f"at most {MAX_OVER_RECORDING}", f"{cost:.2f}"],
         ["JVMTI watch / --watch", f"at least {MIN_UNDER_JVMTI}", f"{gain:.1f}"],
         ["hot neighbour: --watch / recording", "", f"{ratio(NEIGHBOUR_WATCH, NEIGHBOUR_RECORDING):.0f}"],
+        ["hot neighbour: --trace / plain", f"at most {MAX_TRACED_BESIDE_NEIGHBOUR}", f"{traced:.2f}"],
         ["a trapped store, in microseconds", "", f"{trap_us:.1f}"],
     ]
     print_table("Within each round: median (range)", ["figure", "bar", "measured"], rows)
-    return cost.median <= MAX_OVER_RECORDING and gain.median >= MIN_UNDER_JVMTI
+    is_watch_cheap = cost.median <= MAX_OVER_RECORDING and gain.median >= MIN_UNDER_JVMTI
+    return is_watch_cheap and traced.median <= MAX_TRACED_BESIDE_NEIGHBOUR
 
 
 def _run(options: argparse.Namespace) -> bool:
@@ -116,7 +126,8 @@ def main() -> int:
         prog="bench/watch",
         description="Times a compiled loop after warm-up: plain, recorded, with --watch and with a JVMTI field watch. "
         f"Exits with 1 if --watch on a rarely written field takes over {MAX_OVER_RECORDING} times as long as "
-        f"recording, or is not {MIN_UNDER_JVMTI} times as fast as the JVMTI watch.",
+        f"recording, or is not {MIN_UNDER_JVMTI} times as fast as the JVMTI watch, or if --trace beside a hot "
+        f"neighbour takes over {MAX_TRACED_BESIDE_NEIGHBOUR} times as long as the plain run.",
     )
     parser.add_argument("--rounds", type=int, default=5, help="of all cases; default: %(default)s")
     parser.add_argument("--warm-up", type=float, default=2, metavar="SECONDS", help="default: %(default)s")

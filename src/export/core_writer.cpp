@@ -38,7 +38,7 @@ std::vector<AddressRange> without_left_out_pages(const memory::Memory& memory, s
   std::vector<AddressRange> held;
   for (const AddressRange& range : ranges) {
     for (Address page = range.begin; page < range.end; page += kPageSize) {
-      const Address end = page + kPageSize;
+      const Address end = std::min(page + kPageSize, range.end);
       if (memory.skip_left_out({page, end}) == end) continue;
       if (page == range.begin || held.empty() || held.back().end != page) held.push_back({page, end});
       held.back().end = end;
@@ -89,7 +89,7 @@ void write_core(OutputFile& out, const memory::Memory& memory, std::span<const A
       PageMask left_out;
       if (!memory.read_page(page, bytes.data(), left_out))
         throw Error("the heap at " + to_string(page) + " is missing");
-      out.write(bytes);
+      out.write({bytes.data(), std::min(kPageSize, range.end - page)});
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "format/files.h"
 #include "support/answers.h"
 #include "support/mishaps.h"
 #include "support/sandbox.h"
@@ -96,7 +97,7 @@ TEST_CASE_METHOD(Mishaps, "a write that fails only as its file is closed is not 
   begin("quota");
   CHECK(contains(refusal({"mark", pid, "torn"}), "Disk quota exceeded"));
   CHECK(puppet.finish().status == 0);
-  CHECK(fs::file_size(reel + "/index") == 2 * 160);
+  CHECK(fs::file_size(reel + "/index") == 2 * sizeof(format::IndexEntry));
   CHECK(ask({"verify", reel})["epochs"] == 2);
 }
 

@@ -31,6 +31,11 @@ inline Json epochs_of_marks(const std::string& recording) {
   return epochs;
 }
 
+// Whether stderr holds nothing, but perhaps for the line about a watch's busy page, which depends on speed.
+inline bool is_quiet_but_for_heat(const std::string& err) {
+  return err.empty() || (contains(err, "must trap every store to a busy page") && err.find('\n') == err.size() - 1);
+}
+
 // What heapreel says when it refuses.
 inline std::string refusal(const Words& arguments) {
   return run_expecting(2, heapreel(arguments)).err;

@@ -126,7 +126,7 @@ TEST_CASE_METHOD(Recorded, "a missing, foreign, damaged or newer recording gets 
   check_all(scratch / "notes.txt", 2, "not a heapreel recording");
 
   change_byte(reel + "/header", 9, 1);
-  check_all(reel, 2, "format version 257, newer");
+  check_all(reel, 2, "format version 258, newer");
   change_byte(reel + "/header", 9, 1);
   change_byte(reel + "/index", 200, 1);
   check_all(reel, 1, "index: entry 1: checksum mismatch");

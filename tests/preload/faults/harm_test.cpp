@@ -8,6 +8,7 @@
 #include <sstream>
 #include <thread>
 
+#include "support/answers.h"
 #include "support/catch.h"
 #include "support/jvm.h"
 #include "support/skip.h"
@@ -216,7 +217,7 @@ TEST_CASE_METHOD(Rig, "the kernel can read a page at any moment while a watch ta
   const Outcome outcome = run_expecting(
       0, default_jvm().record(reel, {"--watch", "WatchedPages.current[0]"}, {"-Xmx64m", "WatchedPages", "reads"}));
   CHECK(outcome.out == "failed reads: 0\n");
-  CHECK(outcome.err.empty());
+  CHECK(is_quiet_but_for_heat(outcome.err));
 }
 
 TEST_CASE_METHOD(Rig, "a watch that crosses 6,000 pages leaves few mappings behind, and loses no neighbour's store") {
@@ -227,7 +228,7 @@ TEST_CASE_METHOD(Rig, "a watch that crosses 6,000 pages leaves few mappings behi
   CHECK(std::stoi(program.read_line()) < 3000);
   const Outcome outcome = program.finish();
   CHECK(outcome.status == 0);
-  CHECK(outcome.err.empty());
+  CHECK(is_quiet_but_for_heat(outcome.err));
   CHECK(ask({"verify", reel})["ok"] == true);
 }
 

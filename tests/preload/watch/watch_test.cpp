@@ -90,7 +90,7 @@ TEST_CASE_METHOD(WatchedRun,
   const Outcome outcome =
       run_expecting(0, jvm.record(reel, {"--interval", "200ms", "--watch", "WatchedCounter.COUNT.value"},
                                   {"-Xms64m", "-Xmx64m", "-Xmn8m", program}));
-  CHECK(outcome.err.empty());
+  CHECK(is_quiet_but_for_heat(outcome.err));
   CHECK(contains(outcome.out, "total 160000\n"));
 
   const std::string text = run_expecting(0, heapreel({"history", reel, "WatchedCounter.COUNT.value"})).out;

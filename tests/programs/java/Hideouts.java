@@ -10,11 +10,14 @@ public class Hideouts {
   static final int ROUNDS = 4;
 
   static class Counter {
-    long decoy;
+    // Wherever a page ends, the count shares its own with one of the decoys.
+    int decoyBefore;
     int count;
+    int decoyAfter;
 
     void raise() {
-      decoy++;
+      decoyBefore++;
+      decoyAfter++;
       count++; // raise
     }
   }
