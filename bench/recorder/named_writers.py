@@ -1,13 +1,14 @@
 """How many of the changes between two states have a named writer."""
 
 import json
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+from common.errors import BenchError
 from common.heapreel import Heapreel
-from common.process import output_of
 
-SAMPLED_EPOCHS = 6
+SAMPLED_EPOCHS = 4
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,14 @@ def count_named_writers(heapreel: Heapreel, recording: Path, epochs: int) -> Nam
     changes = named = 0
     for epoch in sorted({1 + (epochs - 1) * (2 * step + 1) // (2 * SAMPLED_EPOCHS) for step in range(SAMPLED_EPOCHS)}):
         states = [f"{recording}@{epoch - 1}", f"{recording}@{epoch}"]
-        diff = json.loads(output_of([str(heapreel.program), "diff", *states, "--limit", "0", "--json"], (0, 1)))
-        changes += len(diff["changes"])
-        named += sum(change["writer"] is not None for change in diff["changes"])
+        command = [str(heapreel.program), "diff", *states, "--limit", "0", "--json"]
+        # There can be gigabytes of them, one to a line.
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as diff:
+            assert diff.stdout is not None
+            for line in diff.stdout:
+                if line.startswith(b'  {"path":'):
+                    changes += 1
+                    named += json.loads(line.rstrip(b",\n"))["writer"] is not None
+        if diff.returncode not in (0, 1):
+            raise BenchError(f"heapreel diff ended with status {diff.returncode}")
     return NamedWriters(changes, named)

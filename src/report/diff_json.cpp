@@ -37,9 +37,7 @@ void add_pages(Json& document, const analysis::PageDiff& pages) {
   document["left_out"] = ranges_json(pages.left_out, "name");
 }
 
-// The longest list comes last, and is never held as JSON.
-void print_with_ranges(const Json& document, const analysis::PageDiff& pages) {
-  JsonArrayPrinter ranges(document, "ranges");
+void print_ranges_json(JsonArrayPrinter& ranges, const analysis::PageDiff& pages) {
   for (const auto* list : {&pages.named, &pages.unnamed}) {
     for (const ChangedBytes& change : *list) {
       Json item = range_json(change.range);
@@ -50,7 +48,6 @@ void print_with_ranges(const Json& document, const analysis::PageDiff& pages) {
       ranges.add(item);
     }
   }
-  ranges.finish();
 }
 
 Json change_json(const analysis::FieldChange& change) {
@@ -72,8 +69,6 @@ Json change_json(const analysis::FieldChange& change) {
 }
 
 void add_objects(Json& document, const analysis::StateDiff& diff, const ObjectDiff& objects, size_t limit) {
-  for (const auto& change : objects.program.listed) document["changes"].push_back(change_json(change));
-  for (const auto& change : objects.jdk.listed) document["changes"].push_back(change_json(change));
   document["changes_in_program"] = objects.program.total;
   document["changes_in_jdk"] = objects.jdk.total;
 
@@ -117,21 +112,26 @@ std::string spell_bytes(const ChangedBytes& change, std::string_view bytes) {
 }
 
 void print_diff_json(const analysis::StateDiff& diff, size_t limit) {
-  Json document = {{"pages_changed", diff.pages.pages_changed},
-                   {"pages_compared", diff.pages.pages_compared},
-                   {"changes", Json::array()}};
+  Json document = {{"pages_changed", diff.pages.pages_changed}, {"pages_compared", diff.pages.pages_compared}};
+  if (diff.objects) add_objects(document, diff, *diff.objects, limit);
+  add_pages(document, diff.pages);
+
+  // The long lists come last, and are never held as JSON.
+  JsonArrayPrinter lists(document, "changes");
   if (diff.objects) {
-    add_objects(document, diff, *diff.objects, limit);
+    for (const auto& change : diff.objects->program.listed) lists.add(change_json(change));
+    for (const auto& change : diff.objects->jdk.listed) lists.add(change_json(change));
   } else {
     for (const ChangedBytes& change : diff.pages.named) {
-      document["changes"].push_back({{"path", change.symbol},
-                                     {"before", spell_bytes(change, change.before)},
-                                     {"after", spell_bytes(change, change.after)},
-                                     {"mapping", change.mapping}});
+      lists.add({{"path", change.symbol},
+                 {"before", spell_bytes(change, change.before)},
+                 {"after", spell_bytes(change, change.after)},
+                 {"mapping", change.mapping}});
     }
   }
-  add_pages(document, diff.pages);
-  print_with_ranges(document, diff.pages);
+  lists.go_on_to("ranges");
+  print_ranges_json(lists, diff.pages);
+  lists.finish();
 }
 
 }  // namespace heapreel::report

@@ -39,6 +39,11 @@ void JsonArrayPrinter::add(const Json& item) {
   empty_ = false;
 }
 
+void JsonArrayPrinter::go_on_to(const std::string& key) {
+  fmt::print("{}],\n  {}: ", empty_ ? "[" : "\n", dump(key, -1));
+  empty_ = true;
+}
+
 void JsonArrayPrinter::finish() const {
   fmt::print("{}]{}\n", empty_ ? "[" : "\n", in_object_ ? "}" : "");
 }

@@ -19,6 +19,8 @@ class JsonArrayPrinter {
   JsonArrayPrinter(const Json& object, const std::string& key);
 
   void add(const Json& item);
+  // Ends this array, and begins the object's next.
+  void go_on_to(const std::string& key);
   void finish() const;
 
  private:

@@ -77,8 +77,9 @@ void OverheadBudget::update(const Usage& usage) {
   const auto most = static_cast<int64_t>(kLongestSavingNs / kMillion * share_ppm_);
   earned_ns_ += earned;
   balance_ns_ = std::min(balance_ns_ + earned, std::max(most, 2 * static_cast<int64_t>(expected_ns(refused_))));
-  // What cannot be given up comes first.
-  const int64_t for_faults = required_ns_ < earned_ns_ + kToleratedOverrunNs ? earned / kFaultShareDivisor : 0;
+  // What cannot be given up comes first, and states get most of the rest.
+  const uint64_t spare_ns = std::max(spare_ns_, growth(required_ns_, earned_ns_));
+  const auto for_faults = static_cast<int64_t>(spare_ns - std::exchange(spare_ns_, spare_ns)) / kFaultShareDivisor;
   fault_credit_ns_ =
       std::min(fault_credit_ns_ + for_faults - static_cast<int64_t>(fault_ns), most / kFaultShareDivisor);
   faults_.allow_until(booked_fault_ns_ + std::max<int64_t>(fault_credit_ns_, 0));

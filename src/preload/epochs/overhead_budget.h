@@ -60,6 +60,7 @@ class OverheadBudget {
   int64_t balance_ns_ = 0;
   uint64_t earned_ns_ = 0;
   uint64_t required_ns_ = 0;  // Charged for what cannot be given up.
+  uint64_t spare_ns_ = 0;     // The most by which earned_ns_ has exceeded that.
   uint64_t booked_fault_ns_ = 0;
   int64_t fault_credit_ns_;
   std::atomic<uint64_t> unbooked_pause_ns_ = 0;
