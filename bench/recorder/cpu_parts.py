@@ -15,6 +15,10 @@ RECORDERS_THREADS = "heapreel"
 LIBRARY = "libheapreel.so"
 # A page's first use costs the same with and without the recorder, and on a virtual machine anything from 1 to 30 us.
 FIRST_USE = re.compile(r"\b(do_pte_missing|do_anonymous_page|do_huge_pmd_anonymous_page)\b")
+# What the recorder makes the kernel do: faults and their signals, protection, forks, and interrupts that flush a TLB.
+CAUSED = re.compile(
+    r"exc_page_fault|do_signal|rt_sigreturn|sys_mprotect|sys_madvise|sys_clone|sysvec_call_function|flush_tlb_func"
+)
 HEADER = re.compile(r"(?P<thread>.*?) +(?P<pid>\d+) +(?P<time>[\d.]+): *(?P<event>.*)")
 FORK = re.compile(r"PERF_RECORD_FORK\((\d+):\d+\):\((\d+):")
 
@@ -25,7 +29,7 @@ class Samples:
 
     child_s: float = 0
     library_s: float = 0  # With all of the recorder's own threads.
-    kernel_s: float = 0
+    kernel_s: float = 0  # Only such work as the recorder causes. The rest counts as the JVM's.
     compilers_s: float = 0
     rest_of_jvm_s: float = 0
 
@@ -34,13 +38,13 @@ class Samples:
         return self.compilers_s + self.rest_of_jvm_s
 
     def add(self, thread: str, stack: list[str]) -> None:
-        in_kernel = "[kernel" in stack[0]
+        in_kernel = "".join(frame for frame in stack if "[kernel" in frame)
         if thread == CHILD:
             self.child_s += 1 / SAMPLES_PER_S
         elif LIBRARY in stack[0] or thread.startswith(RECORDERS_THREADS):
             self.library_s += 1 / SAMPLES_PER_S
-        elif in_kernel:
-            self.kernel_s += 0 if any(FIRST_USE.search(frame) for frame in stack) else 1 / SAMPLES_PER_S
+        elif CAUSED.search(in_kernel):
+            self.kernel_s += 0 if FIRST_USE.search(in_kernel) else 1 / SAMPLES_PER_S
         elif thread.startswith(("C1 Compiler", "C2 Compiler")):
             self.compilers_s += 1 / SAMPLES_PER_S
         else:

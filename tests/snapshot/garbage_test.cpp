@@ -59,6 +59,8 @@ void check_against_dump(const Jvm& jvm, const Words& flags) {
   CHECK(verdict["compared"]["Litter$Finalizable"] >= 100);
   CHECK(verdict["compared"]["Litter$Kept"] >= 1500);
   CHECK(ask({"verify", reel, "--heap"})["ok"] == true);
+  // As one would be if a child needed memory that it had let go of.
+  for (const Json& each : ask({"epochs", reel})) CHECK(each["lost_cuts"] == 0);
 }
 
 TEST_CASE("a clock state holds every object that the JVM's own dump reaches", "[slow]") {
