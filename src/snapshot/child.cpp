@@ -1,7 +1,6 @@
 #include "snapshot/child.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -33,7 +32,6 @@ namespace {
 using format::Stream;
 
 constexpr uint64_t kReleaseSize = 2 << 20;
-constexpr uint64_t kChildSliceNs = 10'000'000;
 constexpr size_t kHashesPerRecord = 8192;
 constexpr uint64_t kFewestPagesToShare = 2048;
 constexpr size_t kCopiesSize = (24 << 20) + kMaxSharedPages * kPageSize;
@@ -81,25 +79,6 @@ void volunteer_for_oom_killer() {
   const int file = open("/proc/self/oom_score_adj", O_WRONLY);
   format::write_fully(file, "1000");
   close(file);
-}
-
-// From Linux 6.12, a thread that wakes takes the core from one with a longer time slice. The share of CPU stays the
-// same.
-void give_way_to_waking_threads() {
-  struct Attributes {
-    uint32_t size = sizeof(Attributes);
-    uint32_t policy = 0;
-    uint64_t flags = 0;
-    int32_t nice = 0;
-    uint32_t priority = 0;
-    uint64_t slice_ns = 0;
-    uint64_t deadline_ns = 0;
-    uint64_t period_ns = 0;
-  } attributes;
-  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER) return;
-  attributes.policy = SCHED_BATCH;
-  attributes.slice_ns = kChildSliceNs;
-  syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 Descriptor find_directory(const format::HeldDirectory& held) {
@@ -237,7 +216,6 @@ void run_child(const ChildSetup& setup) {
   close_descriptors_except(setup.directory.number());
   prctl(PR_SET_NAME, "heapreel-save");
   volunteer_for_oom_killer();
-  give_way_to_waking_threads();
 
   format::IndexEntry entry = setup.job.entry;
   const bool is_base = entry.has(format::IndexEntry::kBase);
