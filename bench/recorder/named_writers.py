@@ -8,8 +8,6 @@ from pathlib import Path
 from common.errors import BenchError
 from common.heapreel import Heapreel
 
-SAMPLED_EPOCHS = 4
-
 
 @dataclass(frozen=True)
 class NamedWriters:
@@ -18,9 +16,9 @@ class NamedWriters:
 
 
 def count_named_writers(heapreel: Heapreel, recording: Path, epochs: int) -> NamedWriters:
-    """Over a few epochs that are evenly spread, since each takes seconds."""
+    """Over all epochs, since a few of them hold most of the changes."""
     changes = named = 0
-    for epoch in sorted({1 + (epochs - 1) * (2 * step + 1) // (2 * SAMPLED_EPOCHS) for step in range(SAMPLED_EPOCHS)}):
+    for epoch in range(1, epochs):
         states = [f"{recording}@{epoch - 1}", f"{recording}@{epoch}"]
         command = [str(heapreel.program), "diff", *states, "--limit", "0", "--json"]
         # There can be gigabytes of them, one to a line.

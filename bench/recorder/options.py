@@ -63,7 +63,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--collector", choices=["G1", "Parallel", "Serial"], default="G1", help="default: G1; COMMAND keeps its own")
     add("--memory", action="store_true", help="add a run of each fixed-work workload that samples peak PSS")
     add("--profile", action="store_true", help="sample each run with perf, and give the extra CPU by part; needs root")
-    add("--writers", action="store_true", help="count the changes that have a named writer, in four epochs of each run")
+    add("--writers", action="store_true", help="count the changes that have a named writer; minutes for each run")
     add("--verify", action="store_true", help="time nothing: record once with --self-check and verify every used page")
     add("--json", metavar="FILE", type=Path, help="also write the figures, and every run's raw data")
     add("--heapreel", metavar="PATH", type=Path, default=BUILD / "bin/heapreel", help="default: build/bin/heapreel")

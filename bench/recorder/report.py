@@ -107,7 +107,7 @@ def print_summary(summary: Summary) -> None:
         ["faults", "stack walks", "pause", "GC tracking", "child"],
         _breakdown,
     )
-    table("Changes in the sampled epochs of all runs", ["changes", "with a named writer", "share"], _writers)
+    table("Changes from one state to the next, in all runs", ["changes", "with a named writer", "share"], _writers)
     table("CPU in the steady phase", ["share of a core", "beyond plain", "ms an epoch beyond plain"], _steady)
     print_table(
         "8 GiB live against 0.8 GiB",
