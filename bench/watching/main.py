@@ -21,6 +21,7 @@ from common.table import print_table
 
 WATCHED = "WatchedLoop.SETTINGS.limit"
 TRACED = "WatchedLoop$Settings.limit"
+RECORD_OPTIONS: dict[str, list[str]] = {"recording": [], "--watch": ["--watch", WATCHED], "--trace": ["--trace", TRACED]}
 MAX_OVER_RECORDING = 1.1
 MIN_UNDER_JVMTI = 50
 MAX_TRACED_BESIDE_NEIGHBOUR = 1.5
@@ -70,9 +71,8 @@ class Rig:
         agent = [self._agent] if case.tool == "JVMTI watch" else []
         milliseconds = [str(round(1000 * seconds * case.share)) for seconds in self._seconds]
         command = [*self._java, *agent, "WatchedLoop", case.loop, *milliseconds]
-        options = {"recording": [], "--watch": ["--watch", WATCHED], "--trace": ["--trace", TRACED]}
-        if case.tool in options:
-            command = self._heapreel.record_command(recording, options[case.tool], command)
+        if case.tool in RECORD_OPTIONS:
+            command = self._heapreel.record_command(recording, RECORD_OPTIONS[case.tool], command)
         with Process(command, self._folder / "output", TIMEOUT_S) as process:
             process.finish()
             made = int(process.reported("stores"))
