@@ -14,9 +14,9 @@
 #include "base/clock.h"
 #include "base/descriptor_table.h"
 #include "base/hash.h"
+#include "format/write/epoch_writer.h"
 #include "hotspot/vm/thread_records.h"
 #include "memory/live_memory.h"
-#include "snapshot/changed_pages.h"
 #include "snapshot/compression_threads.h"
 #include "snapshot/epoch_plan.h"
 #include "snapshot/garbage_search.h"
@@ -34,7 +34,6 @@ using format::Stream;
 constexpr uint64_t kReleaseSize = 2 << 20;
 constexpr size_t kHashesPerRecord = 8192;
 constexpr uint64_t kFewestPagesToShare = 2048;
-constexpr size_t kCopiesSize = (24 << 20) + kMaxSharedPages * kPageSize;
 
 // Kills the child once it has made no progress for a while, even if it is stopped or its parent is gone.
 class Deadline {
@@ -197,12 +196,6 @@ uint64_t measure_pause(const ChildSetup& setup) {
 }
 
 }  // namespace
-
-SharedState::SharedState(AddressRange heap)
-    : saved(heap, Mapping::Sharing::kWithChildren),
-      pages(heap.size() / kPageSize * sizeof(SavedPage), Mapping::Sharing::kWithChildren),
-      copies(kCopiesSize, Mapping::Sharing::kWithChildren),
-      message_page(sizeof(Messages), Mapping::Sharing::kWithChildren) {}
 
 size_t child_workspace_size() {
   return compression_threads_workspace_size() + format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);

@@ -5,7 +5,6 @@
 #include "snapshot/garbage_search.h"
 
 #include "base/ranges.h"
-#include "snapshot/changed_pages.h"
 #include "snapshot/garbage/child_memory.h"
 #include "snapshot/garbage/native_memory.h"
 #include "snapshot/garbage/newborn_tracer.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "snapshot/child.h"
+#include "snapshot/child_setup.h"
 
 namespace heapreel::snapshot {
 

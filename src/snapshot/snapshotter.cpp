@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "base/clock.h"
+#include "format/write/epoch_writer.h"
 #include "memory/live_memory.h"
 #include "snapshot/fork_exclusion.h"
 
