@@ -53,7 +53,7 @@ int rewind_index(int index_file, uint64_t epoch) {
 }
 
 size_t EpochWriter::workspace_size() {
-  return Compressor::kWorkspaceSize + sizeof(Chunks) + kOutputSize + 3 * kMaxBlockSize;
+  return Compressor::kWorkspaceSize + sizeof(Chunks) + kOutputSize + 3 * kMaxBlockSize + sizeof(PagePacker);
 }
 
 EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std::span<char> workspace)
@@ -67,6 +67,7 @@ EpochWriter::EpochWriter(int data_file, int index_file, Address heap_start, std:
       contents_(take_workspace(kMaxBlockSize)),
       stream_records_(take_workspace(kMaxBlockSize)),
       chunk_records_(take_workspace(kMaxBlockSize)),
+      packer_(*new (take_workspace(sizeof(PagePacker)).data()) PagePacker),
       last_run_end_(heap_start) {
   const off_t end = lseek(data_file, 0, SEEK_END);
   if (end < 0) error_ = errno;

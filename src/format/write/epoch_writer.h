@@ -92,7 +92,7 @@ class EpochWriter final : public RecordSink {
   BufferSink stream_records_;
 
   BufferSink chunk_records_;
-  PagePacker packer_;
+  PagePacker& packer_;
   AddressRange left_out_run_;
   Address reference_base_;
   uint32_t reference_shift_ = 0;
