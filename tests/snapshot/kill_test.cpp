@@ -111,9 +111,13 @@ class Ticker {
   }
 
   void check_listed(const Json& epochs) const {
-    for (const Json& earlier : listed_) {
+    for (Json earlier : listed_) {
       REQUIRE(!epochs.empty());
-      if (earlier["epoch"] >= epochs[0]["epoch"]) CHECK(item_with(epochs, "epoch", earlier["epoch"]) == earlier);
+      if (earlier["epoch"] < epochs[0]["epoch"]) continue;
+      const Json later = item_with(epochs, "epoch", earlier["epoch"]);
+      // That counts from the first state that is kept.
+      if (epochs[0]["epoch"] != listed_[0]["epoch"]) earlier["seen_collections"] = later.at("seen_collections");
+      CHECK(later == earlier);
     }
   }
 

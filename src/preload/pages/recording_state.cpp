@@ -13,6 +13,7 @@ RecordingState::RecordingState(const hotspot::HeapSurvey& heap, PageProtection& 
 
 void RecordingState::install(PageHolder& holder) {
   holder_ = &holder;
+  installed_heap_ = heap();
   installed_ = this;
   using snapshot::ForkExclusion;
   pthread_atfork(ForkExclusion::before_fork, ForkExclusion::after_fork_in_parent, [] {

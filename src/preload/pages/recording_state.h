@@ -32,6 +32,8 @@ class RecordingState {
   void install(PageHolder& holder);
   // Null in a process that is not recorded.
   static RecordingState* installed() { return installed_; }
+  // Empty until then. It reads only the library's own variables, which are all that a child has left of the recorder.
+  static AddressRange installed_heap() { return installed_ != nullptr ? installed_heap_ : AddressRange{}; }
 
   AddressRange heap() const { return protection_.heap(); }
   // On the monotonic clock. A recording's times count from here.
@@ -59,6 +61,7 @@ class RecordingState {
   void leave_in_forked_program();
 
   static inline std::atomic<RecordingState*> installed_ = nullptr;
+  static inline AddressRange installed_heap_;
 
   PageProtection& protection_;
   PageHolder* holder_ = nullptr;
