@@ -157,7 +157,7 @@ std::string thread_name(const State& state, Address thread) {
   return name.empty() ? "#" + std::to_string(reader.integer_field(*object, "tid")) : name;
 }
 
-ThreadDump threads_of(const State& state) {
+ThreadDump threads_of(const State& state, Unmounted unmounted) {
   const format::Bytes records = state.root_records();
   const FrameTable frames(records);
   std::vector<ThreadView> threads;
@@ -182,13 +182,14 @@ ThreadDump threads_of(const State& state) {
     list_for(threads[index->second], object.depth).push_back({object.slot, scalars.view(object), false, true});
   });
 
-  add_unmounted(state, index_of, threads);
+  if (unmounted == Unmounted::kListed) add_unmounted(state, index_of, threads);
   for (ThreadView& thread : threads) {
     drop_repeats(thread.other_objects);
     for (auto& held : thread.frame_objects) drop_repeats(held);
     const auto probe_frames = std::ranges::find_if_not(thread.frames, &StackFrame::is_probe) - thread.frames.begin();
     thread.frames.erase(thread.frames.begin(), thread.frames.begin() + probe_frames);
     thread.frame_objects.erase(thread.frame_objects.begin(), thread.frame_objects.begin() + probe_frames);
+    thread.frame_locals.resize(thread.frames.size());
   }
   return {std::move(threads), state.has_exact_roots()};
 }

@@ -12,6 +12,28 @@ struct HeldObject {
   bool scalar_replaced = false;
 };
 
+// A local variable or an argument that is in scope.
+struct LocalVariable {
+  std::string name;  // Empty if the class has no variable table.
+  int32_t slot = 0;
+  std::string type;  // As declared, or as far as the bytecodes tell.
+  bool is_receiver = false;
+  bool discarded = false;               // The JIT kept no value, and `view` is unknown.
+  bool scalar_replaced = false;         // It is an object outside the heap, which `view` shows opened.
+  std::optional<hotspot::Value> value;  // Nothing in those two cases.
+  ValueView view;
+
+  // What a path calls it: its name, "this", or as in "local3".
+  std::string label() const { return !name.empty() ? name : is_receiver ? "this" : "local" + std::to_string(slot); }
+};
+
+struct ThrownException {
+  Address object;
+  std::string type;
+  std::optional<std::string> message;
+  std::vector<StackFrame> frames;  // Its stored trace. Empty until something has asked it for that.
+};
+
 struct ThreadView {
   std::string name;
   Address object;
@@ -19,10 +41,13 @@ struct ThreadView {
   bool is_virtual = false;
   std::string carrier;
   format::StackStatus stack_status{};
-  std::vector<StackFrame> frames;                      // Innermost first.
-  std::vector<std::vector<HeldObject>> frame_objects;  // One list for each frame.
-  std::vector<HeldObject> other_objects;               // Held by the thread, but by no known frame.
-  std::string missing;                                 // What its stack lacks, if anything.
+  std::vector<StackFrame> frames;                        // Innermost first.
+  std::vector<std::vector<HeldObject>> frame_objects;    // One list for each frame.
+  std::vector<std::vector<LocalVariable>> frame_locals;  // The same.
+  std::vector<HeldObject> other_objects;                 // Held by the thread, but by no known frame.
+  std::string missing;                                   // What its stack lacks, if anything.
+  bool marked = false;                                   // It cut the state's mark.
+  std::vector<ThrownException> exceptions;  // At the marks "throw" and "uncaught": the exception, and then its causes.
 };
 
 struct ThreadDump {
@@ -30,7 +55,10 @@ struct ThreadDump {
   bool exact_roots = false;  // As in State::has_exact_roots().
 };
 
-ThreadDump threads_of(const State& state);
+// Finding the virtual threads that are not mounted takes a search of the heap, in a program that has made any.
+enum class Unmounted : uint8_t { kListed, kLeftOut };
+
+ThreadDump threads_of(const State& state, Unmounted unmounted = Unmounted::kListed);
 
 // A virtual thread without a name is called by its id, as in "#31".
 std::string thread_name(const State& state, Address thread);
