@@ -16,6 +16,8 @@ namespace heapreel::classfile {
 struct Member {
   static constexpr uint16_t kStaticFlag = 0x8;
   static constexpr uint16_t kFinalFlag = 0x10;
+  static constexpr uint16_t kBridgeFlag = 0x40;
+  static constexpr uint16_t kSyntheticFlag = 0x1000;
 
   uint16_t flags = 0;
   std::string_view name;

@@ -2,10 +2,10 @@
 
 namespace heapreel::classfile {
 
-CodeLayout::CodeLayout(std::string_view bytecodes, const Insertions& insertions)
-    : bytecodes_(bytecodes), insertions_(insertions) {
+CodeLayout::CodeLayout(std::string_view bytecodes, const Insertions& insertions, std::string_view prologue)
+    : bytecodes_(bytecodes), insertions_(insertions), prologue_(prologue) {
   places_.reserve(bytecodes.size() + 1);
-  uint32_t position = 0;
+  uint32_t position = prologue.size();
   for_each_instruction(bytecodes, [&](const Instruction& instruction) {
     places_.push_back({position, true});
     if (instruction.is_switch()) position += switch_padding(position) - switch_padding(instruction.bci());
@@ -26,11 +26,11 @@ uint32_t CodeLayout::moved(int64_t bci) const {
 
 uint32_t CodeLayout::moved_loosely(uint32_t bci) const {
   if (bci >= places_.size()) malformed("an offset is past the end of the code");
-  return places_[bci].position;
+  return bci == 0 ? 0 : places_[bci].position;
 }
 
 std::optional<std::string> CodeLayout::assemble() const {
-  std::string out;
+  std::string out(prologue_);
   out.reserve(size());
   bool all_reach = true;
   for_each_instruction(bytecodes_, [&](const Instruction& instruction) {

@@ -18,13 +18,14 @@ using Insertions = std::map<uint32_t, Insertion>;
 // Where a method's instructions go once the insertions are made.
 class CodeLayout {
  public:
-  // Borrows both. Throws Error.
-  CodeLayout(std::string_view bytecodes, const Insertions& insertions);
+  // Borrows all three. The prologue runs once a call: no jump leads to it, and no handler covers it. Throws Error.
+  CodeLayout(std::string_view bytecodes, const Insertions& insertions, std::string_view prologue = {});
 
   uint32_t size() const { return places_.back().position; }
   // For the start of an instruction, or the end of the code. Anything else throws Error.
   uint32_t moved(int64_t bci) const;
-  // For debugging tables, which may point into an instruction. Such a place stays within it.
+  // For debugging tables, which may point into an instruction. Such a place stays within it, and what
+  // starts with the method takes in the prologue.
   uint32_t moved_loosely(uint32_t bci) const;
 
   // Nothing if a jump no longer reaches its target.
@@ -40,6 +41,7 @@ class CodeLayout {
 
   std::string_view bytecodes_;
   const Insertions& insertions_;
+  std::string_view prologue_;
   std::vector<Place> places_;  // For each bci, and for the end.
 };
 

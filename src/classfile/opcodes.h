@@ -56,6 +56,7 @@ enum Opcode : uint8_t {
   kInvokespecial = 183,
   kInvokestatic = 184,
   kInvokedynamic = 186,
+  kNew = 187,
   kAthrow = 191,
   kCheckcast = 192,
   kWide = 196,

@@ -19,10 +19,14 @@ uint32_t PoolAdditions::integer(uint32_t value) {
   return pair(Tag::kInteger, value >> 16, value);
 }
 
+uint32_t PoolAdditions::class_named(std::string_view name) {
+  std::string body;
+  put_u2(body, text(name));
+  return add(Tag::kClass, std::move(body));
+}
+
 uint32_t PoolAdditions::method(std::string_view owner, std::string_view name, std::string_view descriptor) {
-  std::string owner_name;
-  put_u2(owner_name, text(owner));
-  const uint32_t owner_index = add(Tag::kClass, owner_name);
+  const uint32_t owner_index = class_named(owner);
   const uint32_t name_index = text(name);
   return pair(Tag::kMethod, owner_index, pair(Tag::kNameAndType, name_index, text(descriptor)));
 }

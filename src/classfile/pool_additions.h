@@ -18,6 +18,7 @@ class PoolAdditions {
   std::string bytes() const;
 
   uint32_t integer(uint32_t value);
+  uint32_t class_named(std::string_view name);
   uint32_t method(std::string_view owner, std::string_view name, std::string_view descriptor);
 
  private:

@@ -1,13 +1,18 @@
-// HeapreelProbe.class as javac made it, and its size.
+// The classes of java/probe as javac made them, and their sizes.
 
-  .section .rodata
-  .globl heapreel_probe_bytes, heapreel_probe_size
-  .hidden heapreel_probe_bytes, heapreel_probe_size
-heapreel_probe_bytes:
-  .incbin HEAPREEL_PROBE_CLASS
+  .macro class name, file
+  .globl \name\()_bytes, \name\()_size
+  .hidden \name\()_bytes, \name\()_size
+\name\()_bytes:
+  .incbin "\file"
 1:
   .balign 4
-heapreel_probe_size:
-  .long 1b - heapreel_probe_bytes
+\name\()_size:
+  .long 1b - \name\()_bytes
+  .endm
+
+  .section .rodata
+  class heapreel_probe, HEAPREEL_PROBE_CLASS
+  class heapreel_hook, HEAPREEL_HOOK_CLASS
 
   .section .note.GNU-stack, "", @progbits

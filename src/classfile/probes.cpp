@@ -4,14 +4,10 @@
 
 #include "classfile/early_stores.h"
 #include "classfile/jacoco.h"
-#include "classfile/patched_copy.h"
 #include "classfile/probe_code.h"
 
 namespace heapreel::classfile {
 namespace {
-
-// HotSpot's HugeMethodLimit.
-constexpr uint32_t kLargestCompiledMethod = 8000;
 
 using SiteChooser = FunctionRef<std::optional<uint32_t>(const Store&)>;
 
@@ -59,30 +55,15 @@ std::vector<ChosenStore> choose_stores(const ConstantPool& pool, const Member& m
 
 class ClassProber {
  public:
-  explicit ClassProber(const ClassFile& file) : file_(file), constants_(file.pool()) {}
+  explicit ClassProber(const ClassFile& file) : file_(file), editor_(file) {}
 
   void probe(const Member& method, const Code& code, const std::vector<ChosenStore>& chosen) {
-    const uint32_t constants_before = constants_.count();
-    ProbeCode probes(constants_, code.max_locals);
+    ProbeCode probes(editor_.constants(), code.max_locals);
     const Insertions insertions = insertions_for(method, code, chosen, probes);
-    if (insertions.empty()) return;
-    WrittenCode written = write(method, code, CodeLayout(code.bytecodes, insertions), probes.growth());
-    if (written.refusal.empty()) {
-      new_code_.emplace_back(method.code, std::move(written.body));
-    } else {
-      constants_.shrink_to(constants_before);
-      omit(method, std::string("with probes it would ").append(written.refusal));
-    }
+    if (!insertions.empty()) editor_.replace(method, code, CodeLayout(code.bytecodes, insertions), probes.growth());
   }
 
-  ProbedClass finish() && {
-    if (new_code_.empty()) return {.omissions = std::move(omissions_)};
-    PatchedCopy copy(file_.bytes());
-    const std::string_view pool = file_.pool().bytes();
-    copy.replace_counted(pool, 2, constants_.count(), std::string(pool) + constants_.bytes());
-    for (const auto& [old_body, body] : new_code_) copy.replace_counted(old_body, 4, body.size(), body);
-    return {std::move(copy).finish(), std::move(omissions_)};
-  }
+  ProbedClass finish() && { return std::move(editor_).finish(); }
 
  private:
   Insertions insertions_for(const Member& method, const Code& code, const std::vector<ChosenStore>& chosen,
@@ -106,7 +87,8 @@ class ClassProber {
       } else if (const auto early = sorted.early.find(store.bci); early != sorted.early.end()) {
         const std::optional<std::vector<uint32_t>>& calls = early->second;
         if (!calls) {
-          omit(method, std::string("it stores to ").append(store.field.name).append(" before super() or this()"));
+          editor_.omit(method,
+                       std::string("it stores to ").append(store.field.name).append(" before super() or this()"));
           continue;
         }
         for (const uint32_t call : *calls) {
@@ -117,23 +99,8 @@ class ClassProber {
     return insertions;
   }
 
-  WrittenCode write(const Member& method, const Code& code, const CodeLayout& layout, FrameGrowth growth) const {
-    if (constants_.count() > kMaxU2) return {.refusal = "take its class past the limit of 65535 constants"};
-    const bool was_compilable = code.bytecodes.size() <= kLargestCompiledMethod && method.name != "<clinit>";
-    if (was_compilable && layout.size() > kLargestCompiledMethod) {
-      return {.refusal = "pass 8000 bytes, and never be compiled"};
-    }
-    return write_code(code, layout, growth, file_.major_version());
-  }
-
-  void omit(const Member& method, std::string reason) {
-    omissions_.push_back({std::string(method.name), std::string(method.descriptor), std::move(reason)});
-  }
-
   const ClassFile& file_;
-  PoolAdditions constants_;
-  std::vector<std::pair<std::string_view, std::string>> new_code_;  // Each after the body that it replaces.
-  std::vector<Omission> omissions_;
+  ClassEditor editor_;
 };
 
 }  // namespace

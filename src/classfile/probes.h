@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "base/function_ref.h"
-#include "classfile/class_file.h"
+#include "classfile/class_editor.h"
 #include "classfile/probe_class.h"
 
 namespace heapreel::classfile {
@@ -20,18 +20,6 @@ struct Store {
   std::string_view method_descriptor;
   int32_t line = -1;  // -1 without a line table.
   uint32_t bci = 0;   // In the code as it was.
-};
-
-// A method with chosen stores that get no probe.
-struct Omission {
-  std::string method;
-  std::string method_descriptor;
-  std::string reason;  // As in "with probes it would pass 8000 bytes, and never be compiled".
-};
-
-struct ProbedClass {
-  std::string bytes;  // Empty if nothing changed.
-  std::vector<Omission> omissions;
 };
 
 // `site_for` sees each store at most once, and gives the number that its probe passes on, which is at least 1, or

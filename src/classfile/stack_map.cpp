@@ -39,7 +39,40 @@ void put_frame_start(uint8_t far_kind, uint32_t distance, std::string& out) {
   }
 }
 
+// Returns how many of the first are objects.
+uint32_t skip_types(uint32_t count, Cursor& in) {
+  constexpr uint8_t kUninitializedThisType = 6;
+  uint32_t objects = 0;
+  for (uint32_t index = 0; index < count; ++index) {
+    const uint8_t type = in.u1();
+    if (type >= kObjectType) in.u2();
+    if (objects == index && (type == kObjectType || type == kUninitializedThisType)) ++objects;
+  }
+  return objects;
+}
+
 }  // namespace
+
+bool keeps_locals(std::string_view body, uint32_t arguments, uint32_t wanted) {
+  Cursor in(body);
+  int64_t locals = arguments;
+  for (uint32_t left = in.u2(); left > 0; --left) {
+    const uint8_t kind = in.u1();
+    if (kind >= kFirstReservedFrame) in.u2();
+    if (kind == kFullFrame) {
+      locals = in.u2();
+      if (skip_types(locals, in) < wanted) return false;
+      skip_types(in.u2(), in);
+    } else if (kind > kFarOneItemFrame) {
+      locals += kind - kFarSameFrame;
+      skip_types(std::max(kind - kFarSameFrame, 0), in);
+    } else if (kind >= kOneItemFrame) {
+      skip_types(1, in);
+    }
+    if (locals < wanted) return false;
+  }
+  return true;
+}
 
 std::string moved_stack_map(std::string_view body, const CodeLayout& layout) {
   Cursor in(body);

@@ -3,9 +3,8 @@
 #include <charconv>
 
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/probe_options.h"
 #include "protocol/control_client.h"
-#include "protocol/recorder_options.h"
 #include "report/control_report.h"
 
 namespace heapreel::cli {
@@ -28,12 +27,9 @@ class Control final : public Command {
 
   void declare(Usage& usage) override {
     if (verb_ == ControlVerb::kStart) {
-      usage.describe("start", "Start recording a JVM that is paused, or add traces to a running recording",
+      usage.describe("start", "Start recording a JVM that is paused, or add traces and marks to a running recording",
                      "heapreel start 4242 --trace shop.Order.total");
-      usage.option("--trace", "PATTERN", traces_,
-                   "Log every store to this field, class or package from now on; repeatable");
-      usage.option("--mark-when", "CONDITION", mark_whens_,
-                   "Cut the mark 'when' after a store that makes it hold; repeatable");
+      declare_probe_options(usage, probes_);
     } else if (verb_ == ControlVerb::kStop) {
       usage.describe("stop", "Cut a last state, and pause a JVM's recorder", "heapreel stop 4242");
     } else {
@@ -47,16 +43,15 @@ class Control final : public Command {
     const int pid = parse_pid(pid_);
     if (verb_ == ControlVerb::kMark && name_.empty()) throw Error("a mark needs a name");
     const std::string argument = verb_ == ControlVerb::kStart ? start_options().to_string() : name_;
-    report::print_command_result(pid, verb_, !traces_.empty() || !mark_whens_.empty(),
-                                 send_command(pid, verb_, argument), style);
+    report::print_command_result(pid, verb_, probes_ != protocol::RecorderOptions(), send_command(pid, verb_, argument),
+                                 style);
     return kExitOk;
   }
 
  private:
   protocol::RecorderOptions start_options() const {
     protocol::RecorderOptions options;
-    for (const std::string& pattern : traces_) options.add_trace(pattern);
-    for (const std::string& condition : mark_whens_) options.add_mark_when(condition);
+    options.add_probes_of(probes_);
     if (options.watches.empty()) return options;
     throw Error("--mark-when on " + options.watches[0] +
                 " needs a watch, which only 'record' can set: name the field by its class, as in 'Order.total < 0'");
@@ -65,8 +60,7 @@ class Control final : public Command {
   ControlVerb verb_;
   std::string pid_;
   std::string name_;
-  std::vector<std::string> traces_;
-  std::vector<std::string> mark_whens_;
+  protocol::RecorderOptions probes_;
 };
 
 }  // namespace

@@ -2,9 +2,8 @@
 
 #include <filesystem>
 
-#include "cli/command.h"
+#include "cli/probe_options.h"
 #include "format/write/recording_directory.h"
-#include "protocol/recorder_options.h"
 
 namespace heapreel::cli {
 namespace {
@@ -67,10 +66,7 @@ class Record final : public Command {
     usage.flag("--exact", flags_.exact, "Log every page's first touch and save all garbage, whatever it costs");
     usage.flag("--at-gc", flags_.at_gc, "Also cut before and after each collection");
     usage.flag("--self-check", flags_.self_check, "Also store hashes of all used pages at each cut, for verify");
-    usage.option("--trace", "PATTERN", flags_.traces,
-                 "Log every store to a field of all instances, to a class, or to a package as in 'shop.*'; repeatable");
-    usage.option("--mark-when", "CONDITION", flags_.mark_whens,
-                 "Cut the mark 'when' after a store that makes it hold, as in 'Order.total < 0'; repeatable");
+    declare_probe_options(usage, flags_);
     usage.option("--watch", "PATH", flags_.watches,
                  "Log every store to this field, element or range such as [0..9]; repeatable");
     usage.option("--max-size", "SIZE", max_size_, "Drop the oldest epochs to stay under this size, as in 2G");
@@ -104,9 +100,7 @@ class Record final : public Command {
     if (interval_) options.interval = protocol::parse_interval(*interval_);
     if (overhead_) options.overhead_ppm = protocol::parse_overhead(*overhead_);
     if (max_size_) options.max_size = protocol::parse_size(*max_size_);
-    for (const std::string& path : flags_.watches) options.add_watch(path);
-    for (const std::string& pattern : flags_.traces) options.add_trace(pattern);
-    for (const std::string& condition : flags_.mark_whens) options.add_mark_when(condition);
+    options.add_probes_of(flags_);
     options.force |= flags_.force;
     options.paused |= flags_.paused;
     options.exact |= flags_.exact;

@@ -7,7 +7,7 @@ namespace {
 class Threads final : public Command {
  public:
   void declare(Usage& usage) override {
-    usage.describe("threads", "Print every thread's stack, and the objects that its frames hold",
+    usage.describe("threads", "Print every thread's stack, with the local variables of its frames",
                    "heapreel threads run.reel@mark:stuck");
     state_.declare(usage);
   }

@@ -1,3 +1,4 @@
+#include "analysis/objects/local_path.h"
 #include "cli/state_argument.h"
 #include "report/history_report.h"
 
@@ -18,8 +19,9 @@ class When final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    const auto comparison = analysis::Comparison::parse(comparison_);
+    auto comparison = analysis::Comparison::parse(comparison_);
     const auto state = state_.open();
+    comparison.path = from_address(*state, comparison.path);
     if (!all_ && !by_writer_) {
       const analysis::FirstHolding found = analysis::first_holding(*state, comparison);
       report::print_first_holding(found, state->timeline()->recording().path(), style, frames_);

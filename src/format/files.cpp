@@ -81,6 +81,8 @@ const char* name_of(Cause cause) {
       return "out-of-memory";
     case Cause::kCrash:
       return "crash";
+    case Cause::kClassInit:
+      return "class-init";
   }
   return "unknown";
 }

@@ -65,7 +65,8 @@ enum class Cause : uint8_t {
   kAfterGc = 6,
   kStop = 7,
   kOutOfMemory = 8,
-  kCrash = 9,  // The only one that is not at a safepoint.
+  kCrash = 9,       // The only one that is not at a safepoint.
+  kClassInit = 10,  // A class was initialised during a test.
 };
 
 // One finished epoch. Appending its entry to the index is what commits it.

@@ -58,6 +58,12 @@ enum class Tag : uint8_t {
   kTraceReferent = 38,
   kTraceCaller = 39,
   kLeftOutPages = 40,
+  kVariable = 41,
+  kVariables = 42,
+  kLocals = 43,
+  kFrozenSite = 44,
+  kMarkRule = 45,
+  kRequester = 46,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
@@ -69,11 +75,13 @@ enum class Stream : uint8_t {
   kCollections = 5,   // Collection, Vacated
   kMoves = 6,         // Moves
   kClasses = 7,       // ClassReset, Class, ClassAnchors, ClassGone
-  kRoots = 8,         // Frame, Thread, Root, ScalarObject
+  kRoots = 8,         // Frame, Thread, Root, ScalarObject, Variables, Locals
   kDirectory = 9,     // PageSources
   kWatches = 10,      // Frame, Write, Library, Compilation, WatchStatus, WatchedChange
   kTraceNames = 11,   // Frame, TracePattern, UntracedMethod, TraceSite, TraceClass, TraceStack
   kTraceStores = 12,  // TraceChunk
+  kFrozenSites = 13,  // Frame, Variables, FrozenSite
+  kMarks = 14,        // Requester, MarkRule
 };
 
 // ---- The header file
@@ -132,6 +140,26 @@ struct BlockRef {
 struct Mark {
   Bytes name;
   HEAPREEL_RECORD(kMark, self.name)
+};
+
+// ---- Stream::kMarks
+
+// The program's thread that cut the state.
+struct Requester {
+  uint32_t thread_id = 0;    // The kernel's.
+  Address subject;           // The exception of a mark for one, or the mirror of a class that has been initialised.
+  bool bounds_test = false;  // The state's mark is one of --tests.
+  HEAPREEL_RECORD(kRequester, self.thread_id, self.subject, self.bounds_test)
+};
+
+// One reason to cut from the program's code, as it stands at the epoch's end.
+struct MarkRule {
+  enum class Kind : uint8_t { kUncaught = 1, kThrow = 2, kEntry = 3, kTests = 4 };
+  Kind kind{};
+  Bytes text;  // As typed.
+  bool has_matched = false;
+  uint64_t skipped = 0;  // Cuts that came too fast, since the recording began.
+  HEAPREEL_RECORD(kMarkRule, self.kind, self.text, self.has_matched, self.skipped)
 };
 
 // ---- Stream::kLayout
@@ -351,13 +379,14 @@ struct Class {
   Address super;
   int32_t layout_helper = 0;  // HotSpot's encoding of the instance size or the array shape.
   uint32_t access_flags = 0;
-  Address loader_data;            // Equal for the classes of one loader, hidden classes aside.
-  Address element;                // For an array of references: its elements' Klass.
-  Bytes field_records;            // Field records for what the class itself declares.
-  bool lists_interfaces = false;  // False from release 0.1.0.
-  Bytes interfaces;               // The Klass of each that it names itself, uint64_t each.
+  Address loader_data;             // Equal for the classes of one loader, hidden classes aside.
+  Address element;                 // For an array of references: its elements' Klass.
+  Bytes field_records;             // Field records for what the class itself declares.
+  bool lists_interfaces = false;   // False from release 0.1.0.
+  Bytes interfaces;                // The Klass of each that it names itself, uint64_t each.
+  bool lacks_initialiser = false;  // So its static fields begin as zeros. Only said of a class that has some to change.
   HEAPREEL_RECORD(kClass, self.klass, self.name, self.super, self.layout_helper, self.access_flags, self.loader_data,
-                  self.element, self.field_records, self.lists_interfaces, self.interfaces)
+                  self.element, self.field_records, self.lists_interfaces, self.interfaces, self.lacks_initialiser)
 };
 
 // The heap objects that a class holds on to. They move, so they are stated again whenever they have.
@@ -365,7 +394,8 @@ struct ClassAnchors {
   Address klass;
   Address mirror;
   Address constants;  // The Object[] of resolved constants: strings, method handles, call sites.
-  HEAPREEL_RECORD(kClassAnchors, self.klass, self.mirror, self.constants)
+  bool is_initialised = false;
+  HEAPREEL_RECORD(kClassAnchors, self.klass, self.mirror, self.constants, self.is_initialised)
 };
 
 struct ClassGone {
@@ -416,7 +446,19 @@ struct ScalarObject {
 };
 
 struct ScalarValue {
-  enum class Kind : uint64_t { kUnknown = 0, kBits = 1, kReference = 2, kScalarObject = 3 };
+  enum class Kind : uint64_t {
+    kUnknown = 0,
+    kBits = 1,
+    kReference = 2,
+    kScalarObject = 3,
+    kWord = 4,  // An interpreted frame's slot, which may hold bits or a reference.
+    // In a FrozenSite: the value is that many bytes above the frame's sp, or at kInSavedRbp.
+    kBitsAt = 5,
+    kReferenceAt = 6,
+    kNarrowReferenceAt = 7,
+  };
+  static constexpr uint64_t kInSavedRbp = UINT32_MAX;
+
   Kind kind{};
   uint64_t value = 0;  // A primitive's bits, an address, or a ScalarObject's id.
 };

@@ -5,6 +5,9 @@
 
 namespace heapreel::hotspot {
 
+// The class that is loaded when the first virtual thread is made.
+inline constexpr const char* kVirtualThreadContinuation = "java/lang/VirtualThread$VThreadContinuation";
+
 // All that heapreel takes on trust about a JVM, because HotSpot's own tables do not say it. The values here are those
 // of JDK 8, and release.cpp lists what each later release changed. Nothing else compares a version.
 struct Release {

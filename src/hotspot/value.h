@@ -53,6 +53,12 @@ inline std::optional<Type> type_of_signature(std::string_view signature) {
   return static_cast<Type>(static_cast<size_t>(Type::kBoolean) + position);
 }
 
+// What a local slot holds it as.
+inline Type widened(Type type) {
+  const bool is_narrow = type == Type::kBoolean || type == Type::kChar || type == Type::kByte || type == Type::kShort;
+  return is_narrow ? Type::kInt : type;
+}
+
 // As in "int"; "Object" for a reference.
 inline const char* name_of(Type type) {
   constexpr const char* kNames[] = {"boolean", "char", "float", "double", "byte", "short", "int", "long", "Object"};

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "protocol/mark_pattern.h"
 #include "protocol/trace_pattern.h"
 
 namespace heapreel::protocol {
@@ -23,7 +24,21 @@ struct Switch {
 constexpr std::array kSwitches = {
     Switch{"force", &RecorderOptions::force},           Switch{"exact", &RecorderOptions::exact},
     Switch{"self-check", &RecorderOptions::self_check}, Switch{"at-gc", &RecorderOptions::at_gc},
-    Switch{"paused", &RecorderOptions::paused},
+    Switch{"paused", &RecorderOptions::paused},         Switch{"tests", &RecorderOptions::tests},
+};
+
+struct ListOption {
+  std::string_view key;
+  std::vector<std::string> RecorderOptions::*items;
+  void (RecorderOptions::*add)(const std::string&);
+};
+
+constexpr std::array kLists = {
+    ListOption{"watch", &RecorderOptions::watches, &RecorderOptions::add_watch},
+    ListOption{"trace", &RecorderOptions::traces, &RecorderOptions::add_trace},
+    ListOption{"mark-when", &RecorderOptions::mark_whens, &RecorderOptions::add_mark_when},
+    ListOption{"mark-on-throw", &RecorderOptions::mark_throws, &RecorderOptions::add_mark_throw},
+    ListOption{"mark-at", &RecorderOptions::mark_ats, &RecorderOptions::add_mark_at},
 };
 
 std::vector<std::string> split_items(std::string_view text) {
@@ -47,7 +62,8 @@ bool parse_switch(const std::string& key, const std::optional<std::string>& valu
 
 void apply(RecorderOptions& options, std::string key, const std::optional<std::string>& value) {
   for (char& character : key) character = character == '_' ? '-' : character;
-  std::string known = "output, interval, max-size, overhead, watch, trace, mark-when";
+  std::string known = "output, interval, max-size, overhead";
+  for (const ListOption& list : kLists) known.append(", ").append(list.key);
   for (const Switch& candidate : kSwitches) {
     if (key == candidate.key) {
       options.*candidate.member = parse_switch(key, value);
@@ -55,8 +71,8 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
     }
     known.append(", ").append(candidate.key);
   }
-  if (key != "output" && key != "interval" && key != "max-size" && key != "overhead" && key != "watch" &&
-      key != "trace" && key != "mark-when") {
+  const auto* const list = std::ranges::find(kLists, key, &ListOption::key);
+  if (key != "output" && key != "interval" && key != "max-size" && key != "overhead" && list == kLists.end()) {
     throw Error("unknown option '" + key + "'; the options are " + known);
   }
   if (!value || value->empty()) throw Error("option '" + key + "' needs a value");
@@ -64,9 +80,7 @@ void apply(RecorderOptions& options, std::string key, const std::optional<std::s
   if (key == "interval") options.interval = parse_interval(*value);
   if (key == "max-size") options.max_size = parse_size(*value);
   if (key == "overhead") options.overhead_ppm = parse_overhead(*value);
-  if (key == "watch") options.add_watch(*value);
-  if (key == "trace") options.add_trace(*value);
-  if (key == "mark-when") options.add_mark_when(*value);
+  if (list != kLists.end()) (options.*list->add)(*value);
 }
 
 void add_once(std::vector<std::string>& items, const std::string& item, size_t most, const char* what) {
@@ -150,6 +164,21 @@ void RecorderOptions::add_mark_when(const std::string& condition) {
   add_once(mark_whens, condition, kMaxTraces, "conditions can cut marks");
 }
 
+void RecorderOptions::add_mark_throw(const std::string& class_name) {
+  add_once(mark_throws, MarkPattern::parse_exception(class_name).typed, kMaxTraces, "exceptions can cut marks");
+}
+
+void RecorderOptions::add_mark_at(const std::string& method) {
+  add_once(mark_ats, MarkPattern::parse_method(method).typed, kMaxTraces, "methods can cut marks");
+}
+
+void RecorderOptions::add_probes_of(const RecorderOptions& more) {
+  for (const ListOption& list : kLists) {
+    for (const std::string& item : more.*list.items) (this->*list.add)(item);
+  }
+  tests |= more.tests;
+}
+
 RecorderOptions RecorderOptions::parse(std::string_view text) {
   RecorderOptions options;
   for (const std::string& item : split_items(text)) {
@@ -172,9 +201,9 @@ std::string RecorderOptions::to_string() const {
   for (const Switch& candidate : kSwitches) {
     if (this->*candidate.member) text.append(",").append(candidate.key);
   }
-  for (const std::string& path : watches) text += ",watch=" + escaped(path);
-  for (const std::string& pattern : traces) text += ",trace=" + escaped(pattern);
-  for (const std::string& condition : mark_whens) text += ",mark-when=" + escaped(condition);
+  for (const ListOption& list : kLists) {
+    for (const std::string& item : this->*list.items) text.append(",").append(list.key).append("=") += escaped(item);
+  }
   return text;
 }
 

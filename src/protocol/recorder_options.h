@@ -11,7 +11,7 @@ namespace heapreel::protocol {
 
 inline constexpr const char* kOptionsVariable = "HEAPREEL_OPTIONS";
 inline constexpr size_t kMaxWatches = 256;
-inline constexpr size_t kMaxTraces = 256;  // And as many conditions.
+inline constexpr size_t kMaxTraces = 256;  // And as many of each kind of mark.
 
 struct RecorderOptions {
   std::string output = "heapreel-%p.reel";
@@ -23,18 +23,25 @@ struct RecorderOptions {
   bool self_check = false;
   bool at_gc = false;
   bool paused = false;
-  std::vector<std::string> watches;     // Each is a WatchPath.
-  std::vector<std::string> traces;      // Each is a TracePattern.
-  std::vector<std::string> mark_whens;  // Each is a MarkCondition.
+  bool tests = false;
+  std::vector<std::string> watches;      // Each is a WatchPath.
+  std::vector<std::string> traces;       // Each is a TracePattern.
+  std::vector<std::string> mark_whens;   // Each is a MarkCondition.
+  std::vector<std::string> mark_throws;  // Each is a MarkPattern, as are the next.
+  std::vector<std::string> mark_ats;
 
   // Each ignores what it has already. They throw Error.
   void add_watch(const std::string& path);
   void add_trace(const std::string& pattern);
   // Adds the watch that it needs, if it needs one.
   void add_mark_when(const std::string& condition);
+  void add_mark_throw(const std::string& class_name);
+  void add_mark_at(const std::string& method);
+  // The same for all the lists of `more`, and for its --tests.
+  void add_probes_of(const RecorderOptions& more);
 
   // Reads "key=value,key", in which a backslash escapes the next character. Later keys win, but for
-  // "watch", "trace" and "mark-when", which add up. Throws Error.
+  // those of the lists, which add up. Throws Error.
   static RecorderOptions parse(std::string_view text);
   std::string to_string() const;
 

@@ -24,16 +24,24 @@ std::string_view after_last(std::string_view text, std::string_view separators) 
 
 }  // namespace
 
+std::string_view trimmed(std::string_view typed) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  typed.remove_prefix(std::min(typed.find_first_not_of(kSpaces), typed.size()));
+  return typed.substr(0, typed.find_last_not_of(kSpaces) + 1);
+}
+
+std::string dotted_as_typed(std::string_view typed) {
+  std::string text(trimmed(typed));
+  std::ranges::replace_if(
+      text, [](char letter) { return letter == '/' || letter == '#'; }, '.');
+  return text;
+}
+
 TracePattern TracePattern::parse(std::string_view typed) {
   if (typed.size() > kMaxLength) throw Error("a traced pattern may be " + std::to_string(kMaxLength) + " bytes long");
   const auto fail = [&](const char* why) { return Error("cannot trace '" + std::string(typed) + "': " + why); };
-  constexpr std::string_view kSpaces = " \t\r\n";
   TracePattern pattern;
-  std::string& text = pattern.text_;
-  text = typed.substr(std::min(typed.find_first_not_of(kSpaces), typed.size()));
-  text.erase(text.find_last_not_of(kSpaces) + 1);
-  std::ranges::replace_if(
-      text, [](char letter) { return letter == '/' || letter == '#'; }, '.');
+  const std::string& text = pattern.text_ = dotted_as_typed(typed);
 
   if (text.find_first_of("<>=!") != std::string::npos) throw fail("give only the field; --mark-when takes a condition");
   if (text.find('[') != std::string::npos || text.starts_with("0x"))

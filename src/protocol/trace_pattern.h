@@ -9,6 +9,10 @@
 
 namespace heapreel::protocol {
 
+std::string_view trimmed(std::string_view typed);
+// Trimmed, with dots where other tools put a slash or a hash sign.
+std::string dotted_as_typed(std::string_view typed);
+
 // A field, a class or a package. Only the classes that get loaded tell the first two apart.
 class TracePattern {
  public:

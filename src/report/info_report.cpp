@@ -65,6 +65,36 @@ std::string watch_summary_text(const analysis::WatchSummary& watch) {
                                watch.reason.empty() ? "" : " (" + watch.reason + ")"));
 }
 
+using RuleKind = format::MarkRule::Kind;
+
+Json mark_rules_json(const std::vector<analysis::MarkRuleSummary>& rules) {
+  Json all = {
+      {"mark_on_throw", Json::array()}, {"mark_at", Json::array()}, {"tests", nullptr}, {"skipped_uncaught_marks", 0}};
+  for (const analysis::MarkRuleSummary& rule : rules) {
+    const auto entry = [&](const char* key) {
+      return Json{{key, rule.text}, {"matched", rule.has_matched}, {"skipped_marks", rule.skipped}};
+    };
+    if (rule.kind == RuleKind::kThrow) all["mark_on_throw"].push_back(entry("class"));
+    if (rule.kind == RuleKind::kEntry) all["mark_at"].push_back(entry("method"));
+    if (rule.kind == RuleKind::kTests)
+      all["tests"] = {{"matched", rule.has_matched}, {"skipped_class_states", rule.skipped}};
+    if (rule.kind == RuleKind::kUncaught) all["skipped_uncaught_marks"] = rule.skipped;
+  }
+  return all;
+}
+
+std::string mark_rule_text(const analysis::MarkRuleSummary& rule) {
+  const bool is_for_tests = rule.kind == RuleKind::kTests;
+  const std::string subject = rule.kind == RuleKind::kThrow   ? "on a throw of " + rule.text
+                              : rule.kind == RuleKind::kEntry ? "at " + rule.text
+                              : is_for_tests                  ? "around tests"
+                                                              : "on uncaught exceptions";
+  if (!rule.has_matched) return subject + (is_for_tests ? ": neither JUnit nor TestNG ran" : ": matched nothing");
+  if (rule.skipped == 0) return subject;
+  return fmt::format("{}, with {} skipped to keep to the rate", subject,
+                     with_noun(rule.skipped, is_for_tests ? "class-init state" : "mark"));
+}
+
 Json info_json(const analysis::RecordingSummary& summary) {
   const format::Run& run = summary.run;
   Json info = {{"epochs", summary.kept_epochs},
@@ -101,6 +131,7 @@ Json info_json(const analysis::RecordingSummary& summary) {
                {"watches", watches_json(summary.watches)},
                {"trapped_stores", summary.trapped_stores}};
   info.update(trace_json(summary.trace));
+  info.update(mark_rules_json(summary.mark_rules));
   return info;
 }
 
@@ -150,6 +181,7 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
     fmt::print("trapped    {} stores in all to the pages of watched slots and their links\n", summary.trapped_stores);
   }
   print_trace_summary(summary.trace);
+  for (const auto& rule : summary.mark_rules) fmt::print("mark       {}\n", printable(mark_rule_text(rule)));
   fmt::print("epochs     {} over {:.1f} s{}\n", summary.all_epochs(), in_seconds(summary.duration_ns),
              summary.dropped_epochs == 0 ? events_text(summary) : "");
   if (summary.dropped_epochs != 0) {

@@ -8,20 +8,19 @@
 
 #include <cerrno>
 #include <csignal>
-#include <new>
 #include <utility>
 
 #include "base/clock.h"
 #include "base/descriptor_table.h"
 #include "base/hash.h"
 #include "format/write/epoch_writer.h"
-#include "hotspot/vm/thread_records.h"
 #include "memory/live_memory.h"
 #include "snapshot/compression_threads.h"
 #include "snapshot/epoch_plan.h"
 #include "snapshot/garbage_search.h"
 #include "snapshot/loaded_libraries.h"
 #include "snapshot/native_release.h"
+#include "snapshot/stack_records.h"
 
 // glibc's own sigaction, past our interposer and libjsig, both of which take locks.
 extern "C" int __sigaction(int signal, const struct sigaction* action, struct sigaction* old);
@@ -168,23 +167,14 @@ void save_logs(const Job& job, const Deadline& deadline, format::EpochWriter& wr
   for (const auto& [stream, records] :
        {std::pair(Stream::kCollections, job.collections), std::pair(Stream::kMoves, job.moves),
         std::pair(Stream::kWrites, job.writes), std::pair(Stream::kWatches, job.watches),
-        std::pair(Stream::kTraceNames, job.trace_names), std::pair(Stream::kTraceStores, job.trace_stores)}) {
+        std::pair(Stream::kTraceNames, job.trace_names), std::pair(Stream::kTraceStores, job.trace_stores),
+        std::pair(Stream::kMarks, job.marks)}) {
     deadline.extend();
     writer.select(stream);
     writer.append(records);
     const bool has_native_frames = stream == Stream::kWrites || stream == Stream::kWatches;
     if (has_native_frames && !records.empty()) write_loaded_libraries(writer);
   }
-}
-
-void save_roots(const ChildSetup& setup, format::EpochWriter& writer) {
-  using Roots = hotspot::ThreadRecords::Roots;
-  writer.select(Stream::kRoots);
-  writer.append(setup.job.roots);
-  const Roots roots = setup.job.entry.has(format::IndexEntry::kExactRoots) ? Roots::kListedByVm : Roots::kFromStacks;
-  auto* const records = new (setup.workspace.last(sizeof(hotspot::ThreadRecords)).data())
-      hotspot::ThreadRecords(setup.vm, setup.job.spaces, roots, writer);
-  setup.vm.threads.for_each([&](Address thread) { records->write(thread, nullptr); });
 }
 
 uint64_t measure_pause(const ChildSetup& setup) {
@@ -198,7 +188,7 @@ uint64_t measure_pause(const ChildSetup& setup) {
 }  // namespace
 
 size_t child_workspace_size() {
-  return compression_threads_workspace_size() + format::EpochWriter::workspace_size() + sizeof(hotspot::ThreadRecords);
+  return compression_threads_workspace_size() + format::EpochWriter::workspace_size() + stack_records_workspace_size();
 }
 
 void run_child(const ChildSetup& setup) {
@@ -232,7 +222,8 @@ void run_child(const ChildSetup& setup) {
   setup.shared.classes.write(setup.vm.classes, entry.has(format::IndexEntry::kAllClasses), writer);
   save_layout(setup.job, writer);
   save_logs(setup.job, deadline, writer);
-  save_roots(setup, writer);
+  save_stacks(
+      setup, [&] { deadline.extend(); }, writer);
   if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
   leave_out_garbage(
       setup, [&] { deadline.extend(); },

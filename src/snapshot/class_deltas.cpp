@@ -14,7 +14,8 @@ void ClassDeltas::write(const hotspot::ClassReader& classes, bool afresh, format
   classes.for_each([&](Address klass) {
     const format::ClassAnchors anchors = classes.anchors(klass);
     if (current.count == current.classes.size()) return;
-    current.classes[current.count++] = {klass, classes.fingerprint(klass), anchors.mirror, anchors.constants};
+    current.classes[current.count++] = {klass, classes.fingerprint(klass), anchors.mirror, anchors.constants,
+                                        anchors.is_initialised};
   });
   const std::span now(current.classes.data(), current.count);
   std::sort(now.begin(), now.end(), [](const Known& left, const Known& right) { return left.klass < right.klass; });
@@ -28,8 +29,9 @@ void ClassDeltas::write(const hotspot::ClassReader& classes, bool afresh, format
     const Known* earlier = old != before.end() && old->klass == known.klass ? &*old++ : nullptr;
     const bool is_new = earlier == nullptr || earlier->fingerprint != known.fingerprint;
     if (is_new) sink.put(classes.describe(known.klass, scratch_.as<char>()));
-    if (is_new || earlier->mirror != known.mirror || earlier->constants != known.constants) {
-      sink.put(format::ClassAnchors{known.klass, known.mirror, known.constants});
+    if (is_new || earlier->mirror != known.mirror || earlier->constants != known.constants ||
+        earlier->is_initialised != known.is_initialised) {
+      sink.put(format::ClassAnchors{known.klass, known.mirror, known.constants, known.is_initialised});
     }
   }
   for (; old != before.end(); ++old) sink.put(format::ClassGone{old->klass});

@@ -23,6 +23,7 @@ class ClassDeltas {
     uint64_t fingerprint;
     Address mirror;
     Address constants;
+    bool is_initialised;
   };
 
   // A list sorted by klass, so that one merge finds what came and went.

@@ -26,6 +26,7 @@ struct Job {
   format::Bytes trace_names;
   format::Bytes trace_stores;
   format::Bytes roots;
+  format::Bytes marks;
 
   bool program_waits = false;   // Until the epoch is on disk.
   uint64_t pause_start_ns = 0;  // On the monotonic clock.

@@ -31,6 +31,13 @@ inline Json epochs_of_marks(const std::string& recording) {
   return epochs;
 }
 
+// Every mark's name, in order.
+inline Words all_marks(const std::string& recording) {
+  Words marks;
+  for (const Json& epoch : ask({"epochs", recording})) marks = marks + epoch.at("marks").get<Words>();
+  return marks;
+}
+
 // Whether stderr holds nothing, but perhaps for the line about a watch's busy page, which depends on speed.
 inline bool is_quiet_but_for_heat(const std::string& err) {
   return err.empty() || (contains(err, "must trap every store to a busy page") && err.find('\n') == err.size() - 1);

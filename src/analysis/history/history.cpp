@@ -4,6 +4,7 @@
 
 #include "analysis/history/instance_steps.h"
 #include "analysis/history/path_steps.h"
+#include "analysis/objects/local_path.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -93,6 +94,7 @@ protocol::WatchPath parse_history_path(std::string_view text) {
 
 HistorySubject find_history_subject(const State& anchor, const std::string& text) {
   HistorySubject subject{text, parse_history_path(text)};
+  subject.path.path = from_address(anchor, subject.path.path);
   subject.field = find_instance_field(anchor, subject.path.path);
   return subject;
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/objects/local_path.h"
 #include "analysis/objects/names.h"
 #include "hotspot/objects/containers.h"
 
@@ -28,7 +29,7 @@ class Evaluator {
       : state_(state), reader_(state.objects()), path_(path), hints_(hints == Hints::kNearestNames) {}
 
   Destination run() {
-    result_.value = Value::of(path_.address ? *path_.address : start_at_class());
+    result_.value = path_.address ? Value::of(*path_.address) : start_at_name();
     for (; step_ < path_.steps.size(); ++step_) {
       const Object object = current_object();
       if (step().field.empty()) {
@@ -56,6 +57,20 @@ class Evaluator {
           fmt::format("; {} at {}, of {}", type->info->name, to_string(type->mirror), loader_name(state_, *type));
     }
     throw DeadEnd(message);
+  }
+
+  // A class comes first. Whoever wants no hints is following the path through many states, and so no variable.
+  Value start_at_name() {
+    std::exception_ptr no_class;
+    try {
+      if (!names_thread(path_) || !hints_) return Value::of(start_at_class());
+    } catch (const DeadEnd&) {
+      no_class = std::current_exception();
+    }
+    const auto local = hints_ ? find_local_start(state_, path_) : std::nullopt;
+    if (!local) std::rethrow_exception(no_class);
+    step_ = local->steps;
+    return local->value;
   }
 
   // The shortest prefix that names a class with the static field that comes next.

@@ -17,8 +17,8 @@ struct StackFrame {
     return method == other.method && class_name == other.class_name && signature == other.signature;
   }
   bool is_in_jdk() const;
-  // The recorder's own, which --trace calls from the program's code.
-  bool is_probe() const { return class_name == "java.lang.HeapreelProbe"; }
+  // The recorder's own, which it has the program's code call.
+  bool is_probe() const { return class_name == "java.lang.HeapreelProbe" || class_name == "java.lang.HeapreelHook"; }
 
   bool is_java = true;
   std::string class_name;  // With dots, as in "com.acme.Ledger$Account".

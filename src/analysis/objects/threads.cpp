@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/objects/frozen_frames.h"
 #include "analysis/objects/instances.h"
+#include "analysis/objects/scalar_objects.h"
+#include "analysis/state/marks.h"
+#include "hotspot/objects/java_text.h"
 
 namespace heapreel::analysis {
 namespace {
 
 using format::ScalarObject;
-using format::ScalarValue;
 using format::StackStatus;
-using hotspot::FieldInfo;
-using hotspot::Object;
 using hotspot::Value;
 
 constexpr const char* kVirtualThread = "java.lang.VirtualThread";
-constexpr int kMaxScalarNesting = 3;
 
 std::vector<HeldObject>& list_for(ThreadView& thread, int32_t depth) {
   const bool in_frame = depth >= 0 && static_cast<size_t>(depth) < thread.frames.size();
@@ -37,108 +37,161 @@ void drop_repeats(std::vector<HeldObject>& held) {
   held = std::move(kept);
 }
 
-class ScalarObjects {
- public:
-  explicit ScalarObjects(const State& state) : state_(state) {
-    format::for_each<ScalarObject>(state.root_records(), [&](const ScalarObject& object) {
-      by_place_.emplace(std::tuple(object.thread, object.depth, object.id), object);
-    });
-  }
+void drop_probe_frames(ThreadView& thread) {
+  const auto count = std::ranges::find_if_not(thread.frames, &StackFrame::is_probe) - thread.frames.begin();
+  const auto drop = [&](auto& list) { list.erase(list.begin(), list.begin() + count); };
+  drop(thread.frames);
+  drop(thread.frame_objects);
+  drop(thread.frame_locals);
+}
 
-  ValueView view(const ScalarObject& object) {
-    opened_ = {object.id};
-    return view(object, 0);
+class ThreadReader {
+ public:
+  explicit ThreadReader(const State& state) : state_(state) {}
+
+  std::vector<ThreadView> read(Unmounted unmounted) {
+    format::for_each<format::Thread>(records_, [&](const format::Thread& record) { add_thread(record); });
+    format::for_each<format::Root>(records_, [&](const format::Root& root) { add_root(root); });
+    format::for_each<ScalarObject>(records_, [&](const ScalarObject& object) {
+      Stack* const stack = stack_of(object.thread);
+      if (stack != nullptr && object.slot >= 0)
+        list_for(stack->view, object.depth).push_back({object.slot, scalars_.view(object), false, true});
+    });
+    format::for_each<format::Locals>(records_, [&](const format::Locals& locals) {
+      Stack* const stack = stack_of(locals.thread);
+      if (stack != nullptr && static_cast<size_t>(locals.depth) < stack->slots.size())
+        stack->slots[locals.depth].take(locals);
+    });
+    note_mark();
+
+    std::vector<ThreadView> threads;
+    for (Stack& stack : stacks_) {
+      if (stack.view.is_virtual) add_frozen(stack);
+      threads.push_back(finish(std::move(stack)));
+    }
+    if (unmounted == Unmounted::kListed) add_unmounted(threads);
+    return threads;
   }
 
  private:
-  ValueView view(const ScalarObject& object, int nesting) {
-    const auto mirror = state_.objects().object_at(object.mirror);
-    const auto* type = mirror ? state_.objects().mirrored_class(*mirror) : nullptr;
-    if (type == nullptr) return {.kind = ValueView::Kind::kUnknown};
-    const hotspot::ClassInfo& info = *type->info;
-    std::vector<const FieldInfo*> fields = info.instance_fields;
-    std::sort(fields.begin(), fields.end(), [](auto* a, auto* b) { return a->offset < b->offset; });
-    const size_t count = object.values.size() / sizeof(ScalarValue);
+  struct Stack {
+    ThreadView view;
+    std::vector<FrameSlots> slots;
+  };
 
-    ValueView result{.kind = info.is_array() ? ValueView::Kind::kSequence : ValueView::Kind::kFields,
-                     .type = info.name};
-    if (info.is_array()) result.length = count;
-    // Values that do not line up with the fields are better left out.
-    const bool aligned = info.is_array() || count == fields.size();
-    for (size_t index = 0; index < (info.is_array() ? count : fields.size()); ++index) {
-      const ScalarValue value = aligned ? format::item_at<ScalarValue>(object.values, index) : ScalarValue{};
-      result.children.push_back(
-          view(object, value, info.is_array() ? info.element_type : fields[index]->type, nesting));
-      if (!info.is_array()) result.children.back().label = fields[index]->name;
-    }
-    return result;
+  Stack* stack_of(Address thread) {
+    const auto index = index_of_.find(thread);
+    return index != index_of_.end() ? &stacks_[index->second] : nullptr;
   }
 
-  ValueView view(const ScalarObject& holder, ScalarValue value, hotspot::Type type, int nesting) {
-    const bool reference = type == hotspot::Type::kReference;
-    if (value.kind == (reference ? ScalarValue::Kind::kReference : ScalarValue::Kind::kBits)) {
-      const uint32_t unused_bits = reference ? 0 : 64 - 8 * state_.objects().size_of(type);
-      return brief_view(state_, {type, value.value << unused_bits >> unused_bits});
+  void add_thread(const format::Thread& record) {
+    index_of_[record.object] = stacks_.size();
+    Stack& stack = stacks_.emplace_back();
+    stack.view = {.name = thread_name(state_, record.object),
+                  .object = record.object,
+                  .thread_id = record.thread_id,
+                  .is_virtual = static_cast<bool>(record.carrier),
+                  .carrier = record.carrier ? thread_name(state_, record.carrier) : "",
+                  .stack_status = record.stack_status,
+                  .frames = frames_.resolve(record.frames)};
+    stack.view.frame_objects.resize(stack.view.frames.size());
+    for (const StackFrame& frame : stack.view.frames) {
+      stack.slots.push_back({variables_.at(format::item_at<uint64_t>(record.frames, stack.slots.size())),
+                             frame.tier == format::Tier::kInterpreted});
     }
-    const auto inner = by_place_.find({holder.thread, holder.depth, static_cast<uint32_t>(value.value)});
-    if (value.kind == ScalarValue::Kind::kScalarObject && inner != by_place_.end() && nesting < kMaxScalarNesting) {
-      if (opened_.insert(inner->second.id).second) return view(inner->second, nesting + 1);
+  }
+
+  void add_root(const format::Root& root) {
+    Stack* const stack = stack_of(root.thread);
+    if (stack == nullptr || root.kind == format::RootKind::kThread) return;
+    if (!state_.objects().is_used(root.object) || !state_.objects().object_at(root.object)) return;
+    list_for(stack->view, root.depth)
+        .push_back(
+            {root.slot, brief_view(state_, Value::of(root.object)), root.kind == format::RootKind::kConservative});
+  }
+
+  // A virtual thread comes before its carrier, whose id it shares.
+  void note_mark() {
+    const auto requester =
+        state_.timeline() ? requester_of(state_.timeline()->recording(), state_.epoch()) : std::nullopt;
+    for (Stack& stack : stacks_) {
+      if (!requester || stack.view.thread_id != requester->thread_id) continue;
+      stack.view.marked = true;
+      stack.view.exceptions = exception_chain(state_, requester->subject);
+      return;
     }
-    return {.kind = ValueView::Kind::kUnknown, .type = name_of(type)};
+  }
+
+  // A virtual thread that runs again gets its frames back a few at a time. False if it has no chunks.
+  bool add_frozen(Stack& stack) {
+    ThreadView& thread = stack.view;
+    const auto object = state_.objects().object_at(thread.object);
+    const std::vector<hotspot::Object> chunks = object ? frozen_.chunks_of(*object) : std::vector<hotspot::Object>();
+    const size_t live_frames = thread.frames.size();
+    bool is_whole = thread.carrier.empty() || thread.stack_status == StackStatus::kTruncated;
+    for (const hotspot::Object& chunk : chunks) {
+      is_whole = is_whole && frozen_.walk(chunk, thread.frames, stack.slots);
+      state_.objects().for_each_reference(chunk, [&](const hotspot::Reference& reference) {
+        if (reference.slot.field != nullptr) return;
+        thread.other_objects.push_back({-1, brief_view(state_, Value::of(reference.target)), reference.conservative});
+      });
+    }
+    if (thread.frames.size() > live_frames)
+      thread.stack_status = is_whole ? StackStatus::kComplete : StackStatus::kTruncated;
+    thread.frame_objects.resize(thread.frames.size());
+    return !chunks.empty();
+  }
+
+  void add_unmounted(std::vector<ThreadView>& threads) {
+    if (state_.classes().named(hotspot::class_display_name(hotspot::kVirtualThreadContinuation)).empty()) return;
+    instances_of(state_, kVirtualThread, false, Population::kReachable).addresses.for_each([&](Address address) {
+      Stack stack{{.name = thread_name(state_, address),
+                   .object = address,
+                   .is_virtual = true,
+                   .stack_status = StackStatus::kFailed}};
+      if (!index_of_.contains(address) && add_frozen(stack)) threads.push_back(finish(std::move(stack)));
+    });
+  }
+
+  void resolve_scalar(ThreadView& thread, int32_t depth, uint64_t id, LocalVariable& variable) {
+    if (const ScalarObject* const object = scalars_.find(thread.object, depth, id)) {
+      variable.view = scalars_.view(*object);
+      variable.scalar_replaced = variable.view.kind != ValueView::Kind::kUnknown;
+      return;
+    }
+    // To list its roots, the VM has put it in the heap.
+    for (const HeldObject& held : thread.frame_objects[depth]) {
+      if (held.slot != variable.slot || held.conservative || !state_.has_exact_roots()) continue;
+      variable.value = Value::of(held.value.address);
+      variable.view = held.value;
+    }
+  }
+
+  ThreadView finish(Stack stack) {
+    ThreadView& thread = stack.view;
+    thread.frame_locals = read_locals(state_, stack.slots, [&](int32_t depth, uint64_t id, LocalVariable& variable) {
+      resolve_scalar(thread, depth, id, variable);
+    });
+    if (thread.stack_status == StackStatus::kTruncated) thread.missing = "outer frames are missing";
+    if (thread.stack_status == StackStatus::kFailed) {
+      thread.missing = thread.thread_id == 0 && thread.is_virtual ? "it is not mounted, so its frames are missing"
+                                                                  : "its stack could not be walked";
+    }
+    drop_repeats(thread.other_objects);
+    for (auto& held : thread.frame_objects) drop_repeats(held);
+    drop_probe_frames(thread);
+    return std::move(thread);
   }
 
   const State& state_;
-  std::map<std::tuple<Address, int32_t, uint32_t>, ScalarObject> by_place_;
-  // Objects may hold each other, so each is opened once.
-  std::set<uint32_t> opened_;
+  const format::Bytes records_ = state_.root_records();
+  const FrameTable frames_{records_};
+  const VariableTable variables_{records_};
+  ScalarObjects scalars_{state_};
+  FrozenFrames frozen_{state_};
+  std::vector<Stack> stacks_;
+  std::map<Address, size_t> index_of_;
 };
-
-// What a virtual thread's frozen frames hold. False if it has none.
-bool add_frozen_objects(const State& state, const Object& virtual_thread, ThreadView& thread) {
-  const hotspot::ObjectReader& reader = state.objects();
-  const auto continuation = reader.object_field(virtual_thread, "cont");
-  if (!continuation || reader.integer_field(*continuation, "done") != 0) return false;
-  std::set<Address> seen;
-  for (auto chunk = reader.object_field(*continuation, "tail"); chunk && seen.insert(chunk->address).second;
-       chunk = reader.object_field(*chunk, "parent")) {
-    reader.for_each_reference(*chunk, [&](const hotspot::Reference& reference) {
-      if (reference.slot.field != nullptr) return;
-      thread.other_objects.push_back({-1, brief_view(state, Value::of(reference.target)), reference.conservative});
-    });
-  }
-  return !seen.empty();
-}
-
-ThreadView view_of_thread(const State& state, const format::Thread& record, const FrameTable& frames) {
-  ThreadView thread{.name = thread_name(state, record.object),
-                    .object = record.object,
-                    .thread_id = record.thread_id,
-                    .is_virtual = static_cast<bool>(record.carrier),
-                    .carrier = record.carrier ? thread_name(state, record.carrier) : "",
-                    .stack_status = record.stack_status,
-                    .frames = frames.resolve(record.frames)};
-  thread.frame_objects.resize(thread.frames.size());
-  if (record.stack_status == StackStatus::kFailed) thread.missing = "its stack could not be walked";
-  if (record.stack_status == StackStatus::kTruncated) thread.missing = "outer frames are missing";
-  const auto object = state.objects().object_at(record.object);
-  if (object && thread.is_virtual) add_frozen_objects(state, *object, thread);
-  return thread;
-}
-
-void add_unmounted(const State& state, const std::map<Address, size_t>& listed, std::vector<ThreadView>& threads) {
-  if (state.classes().named(kVirtualThread).empty()) return;
-  instances_of(state, kVirtualThread, false, Population::kReachable).addresses.for_each([&](Address address) {
-    const auto object = state.objects().object_at(address);
-    ThreadView thread{.name = thread_name(state, address),
-                      .object = address,
-                      .is_virtual = true,
-                      .stack_status = StackStatus::kFailed,
-                      .missing = "it is not mounted, so its frames are missing"};
-    if (object && !listed.contains(address) && add_frozen_objects(state, *object, thread)) {
-      threads.push_back(std::move(thread));
-    }
-  });
-}
 
 }  // namespace
 
@@ -158,40 +211,7 @@ std::string thread_name(const State& state, Address thread) {
 }
 
 ThreadDump threads_of(const State& state, Unmounted unmounted) {
-  const format::Bytes records = state.root_records();
-  const FrameTable frames(records);
-  std::vector<ThreadView> threads;
-  std::map<Address, size_t> index_of;
-  format::for_each<format::Thread>(records, [&](const format::Thread& record) {
-    index_of[record.object] = threads.size();
-    threads.push_back(view_of_thread(state, record, frames));
-  });
-
-  format::for_each<format::Root>(records, [&](const format::Root& root) {
-    const auto index = index_of.find(root.thread);
-    if (index == index_of.end() || root.kind == format::RootKind::kThread) return;
-    if (!state.objects().is_used(root.object) || !state.objects().object_at(root.object)) return;
-    list_for(threads[index->second], root.depth)
-        .push_back(
-            {root.slot, brief_view(state, Value::of(root.object)), root.kind == format::RootKind::kConservative});
-  });
-  ScalarObjects scalars(state);
-  format::for_each<ScalarObject>(records, [&](const ScalarObject& object) {
-    const auto index = index_of.find(object.thread);
-    if (index == index_of.end() || object.slot < 0) return;
-    list_for(threads[index->second], object.depth).push_back({object.slot, scalars.view(object), false, true});
-  });
-
-  if (unmounted == Unmounted::kListed) add_unmounted(state, index_of, threads);
-  for (ThreadView& thread : threads) {
-    drop_repeats(thread.other_objects);
-    for (auto& held : thread.frame_objects) drop_repeats(held);
-    const auto probe_frames = std::ranges::find_if_not(thread.frames, &StackFrame::is_probe) - thread.frames.begin();
-    thread.frames.erase(thread.frames.begin(), thread.frames.begin() + probe_frames);
-    thread.frame_objects.erase(thread.frame_objects.begin(), thread.frame_objects.begin() + probe_frames);
-    thread.frame_locals.resize(thread.frames.size());
-  }
-  return {std::move(threads), state.has_exact_roots()};
+  return {ThreadReader(state).read(unmounted), state.has_exact_roots()};
 }
 
 }  // namespace heapreel::analysis

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/objects/stack_frame.h"
-#include "analysis/objects/value_view.h"
+#include "analysis/objects/locals.h"
+#include "analysis/objects/thrown.h"
 
 namespace heapreel::analysis {
 
@@ -10,28 +10,6 @@ struct HeldObject {
   ValueView value;    // Without an address if it is scalar replaced.
   bool conservative = false;
   bool scalar_replaced = false;
-};
-
-// A local variable or an argument that is in scope.
-struct LocalVariable {
-  std::string name;  // Empty if the class has no variable table.
-  int32_t slot = 0;
-  std::string type;  // As declared, or as far as the bytecodes tell.
-  bool is_receiver = false;
-  bool discarded = false;               // The JIT kept no value, and `view` is unknown.
-  bool scalar_replaced = false;         // It is an object outside the heap, which `view` shows opened.
-  std::optional<hotspot::Value> value;  // Nothing in those two cases.
-  ValueView view;
-
-  // What a path calls it: its name, "this", or as in "local3".
-  std::string label() const { return !name.empty() ? name : is_receiver ? "this" : "local" + std::to_string(slot); }
-};
-
-struct ThrownException {
-  Address object;
-  std::string type;
-  std::optional<std::string> message;
-  std::vector<StackFrame> frames;  // Its stored trace. Empty until something has asked it for that.
 };
 
 struct ThreadView {

@@ -30,6 +30,7 @@ RecordingSummary summarize(const format::Recording& recording) {
   summary.ending = read_ending(recording, summary.live);
   summary.watches = summarize_watches(recording);
   summary.trace = summarize_trace(recording);
+  summary.mark_rules = mark_rules_of(recording);
 
   const auto epochs = recording.epochs();
   if (epochs.empty()) return summary;

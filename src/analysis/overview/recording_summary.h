@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/history/watch_log.h"
+#include "analysis/state/marks.h"
 #include "analysis/traces/trace_summary.h"
 #include "format/ending.h"
 
@@ -37,6 +38,7 @@ struct RecordingSummary {
   std::vector<WatchSummary> watches;
   uint64_t trapped_stores = 0;
   TraceSummary trace;
+  std::vector<MarkRuleSummary> mark_rules;
 
   uint64_t all_epochs() const { return dropped_epochs + kept_epochs; }
 };

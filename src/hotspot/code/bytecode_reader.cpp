@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hotspot/code/bytecodes.h"
+
 namespace heapreel::hotspot {
 namespace {
 
@@ -62,20 +64,32 @@ int32_t BytecodeReader::next(int32_t bci) const {
   return table.default_at + 16 + (table.cases - 1) * table.stride;
 }
 
+void BytecodeReader::visit_targets(int32_t bci, FunctionRef<void(int32_t bci)> visit) const {
+  const auto jump_by = [&](int32_t distance) {
+    if (distance >= -bci && distance < size() - bci) visit(bci + distance);
+  };
+  const uint8_t code = byte(bci);
+  if (is_short_jump(code)) jump_by(short_operand(bci));
+  if (is_long_jump(code)) jump_by(number_at(bci + 1));
+  if (!is_switch(code)) return;
+  const SwitchTable table = switch_table(bci);
+  jump_by(number_at(table.default_at));
+  for (int32_t index = 0; index < table.cases; ++index)
+    jump_by(number_at(table.default_at + 12 + index * table.stride));
+}
+
 void BytecodeReader::for_each_jump_target(FunctionRef<void(int32_t bci)> visit) const {
-  for (int32_t bci = 0; bci < size(); bci = next(bci)) {
-    const auto jump_by = [&](int32_t distance) {
-      if (distance >= -bci && distance < size() - bci) visit(bci + distance);
-    };
-    const uint8_t code = byte(bci);
-    if (is_short_jump(code)) jump_by(short_operand(bci));
-    if (is_long_jump(code)) jump_by(number_at(bci + 1));
-    if (!is_switch(code)) continue;
-    const SwitchTable table = switch_table(bci);
-    jump_by(number_at(table.default_at));
-    for (int32_t index = 0; index < table.cases; ++index)
-      jump_by(number_at(table.default_at + 12 + index * table.stride));
-  }
+  for (int32_t bci = 0; bci < size(); bci = next(bci)) visit_targets(bci, visit);
+}
+
+void BytecodeReader::for_each_successor(int32_t bci, FunctionRef<void(int32_t bci)> visit) const {
+  constexpr uint8_t kGoto = 167;
+  constexpr uint8_t kThrow = 191;
+  constexpr uint8_t kLongGoto = 200;
+  visit_targets(bci, visit);
+  const uint8_t code = byte(bci);
+  const bool goes_on = code != kGoto && code != kLongGoto && code != kThrow && !is_switch(code) && !returns(code);
+  if (goes_on && next(bci) < size()) visit(next(bci));
 }
 
 }  // namespace heapreel::hotspot

@@ -20,8 +20,9 @@ class BytecodeReader {
   // Always past `bci`.
   int32_t next(int32_t bci) const;
 
-  // Only those within the method.
+  // Both give only places within the method. The second gives what can run after one bytecode, but for handlers.
   void for_each_jump_target(FunctionRef<void(int32_t bci)> visit) const;
+  void for_each_successor(int32_t bci, FunctionRef<void(int32_t bci)> visit) const;
 
  private:
   struct SwitchTable {
@@ -30,6 +31,7 @@ class BytecodeReader {
     int32_t stride = 0;
   };
 
+  void visit_targets(int32_t bci, FunctionRef<void(int32_t bci)> visit) const;
   int32_t number_at(int32_t position) const;
   SwitchTable switch_table(int32_t bci) const;
 

@@ -38,6 +38,7 @@ void CodeCache::add_heap(Address heap) {
   heaps_.push_back({{memory_.pointer(space + low), memory_.pointer(space + vm_.get("VirtualSpace::_high_boundary"))},
                     memory_.pointer(heap + vm_.get("CodeHeap::_segmap") + low),
                     memory_.load_or_zero<uint32_t>(heap + vm_.get("CodeHeap::_log2_segment_size")) % 32});
+  bounds_ = {std::min(bounds_.begin, heaps_.back().range.begin), std::max(bounds_.end, heaps_.back().range.end)};
 }
 
 bool CodeCache::contains(Address pc) const {
@@ -106,13 +107,16 @@ Address CodeCache::code_begin(const Blob& blob) const {
   return code_pointer_ ? memory_.pointer(blob.address + *code_pointer_) : section(blob, blob.address, code_offset_);
 }
 
-Address CodeCache::original_pc(const Blob& blob, Address pc, Address sp) const {
+bool CodeCache::is_redirected(const Blob& blob, Address pc) const {
   // C1's and C2's handlers lie among the stubs, where no call returns otherwise. JVMCI's is a call within the code.
   const auto is_in = [&](Address start) { return pc == start || pc == start + kCallSize; };
-  const bool is_redirected = blob.compiler == Blob::Compiler::kOther
-                                 ? is_in(handler(blob, deopt_handler_)) || is_in(handler(blob, handle_deopt_handler_))
-                                 : pc > section(blob, blob.address, stubs_);
-  return is_redirected ? memory_.pointer(section(blob, sp, original_pc_)) : pc;
+  return blob.compiler == Blob::Compiler::kOther
+             ? is_in(handler(blob, deopt_handler_)) || is_in(handler(blob, handle_deopt_handler_))
+             : pc > section(blob, blob.address, stubs_);
+}
+
+Address CodeCache::original_pc(const Blob& blob, Address pc, Address sp) const {
+  return is_redirected(blob, pc) ? memory_.pointer(sp + original_pc_offset(blob)) : pc;
 }
 
 AddressRange CodeCache::points(const Blob& blob) const {

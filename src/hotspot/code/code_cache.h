@@ -42,6 +42,8 @@ class CodeCache {
   explicit CodeCache(const VmStructs& vm);
 
   bool contains(Address pc) const;
+  // All code lies within this.
+  AddressRange bounds() const { return bounds_; }
   bool in_interpreter(Address pc) const { return interpreter_.contains(pc); }
   std::optional<Blob> find(Address pc) const;
   // In order of address, until `visit` returns false. A blob that is being made or freed just then may be among them.
@@ -58,6 +60,11 @@ class CodeCache {
 
   // `pc` itself, unless deoptimisation has redirected the return to this frame.
   Address original_pc(const Blob& blob, Address pc, Address sp) const;
+  bool is_redirected(const Blob& blob, Address pc) const;
+  // How far from its sp such a frame keeps that.
+  int32_t original_pc_offset(const Blob& blob) const {
+    return memory_.load_or_zero<int32_t>(blob.address + original_pc_);
+  }
 
   // The first point at or after `pc`. A point describes the code that leads up to it.
   std::optional<DebugPoint> point_from(const Blob& blob, Address pc) const;
@@ -103,6 +110,7 @@ class CodeCache {
   const VmStructs& vm_;
   const memory::Memory& memory_;
   std::vector<CodeHeap> heaps_;
+  AddressRange bounds_{Address(UINT64_MAX), Address()};
   AddressRange interpreter_;
   uint64_t block_size_ = vm_.get("HeapBlock");
   uint64_t block_length_ = vm_.get("HeapBlock::Header::_length");

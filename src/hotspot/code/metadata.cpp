@@ -42,6 +42,12 @@ bool Metadata::is_replaced(Address method) const {
   return pool != class_pool(memory_.pointer(pool + pool_holder_));
 }
 
+Address Metadata::method_name(Address method) const {
+  const Address method_body = body(method);
+  return pool_symbol(memory_.pointer(method_body + body_pool_),
+                     memory_.load_or_zero<uint16_t>(method_body + body_name_));
+}
+
 uint32_t Metadata::max_locals(Address method) const {
   return memory_.load_or_zero<uint16_t>(body(method) + body_max_locals_);
 }

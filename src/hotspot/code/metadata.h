@@ -39,6 +39,7 @@ class Metadata {
   std::optional<AddressRange> bytecodes(Address method) const;
   // Whether its class has been redefined since, so that only activations from before that still run it.
   bool is_replaced(Address method) const;
+  Address method_name(Address method) const;
   uint32_t max_locals(Address method) const;
 
   // Differs between two methods that had the same address one after the other, but for a rare coincidence.

@@ -58,6 +58,7 @@ std::shared_ptr<const ClassInfo> build(const format::Class& record, std::shared_
   info->access_flags = record.access_flags;
   info->loader_data = record.loader_data;
   info->element_klass = record.element;
+  info->lacks_initialiser = record.lacks_initialiser;
   const Shape shape = Shape::of(record.layout_helper);
   info->base_size = shape.base_size <= kMaxInstanceSize ? shape.base_size : 0;
   info->element_type = shape.element;
@@ -130,6 +131,7 @@ void ClassTable::apply(format::Bytes records) {
       if (const auto entry = entries_.find(anchors.klass); entry != entries_.end()) {
         entry->second.mirror = anchors.mirror;
         entry->second.constants = anchors.constants;
+        entry->second.is_initialised = anchors.is_initialised;
       }
     } else if (record.is<format::ClassGone>()) {
       entries_.erase(record.as<format::ClassGone>().klass);

@@ -45,6 +45,7 @@ struct ClassInfo {
   uint32_t access_flags = 0;
   Address loader_data;
   Address element_klass;
+  bool lacks_initialiser = false;  // As in format::Class.
   ClassKind kind = ClassKind::kPlain;
   Strength referent_strength = Strength::kStrong;
 
@@ -79,6 +80,7 @@ class ClassTable {
     std::shared_ptr<const ClassInfo> info;
     Address mirror;
     Address constants;
+    bool is_initialised = false;  // Never in a recording of format version 1.
   };
 
   // Applies the records of one Stream::kClasses. Throws DamageError if they are malformed.

@@ -28,13 +28,25 @@ CompressedStream FrameValues::stream_at(uint32_t offset) const {
   return {vm_, code_.scope_data(frame_.blob) + offset};
 }
 
+ScalarValue FrameValues::place_of(uint32_t type, uint64_t place) const {
+  if (type == kReference) return {ValueKind::kReferenceAt, place};
+  if (type == code_.narrow_reference_type()) return {ValueKind::kNarrowReferenceAt, place};
+  const bool has_bits = type == kNormal || type == kIntInLong || type == kLongWord || type == kDoubleWord;
+  return has_bits ? ScalarValue{ValueKind::kBitsAt, place} : ScalarValue{};
+}
+
 FrameValues::Value FrameValues::read_location(uint32_t location) const {
   const uint32_t type = location & 15;
   const bool in_register = (location & 16) != 0;
   const uint64_t position = location >> 5;  // In halves of a word, for registers too.
   const uint64_t number = position / 2;
+  const bool wide = type == kLongWord || type == kDoubleWord;
 
   // Across a call only rbp stays in a register.
+  if (stack_ == Stack::kFrozen) {
+    if (in_register && number != format::kRbp) return {{}, wide};
+    return {place_of(type, in_register ? ScalarValue::kInSavedRbp : position * 4), wide};
+  }
   std::optional<uint64_t> word;
   if (!in_register) {
     word = memory_.load<uint64_t>(frame_.sp + position * 4);
@@ -44,7 +56,6 @@ FrameValues::Value FrameValues::read_location(uint32_t location) const {
     word = memory_.load<uint64_t>(frame_.saved_registers - number * kWordSize);
   }
 
-  const bool wide = type == kLongWord || type == kDoubleWord;
   const uint64_t low_half = word.value_or(0) & 0xffffffff;
   if (!word) return {{}, wide};
   if (wide) return {{ValueKind::kBits, *word}, true};

@@ -14,8 +14,11 @@ class FrameValues {
   using ValueVisitor = FunctionRef<void(int32_t slot, format::ScalarValue value)>;
   using ObjectVisitor = FunctionRef<void(uint32_t id, Address mirror, std::span<const format::ScalarValue> fields)>;
 
-  FrameValues(const VmStructs& vm, const CodeCache& code, const ObjectModel& model, const JavaFrame& frame)
-      : vm_(vm), memory_(vm.memory()), code_(code), model_(model), frame_(frame) {}
+  // Of a frame that is frozen in the heap it tells where the values are, and not what they are.
+  enum class Stack : uint8_t { kLive, kFrozen };
+
+  FrameValues(const VmStructs& vm, const CodeCache& code, const ObjectModel& model, const JavaFrame& frame, Stack stack)
+      : vm_(vm), memory_(vm.memory()), code_(code), model_(model), frame_(frame), stack_(stack) {}
 
   void for_each_value(ValueVisitor visit) const;
 
@@ -39,6 +42,7 @@ class FrameValues {
   void read_pool(const Visitors& visitors) const;
   Value read_value(CompressedStream& stream, const Visitors& visitors, int nesting) const;
   Value read_location(uint32_t location) const;
+  format::ScalarValue place_of(uint32_t type, uint64_t place) const;
   uint32_t read_object(CompressedStream& stream, const Visitors& visitors, int nesting) const;
   format::ScalarValue read_merge(CompressedStream& stream, const Visitors& visitors, int nesting) const;
 
@@ -47,6 +51,7 @@ class FrameValues {
   const CodeCache& code_;
   const ObjectModel& model_;
   const JavaFrame& frame_;
+  Stack stack_;
 };
 
 }  // namespace heapreel::hotspot

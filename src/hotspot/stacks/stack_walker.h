@@ -47,6 +47,12 @@ class StackWalker {
     return walk(thread, interrupted, visit, [](Address, const Blob&) { return false; });
   }
 
+  // The methods of a compiled frame that waits in the call before `return_pc`, wherever that frame is. False if there
+  // is no such call, or `visit` says so.
+  bool visit_call(const Blob& blob, Address return_pc, Visitor visit) const {
+    return visit_scopes({return_pc}, blob, visit);
+  }
+
   format::CodeKind code_kind(Address pc) const;
 
   // The address of an interpreted frame's first local variable. The others lie below it.

@@ -103,6 +103,15 @@ std::optional<format::Bytes> ClassReader::interfaces(Address klass, std::span<ch
   return format::Bytes(room.data(), size);
 }
 
+bool ClassReader::has_initialiser(Address klass) const {
+  const Address methods = memory_.pointer(klass + methods_);
+  for (uint32_t index = memory_.load_or_zero<uint16_t>(methods); index > 0; --index) {
+    if (metadata_.symbol_equals(metadata_.method_name(memory_.pointer(methods + index * kWordSize)), "<clinit>"))
+      return true;
+  }
+  return false;
+}
+
 format::Class ClassReader::describe(Address klass, std::span<char> scratch) const {
   NameBuffer class_name(scratch.first(kMaxSymbolSize));
   const std::span<char> field_names = scratch.subspan(kMaxSymbolSize, 2 * kMaxSymbolSize);
@@ -120,7 +129,11 @@ format::Class ClassReader::describe(Address klass, std::span<char> scratch) cons
   if (shape(klass).is_reference_array()) description.element = memory_.pointer(klass + element_);
   if (shape(klass).is_array()) return description;
 
+  bool has_static_variables = false;
   for_each_field(klass, [&](const FieldInfo& field) {
+    constexpr uint32_t kStatic = 0x8;
+    constexpr uint32_t kFinal = 0x10;
+    has_static_variables |= (field.access_flags & (kStatic | kFinal)) == kStatic;
     NameBuffer names(field_names);
     fields.put(format::Field{.name = metadata_.symbol(field_symbol(klass, field, field.name), names),
                              .signature = metadata_.symbol(field_symbol(klass, field, field.signature), names),
@@ -129,6 +142,7 @@ format::Class ClassReader::describe(Address klass, std::span<char> scratch) cons
                              .injected = field.injected});
   });
   description.field_records = fields.bytes();
+  description.lacks_initialiser = has_static_variables && !has_initialiser(klass);
   if (const auto list = interfaces(klass, interface_room)) {
     description.lists_interfaces = true;
     description.interfaces = *list;
@@ -145,6 +159,7 @@ format::ClassAnchors ClassReader::anchors(Address klass) const {
     const Address handle =
         cache_constants_ ? memory_.pointer(pool + pool_cache_) + *cache_constants_ : pool + pool_constants_;
     anchors.constants = memory_.pointer(memory_.pointer(handle));
+    anchors.is_initialised = memory_.load<uint8_t>(klass + init_state_) == initialised_;
   }
   return anchors;
 }

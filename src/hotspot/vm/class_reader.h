@@ -59,6 +59,7 @@ class ClassReader {
   void read_field_array(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
   void read_field_stream(Address array, FunctionRef<void(const FieldInfo&)> visit) const;
   std::optional<format::Bytes> interfaces(Address klass, std::span<char> room) const;
+  bool has_initialiser(Address klass) const;
   Address field_symbol(Address klass, const FieldInfo& field, uint32_t index) const;
 
   const VmStructs& vm_;
@@ -83,6 +84,9 @@ class ClassReader {
   uint64_t fields_ = vm_.get("InstanceKlass::_fieldinfo_stream|InstanceKlass::_fields");
   bool has_field_stream_ = vm_.find("InstanceKlass::_fieldinfo_stream").has_value();
   std::optional<uint64_t> interfaces_ = vm_.find("InstanceKlass::_local_interfaces");
+  uint64_t methods_ = vm_.get("InstanceKlass::_methods");
+  uint64_t init_state_ = vm_.get("InstanceKlass::_init_state");
+  uint64_t initialised_ = vm_.get("InstanceKlass::fully_initialized");
   uint64_t array_data_ = vm_.get("Array<u1>::_data");
   uint64_t pool_cache_ = vm_.get("ConstantPool::_cache");
   std::optional<uint64_t> cache_constants_ = vm_.find("ConstantPoolCache::_resolved_references");

@@ -49,7 +49,7 @@ void ThreadRecords::add_interpreted_locals(const JavaFrame& frame) {
 
 void ThreadRecords::add_compiled_values(const JavaFrame& frame) {
   if (roots_ == Roots::kListedByVm && vm_.structs.release().debug.has_escape_barrier) return;
-  const FrameValues values(vm_.structs, vm_.code, vm_.model, frame);
+  const FrameValues values(vm_.structs, vm_.code, vm_.model, frame, FrameValues::Stack::kLive);
   const auto add_reference = [&](int32_t slot, ScalarValue value) {
     if (value.kind == ScalarValue::Kind::kReference && value.value != 0) {
       sink_.put(format::Root{RootKind::kStackLocal, Address(value.value), thread_.object, depth(), slot});
@@ -84,7 +84,12 @@ bool ThreadRecords::enters_virtual_thread(const JavaFrame& frame) const {
 
 bool ThreadRecords::add_frame(const JavaFrame& frame) {
   if (frame_count_ == frames_.size()) return false;
-  frames_[frame_count_++] = catalog_.key_for(frame, 0, sink_);
+  frames_[frame_count_++] = describer_.key_for(frame);
+  if (auto locals = describer_.locals_of(frame, FrameValues::Stack::kLive)) {
+    locals->thread = thread_.object;
+    locals->depth = depth();
+    sink_.put(*locals);
+  }
   if (!frame.blob.address) {
     add_interpreted_locals(frame);
   } else {

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "hotspot/stacks/frame_catalog.h"
-#include "hotspot/vm/vm.h"
+#include "hotspot/vm/frame_describer.h"
 
 namespace heapreel::hotspot {
 
 // Writes the records of Stream::kRoots that come from the threads' stacks. Reads nothing in the Java heap, and
-// allocates nothing, so the child can run it. About 300 KiB in size.
+// allocates nothing, so the child can run it. About 5 MiB in size, most of it never touched.
 class ThreadRecords {
  public:
   enum class Roots {
@@ -37,8 +36,7 @@ class ThreadRecords {
   std::span<const format::Space> spaces_;
   Roots roots_;
   format::RecordSink& sink_;
-  std::array<uint64_t, 16384> seen_keys_{};
-  FrameCatalog catalog_{vm_.metadata, seen_keys_};
+  FrameDescriber describer_{vm_, sink_};
   format::Thread thread_;
   std::array<uint64_t, kMaxFrames> frames_;
   size_t frame_count_ = 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hotspot/code/method_tables.h"
 #include "hotspot/heap/heap_survey.h"
 #include "hotspot/stacks/stack_walker.h"
 #include "hotspot/vm/class_reader.h"
@@ -16,6 +17,7 @@ struct Vm {
   const ThreadList threads{structs};
   const HeapSurvey heap{structs, threads};
   const Metadata metadata{structs};
+  const MethodTables methods{structs};
   const ClassReader classes{structs, metadata};
   const CodeCache code{structs};
   const StackWalker stacks{structs, metadata, code, threads};

@@ -7,6 +7,7 @@
 #include "memory/live_memory.h"
 #include "preload/agent/control_server.h"
 #include "preload/agent/jvm_check.h"
+#include "preload/agent/marking.h"
 #include "preload/agent/reel_binding.h"
 #include "preload/agent/sudden_death.h"
 #include "preload/agent/tracing.h"
@@ -22,7 +23,7 @@ namespace {
 using protocol::ControlVerb;
 using Wait = CutRequests::Wait;
 
-// The state from which on a trace that was added to a running recording is whole.
+// The state from which on the probes that were added to a running recording are all in place.
 constexpr const char* kTraceMark = "trace";
 
 // Never destroyed: threads keep faulting while the process exits.
@@ -101,7 +102,10 @@ void listen(jvmtiEnv* jvmti) {
   callbacks.GarbageCollectionStart = [](jvmtiEnv*) { the_recorder->scheduler().begin_pause(); };
   callbacks.GarbageCollectionFinish = [](jvmtiEnv*) { the_recorder->scheduler().end_pause(); };
   callbacks.ResourceExhausted = on_exhaustion;
-  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv*) { the_recorder->requests().finish(); };
+  callbacks.VMDeath = [](jvmtiEnv*, JNIEnv* env) {
+    if (the_recorder->state().is_recording()) complain_of_unmatched_marks(env);
+    the_recorder->requests().finish();
+  };
   check_jvmti(jvmti->SetEventCallbacks(&callbacks, sizeof callbacks), "SetEventCallbacks");
   set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_VM_DEATH});
 }
@@ -174,7 +178,7 @@ class RecorderSwitch {
   RecorderSwitch(JavaVM* java, JNIEnv* env, const hotspot::Vm& vm, protocol::RecorderOptions options)
       : java_(java), env_(env), vm_(vm), options_(std::move(options)) {}
 
-  // `more` has traces to add.
+  // `more` has traces and marks to add.
   std::optional<uint64_t> start(Wait wait, const protocol::RecorderOptions& more = {}) {
     const bool is_first = jvmti_ == nullptr;
     if (is_first) {
@@ -189,13 +193,10 @@ class RecorderSwitch {
       watch_for_sudden_death(*the_recorder, vm_.structs,
                              Address::of(reinterpret_cast<void*>(java_->functions->GetEnv)));
       jvmti_ = jvmti;
-      try {
-        add_traces(env_, *the_recorder, options_);
-      } catch (const Error& error) {
-        complain({error.what(), "; recording goes on without"});
-      }
+      do_without_on_error([&] { add_marks(env_, *the_recorder, vm_, options_); });
+      do_without_on_error([&] { add_traces(env_, *the_recorder, options_); });
     }
-    add_traces(env_, *the_recorder, more);
+    add_probes(more);
     follow_collections(jvmti_, JVMTI_ENABLE);
     const std::optional<uint64_t> epoch = the_recorder->requests().start(env_, wait);
     // Only now, so that a call that failed just before the binding has had time to say so.
@@ -210,7 +211,7 @@ class RecorderSwitch {
     if (verb == ControlVerb::kStart) {
       const auto more = protocol::RecorderOptions::parse(argument);
       const bool is_recording = the_recorder->state().is_recording();
-      if (is_recording && !add_traces(env_, *the_recorder, more)) return std::nullopt;
+      if (is_recording && !add_probes(more)) return std::nullopt;
       epoch =
           is_recording ? the_recorder->requests().mark(kTraceMark, Wait::kUntilDone) : start(Wait::kUntilDone, more);
     } else if (verb == ControlVerb::kStop) {
@@ -230,6 +231,20 @@ class RecorderSwitch {
   }
 
  private:
+  static void do_without_on_error(FunctionRef<void()> add) {
+    try {
+      add();
+    } catch (const Error& error) {
+      complain({error.what(), "; recording goes on without"});
+    }
+  }
+
+  // Says whether any was new.
+  bool add_probes(const protocol::RecorderOptions& more) {
+    const bool has_new_marks = add_marks(env_, *the_recorder, vm_, more);
+    return add_traces(env_, *the_recorder, more) || has_new_marks;
+  }
+
   static void require_recorder() {
     if (!the_recorder->state().has_ended()) return;
     const std::string failure = the_recorder->state().ending().failure();

@@ -1,27 +1,21 @@
 #include "preload/agent/reel_binding.h"
 
-#include "base/utf16.h"
+#include "preload/rewriting/java_calls.h"
 
 namespace heapreel::preload {
 namespace {
 
-constexpr jsize kMaxMarkLength = 1024;
 constexpr std::string_view kReelSignature = "Lheapreel/Reel;";
 
 Recorder* marked_recorder = nullptr;
 
 void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
-  std::u16string units(std::min(env->GetStringLength(name), kMaxMarkLength), u'\0');
-  env->GetStringRegion(name, 0, static_cast<jsize>(units.size()), reinterpret_cast<jchar*>(units.data()));
-  std::string text(units.size() * 3 + 4, '\0');
-  text.resize(to_utf8(units, text).size());
-  marked_recorder->requests().mark(text, CutRequests::Wait::kNo);
+  marked_recorder->requests().mark(text_of(env, name), CutRequests::Wait::kNo, {gettid()});
 }
 
 // Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
 void bind(JNIEnv* env, jclass reel) {
-  const JNINativeMethod cut{const_cast<char*>("cut"), const_cast<char*>("(Ljava/lang/String;)V"),
-                            reinterpret_cast<void*>(&on_mark)};
+  const JNINativeMethod cut = native_method("cut", "(Ljava/lang/String;)V", on_mark);
   if (env->RegisterNatives(reel, &cut, 1) != JNI_OK) env->ExceptionClear();
 }
 

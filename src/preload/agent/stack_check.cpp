@@ -13,14 +13,13 @@ using hotspot::JavaFrame;
 
 StackCheck* running_check = nullptr;
 
-// Such a VM warns, on the program's stdout, of a class that came from no file.
+}  // namespace
+
 bool archives_classes(const hotspot::VmStructs& vm) {
   const auto is_set = [&](const char* name) { return static_cast<bool>(vm.memory().pointer(vm.flag_address(name))); };
   return vm.flag("RecordDynamicDumpInfo") || is_set("ArchiveClassesAtExit") || is_set("AOTCacheOutput") ||
          is_set("AOTConfiguration");
 }
-
-}  // namespace
 
 StackCheck::StackCheck(const Witness& witness) : witness_(witness) {
   running_check = this;

@@ -4,6 +4,9 @@
 
 namespace heapreel::preload {
 
+// Such a VM warns, on the program's stdout, of a class that came from no file.
+bool archives_classes(const hotspot::VmStructs& vm);
+
 // Walks the witness's own stack from within the probe class. There may be only one of these in a process.
 class StackCheck {
  public:

@@ -6,8 +6,8 @@ namespace {
 Recorder* traced_recorder = nullptr;
 Tracer* probed_tracer = nullptr;
 
-void cut_condition_mark(Recorder& recorder) {
-  recorder.requests().mark(kConditionMark, CutRequests::Wait::kNo);
+void cut_condition_mark(Recorder& recorder, pid_t thread = gettid()) {
+  recorder.requests().mark(kConditionMark, CutRequests::Wait::kNo, {thread});
 }
 
 jlong JNICALL on_site_table(JNIEnv* /*env*/, jclass /*probe*/) {
@@ -37,10 +37,6 @@ void JNICALL on_store(JNIEnv* env, jclass /*probe*/, jobject owner, jlong old, j
 
 void JNICALL on_reference_store(JNIEnv* env, jclass /*probe*/, jobject owner, jobject old, jobject value, jlong place) {
   if (probed_tracer->logger().log(env, owner, old, value, place)) cut_condition_mark(*traced_recorder);
-}
-
-JNINativeMethod native_method(const char* name, const char* signature, auto* function) {
-  return {const_cast<char*>(name), const_cast<char*>(signature), reinterpret_cast<void*>(function)};
 }
 
 Tracer& install_tracer(JNIEnv* env, Recorder& recorder) {
@@ -84,8 +80,7 @@ bool add_traces(JNIEnv* env, Recorder& recorder, const protocol::RecorderOptions
 void serve_tracing(JNIEnv* env, Recorder& recorder) {
   if (recorder.conditions().is_requested()) {
     recorder.requests().await_last_state();
-    recorder.conditions().take_request();
-    cut_condition_mark(recorder);
+    cut_condition_mark(recorder, recorder.conditions().take_request());
   }
   Tracer* const tracer = recorder.tracer();
   if (tracer != nullptr && tracer->wants_rescan())

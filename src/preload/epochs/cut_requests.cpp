@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "preload/pages/complain.h"
+#include "preload/rewriting/handles.h"
 
 namespace heapreel::preload {
 namespace {
@@ -12,6 +13,11 @@ constexpr const char* kOutOfMemoryMark = "oom";
 
 // Listing roots can make the VM allocate, and so run out of memory on a thread that is in the middle of a cut.
 thread_local bool is_listing_roots = false;
+
+// Inside a safepoint.
+format::Requester requester_of(const MarkOrigin& origin) {
+  return {static_cast<uint32_t>(origin.thread_id), address_in(origin.subject), origin.bounds_test};
+}
 
 }  // namespace
 
@@ -44,24 +50,40 @@ std::optional<uint64_t> CutRequests::stop(Wait wait) {
   return await_requested_state(wait);
 }
 
-void CutRequests::cut_with_roots(Cause cause, const std::string* mark) {
+void CutRequests::cut_with_roots(Cause cause, const std::string* mark, const MarkOrigin& origin) {
   // Wait for the last child out here, where only this thread waits.
   queue_.request_is_waiting = true;
   saver_.await_child();
   const uint64_t asked = now_ns();
   is_listing_roots = true;
   queue_.safepoint->run_with_roots([&](std::optional<format::Bytes> roots) {
-    state_.attempt([&] { cutter_.cut({cause, asked, mark, roots}, Wait::kUntilDone); });
+    state_.attempt([&] { cutter_.cut({cause, asked, mark, requester_of(origin), roots}, Wait::kUntilDone); });
   });
   is_listing_roots = false;
   queue_.request_is_waiting = false;
 }
 
-std::optional<uint64_t> CutRequests::mark(const std::string& name, Wait wait) {
+void CutRequests::cut_without_roots(JNIEnv* env, Cause cause, const std::string* mark, const MarkOrigin& origin) {
+  const std::lock_guard request(queue_.turn);
+  state_.attempt([&] {
+    saver_.await_child();
+    const uint64_t asked = now_ns();
+    queue_.safepoint->run(env, [&] {
+      state_.attempt([&] { cutter_.cut({cause, asked, mark, requester_of(origin)}, Wait::kUntilDone); });
+    });
+    scheduler_.protect_untouched();
+  });
+}
+
+void CutRequests::note_class_initialised(JNIEnv* env, jobject mirror) {
+  cut_without_roots(env, Cause::kClassInit, nullptr, {gettid(), mirror});
+}
+
+std::optional<uint64_t> CutRequests::mark(const std::string& name, Wait wait, const MarkOrigin& origin) {
   const std::lock_guard request(queue_.turn);
   if (!state_.is_recording()) return std::nullopt;
   state_.attempt([&] {
-    cut_with_roots(Cause::kMark, &name);
+    cut_with_roots(Cause::kMark, &name, origin);
     // On its way out of the safepoint the VM may have written to object headers.
     scheduler_.protect_untouched();
   });
@@ -79,17 +101,9 @@ void CutRequests::in_safepoint(JNIEnv* env, FunctionRef<void()> action) {
 
 void CutRequests::note_out_of_memory(JNIEnv* env) {
   if (!state_.is_recording() || is_listing_roots || !out_of_memory_.note_error(now_ns())) return;
-  const std::lock_guard request(queue_.turn);
-  state_.attempt([&] {
-    saver_.await_child();
-    // For exact roots the VM would put scalar-replaced objects in the heap, which has no room for them.
-    const std::string mark = kOutOfMemoryMark;
-    const uint64_t asked = now_ns();
-    queue_.safepoint->run(env, [&] {
-      state_.attempt([&] { cutter_.cut({Cause::kOutOfMemory, asked, &mark}, Wait::kUntilDone); });
-    });
-    scheduler_.protect_untouched();
-  });
+  // For exact roots the VM would put scalar-replaced objects in the heap, which has no room for them.
+  const std::string mark = kOutOfMemoryMark;
+  cut_without_roots(env, Cause::kOutOfMemory, &mark, {gettid()});
 }
 
 void CutRequests::note_main_failed() {

@@ -5,6 +5,13 @@
 
 namespace heapreel::preload {
 
+// Which of the program's threads a mark is for, if any, and why.
+struct MarkOrigin {
+  pid_t thread_id = 0;
+  jobject subject = nullptr;  // As in format::Requester.
+  bool bounds_test = false;
+};
+
 // The cuts that something asks for: commands, marks, and the ways in which a JVM ends. Each runs on the thread that
 // asks. Nothing here throws: a failure ends the recording.
 class CutRequests {
@@ -27,7 +34,9 @@ class CutRequests {
   // gives the epoch unless that state was lost or never cut.
   std::optional<uint64_t> start(JNIEnv* env, Wait wait);
   std::optional<uint64_t> stop(Wait wait);
-  std::optional<uint64_t> mark(const std::string& name, Wait wait);
+  std::optional<uint64_t> mark(const std::string& name, Wait wait, const MarkOrigin& origin = {});
+  // On the thread that has run the initialiser of this class during a test.
+  void note_class_initialised(JNIEnv* env, jobject mirror);
   // So that the next mark has nothing to wait for.
   void await_last_state();
   // Cuts nothing.
@@ -48,7 +57,8 @@ class CutRequests {
   const OutOfMemoryWatch& out_of_memory() const { return out_of_memory_; }
 
  private:
-  void cut_with_roots(format::Cause cause, const std::string* mark);
+  void cut_with_roots(format::Cause cause, const std::string* mark, const MarkOrigin& origin = {});
+  void cut_without_roots(JNIEnv* env, format::Cause cause, const std::string* mark, const MarkOrigin& origin);
   std::optional<uint64_t> await_requested_state(Wait wait);
   void end_with(Ending ending, FunctionRef<void()> cut_last_state);
 

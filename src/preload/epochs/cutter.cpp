@@ -98,6 +98,7 @@ snapshot::Job Cutter::end_epoch(const Lock& lock, const Tracer::Barred& barred, 
   snapshot::Job job{
       .mark = request.mark, .roots = request.roots.value_or(""), .pause_start_ns = request.pause_start_ns};
   logs_.hand_over(closed, job);
+  job.marks = logs_.mark_rules.describe(request.requester);
   if (barred.tracer() != nullptr) barred.tracer()->end_epoch(barred, counts, job);
   job.entry = counts;
   used_.describe(closed, job);

@@ -11,6 +11,7 @@ struct Cut {
   format::Cause cause;
   uint64_t pause_start_ns = 0;
   const std::string* mark = nullptr;
+  format::Requester requester;
   std::optional<format::Bytes> roots;  // The VM's own list.
   bool outside_safepoint = false;      // The JVM is dying, and no state follows this one.
   bool is_optional = false;            // It waits until --overhead can afford it.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preload/marks/mark_rules.h"
 #include "preload/pages/gate.h"
 #include "preload/stores/record_log.h"
 #include "preload/trace/tracer.h"
@@ -21,6 +22,7 @@ struct EpochLogs {
   RecordLog collections;
   RecordLog moves;
   RecordLog watches;
+  MarkRules mark_rules;
   TracerSlot tracer = nullptr;  // It has logs of its own.
 };
 

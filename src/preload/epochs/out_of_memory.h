@@ -23,10 +23,11 @@ class OutOfMemoryWatch {
 
   // The main thread ends with an exception. True if an error is to blame.
   bool note_main_failed(uint64_t now) {
-    if (is_recent(last_error_, now)) main_failed_ = now;
+    if (has_recent_error(now)) main_failed_ = now;
     return is_dying(now);
   }
 
+  bool has_recent_error(uint64_t now) const { return is_recent(last_error_, now); }
   bool is_dying(uint64_t now) const { return is_recent(main_failed_, now); }
 
  private:

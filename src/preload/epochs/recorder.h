@@ -20,6 +20,7 @@ class Recorder {
   Scheduler& scheduler() { return scheduler_; }
   CutRequests& requests() { return requests_; }
   MarkConditions& conditions() { return conditions_; }
+  MarkRules& mark_rules() { return logs_.mark_rules; }
   TracerSlot& tracer() { return logs_.tracer; }
   Tracer::Setup tracer_setup() {
     return {vm_, objects_, state_, conditions_, options_.max_size, !options_.watches.empty(), wake_};

@@ -8,8 +8,6 @@
 namespace heapreel::preload {
 namespace {
 
-constexpr uint64_t kNsPerMark = 1'000'000'000;
-constexpr uint64_t kMarksInBurst = 20;
 constexpr uint64_t kRequestPollNs = 200'000;
 constexpr int kMostRequestPolls = 500;
 // For the recorder's thread to get from the request to the safepoint.
@@ -33,18 +31,15 @@ const Condition* MarkConditions::add(const std::string& text, uint64_t since_ns)
 }
 
 bool MarkConditions::admit(const Condition& condition) {
-  const uint64_t now = now_ns();
-  for (uint64_t paid = paid_until_ns_; paid < now + (kMarksInBurst - 1) * kNsPerMark;) {
-    if (paid_until_ns_.compare_exchange_weak(paid, std::max(paid, now) + kNsPerMark)) return true;
-  }
+  if (rate_.admit()) return true;
   ++condition.skipped_marks;
   return false;
 }
 
 void MarkConditions::await_request_taken() const {
-  if (!is_requested_) return;
+  if (!is_requested()) return;
   const timespec poll = to_timespec(kRequestPollNs);
-  for (int polls = 0; polls < kMostRequestPolls && is_requested_; ++polls) nanosleep(&poll, nullptr);
+  for (int polls = 0; polls < kMostRequestPolls && is_requested(); ++polls) nanosleep(&poll, nullptr);
   const timespec lead = to_timespec(kSafepointLeadNs);
   nanosleep(&lead, nullptr);
 }

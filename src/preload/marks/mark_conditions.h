@@ -1,10 +1,13 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <array>
 #include <atomic>
 #include <memory>
 
 #include "format/watch_records.h"
+#include "preload/marks/mark_rate.h"
 #include "protocol/recorder_options.h"
 #include "protocol/trace_pattern.h"
 
@@ -37,17 +40,18 @@ class MarkConditions {
   bool admit(const Condition& condition);
 
   // A watch cannot cut from the handler, so it asks the recorder's thread.
-  void request_mark() { is_requested_ = true; }
-  bool take_request() { return is_requested_.exchange(false); }
-  bool is_requested() const { return is_requested_; }
+  void request_mark() { requester_ = gettid(); }
+  // The thread that asked.
+  pid_t take_request() { return requester_.exchange(0); }
+  bool is_requested() const { return requester_ != 0; }
   // Keeps the storing thread, for a short time at most, until the cut is about to stop it. Not at the gate.
   void await_request_taken() const;
 
  private:
   std::array<std::unique_ptr<Condition>, protocol::kMaxTraces> conditions_;
   std::atomic<size_t> count_ = 0;
-  std::atomic<uint64_t> paid_until_ns_ = 0;
-  std::atomic<bool> is_requested_ = false;
+  MarkRate rate_;
+  std::atomic<pid_t> requester_ = 0;
 };
 
 }  // namespace heapreel::preload

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "preload/trace/handles.h"
+#include "preload/rewriting/handles.h"
 
 namespace heapreel::preload {
 

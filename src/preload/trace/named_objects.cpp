@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/covering.h"
-#include "preload/trace/handles.h"
+#include "preload/rewriting/handles.h"
 
 namespace heapreel::preload {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "hotspot/vm/vm.h"
-#include "preload/trace/class_finder.h"
+#include "preload/rewriting/class_finder.h"
 #include "preload/trace/site_table.h"
 #include "preload/trace/trace_rules.h"
 

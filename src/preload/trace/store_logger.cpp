@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "base/utf16.h"
-#include "preload/trace/handles.h"
+#include "preload/rewriting/class_finder.h"
+#include "preload/rewriting/handles.h"
 #include "preload/trace/trace_rules.h"
 
 namespace heapreel::preload {

@@ -4,6 +4,7 @@
 
 #include "base/utf16.h"
 #include "preload/pages/complain.h"
+#include "preload/rewriting/class_finder.h"
 
 namespace heapreel::preload {
 namespace {
@@ -16,12 +17,6 @@ bool has_item(const auto& items, const auto& item) {
 }
 
 }  // namespace
-
-std::string dotted(std::string_view vm_name) {
-  std::string name(vm_name);
-  std::ranges::replace(name, '/', '.');
-  return name;
-}
 
 bool TraceRules::add(const protocol::TracePattern& pattern, const Condition* condition, uint64_t since_ns) {
   const std::lock_guard lock(mutex_);

@@ -80,7 +80,4 @@ class TraceRules {
   std::atomic<bool> wants_rescan_ = false;
 };
 
-// "shop/Order" gives "shop.Order".
-std::string dotted(std::string_view vm_name);
-
 }  // namespace heapreel::preload

@@ -1,8 +1,16 @@
-#include "preload/trace/class_finder.h"
+#include "preload/rewriting/class_finder.h"
 
-#include "preload/trace/trace_rules.h"
+#include <algorithm>
+
+#include "base/error.h"
 
 namespace heapreel::preload {
+
+std::string dotted(std::string_view vm_name) {
+  std::string name(vm_name);
+  std::ranges::replace(name, '/', '.');
+  return name;
+}
 
 ClassFinder::ClassFinder(JNIEnv* env)
     : class_class_(static_cast<jclass>(env->NewGlobalRef(env->FindClass("java/lang/Class")))),

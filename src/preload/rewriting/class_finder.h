@@ -2,9 +2,12 @@
 
 #include <jni.h>
 
-#include <string_view>
+#include <string>
 
 namespace heapreel::preload {
+
+// "shop/Order" gives "shop.Order".
+std::string dotted(std::string_view vm_name);
 
 // Finds a class as a loader's own code would.
 class ClassFinder {
