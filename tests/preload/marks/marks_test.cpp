@@ -72,11 +72,11 @@ TEST_CASE("a mark is cut once for each call of a method, and is named as typed")
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
   const Outcome outcome = record_mishap(jvm, reel,
-                                        {"--mark-at", "Mishap.drain", "--mark-at", "Order::compareTo", "--mark-at",
+                                        {"--mark-at", "Mishap.drain", "--mark-at", "Mishap.Order::compareTo", "--mark-at",
                                          "Mishap.drane", "--mark-on-throw", "Refuzed"},
                                         {"drain 5", "compare", "drain 3", "refuse 1"});
   CHECK(outcome.out == "ready\n5\n5\n8\n9\n");
-  CHECK(all_marks(reel) == Words{"Mishap.drain", "Order::compareTo", "Mishap.drain"});
+  CHECK(all_marks(reel) == Words{"Mishap.drain", "Mishap.Order::compareTo", "Mishap.drain"});
   CHECK(marked_thread(reel + "@mark:Mishap.drain").at("frames")[0].at("method") == "drain");
   CHECK(value_at(reel + "@mark:Mishap.drain#1", "left") == 5);
   CHECK(value_at(reel + "@mark:Mishap.drain#2", "left") == 3);
@@ -113,7 +113,7 @@ TEST_CASE("marks in a storm are skipped and counted, and silence no other kind")
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
   const Outcome outcome =
-      record_mishap(default_jvm(), reel, {"--mark-on-throw", "Refused", "--mark-at", "Mishap.drain"},
+      record_mishap(default_jvm(), reel, {"--mark-on-throw", "Mishap$Refused", "--mark-at", "Mishap.drain"},
                     {"storm " + std::to_string(kThrows), "drain 1", "worker 1"});
   CHECK(outcome.status == 0);
   const Words marks = all_marks(reel);
@@ -134,7 +134,7 @@ TEST_CASE("marks can be added to a JVM that is running") {
   const std::string pid = std::to_string(program.pid());
   REQUIRE(program.read_line() == "ready");
   program.converse("storm 20000");
-  ask({"start", pid, "--mark-on-throw", "Refused"});
+  ask({"start", pid, "--mark-on-throw", "Mishap$Refused"});
   program.converse("refuse 4");
   ask({"start", pid, "--mark-at", "Mishap.pay"});
   program.converse("refuse 5");
