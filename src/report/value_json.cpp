@@ -45,6 +45,8 @@ Json value_json(const ValueView& view) {
     case Kind::kBroken:
     case Kind::kUnopened:
       return to_string(view.address);
+    case Kind::kHolder:
+      return view.children.empty() ? Json() : child_json(view.children.front());
     case Kind::kFields:
       for (const ValueView& child : view.children) contents[child.label] = child_json(child);
       break;
@@ -68,6 +70,8 @@ Json to_json(const ValueView& view) {
   if (view.address) item["address"] = to_string(view.address);
   if (view.length) item["length"] = *view.length;
   if (view.truncated) item["truncated"] = true;
+  if (view.mid_change) item["mid_change"] = true;
+  for (const ValueView& field : view.own_fields) item["fields"][field.label] = child_json(field);
   if (view.kind == Kind::kBroken) item["broken"] = true;
   if (view.kind == Kind::kUnknown) item["unknown"] = true;
   return item;

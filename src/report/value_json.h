@@ -5,7 +5,7 @@
 
 namespace heapreel::report {
 
-// {type, value}, and for an object its address. docs/reference/states-and-paths.md gives the forms of `value`.
+// {type, value}, and for an object its address. docs/reference/values.md gives the forms of `value`.
 Json to_json(const analysis::ValueView& view);
 
 }  // namespace heapreel::report

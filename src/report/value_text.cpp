@@ -35,6 +35,10 @@ std::string primitive_text(hotspot::Value value) {
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
 }
 
+std::string object_text(const ValueView& view) {
+  return printable(view.text.empty() ? view.type : view.text) + (view.address ? "@" + to_string(view.address) : "");
+}
+
 }  // namespace
 
 std::string brief_text(const ValueView& view) {
@@ -51,19 +55,26 @@ std::string brief_text(const ValueView& view) {
       return to_string(view.address) + " (no object starts there)";
     case Kind::kUnknown:
       return "?";
+    case Kind::kHolder:
+      return object_text(view) + (view.children.empty() ? " (empty)" : " holding " + brief_text(view.children.front()));
     default:
-      return printable(view.text.empty() ? view.type : view.text) +
-             (view.address ? "@" + to_string(view.address) : "") +
-             (view.length ? fmt::format(" (size {})", *view.length) : "");
+      return object_text(view) + (view.length ? fmt::format(" (size {})", *view.length) : "");
   }
 }
 
 std::string full_text(const ValueView& view, const std::string& indent) {
+  if (view.kind == Kind::kHolder && !view.children.empty()) {
+    return object_text(view) + " holding " + full_text(view.children.front(), indent);
+  }
   std::string text = brief_text(view);
   const std::string inner = indent + "  ";
+  if (view.mid_change) text += "\n" + inner + "(in the middle of a change, or damaged: --raw shows its fields)";
+  for (const ValueView& field : view.own_fields) {
+    text += fmt::format("\n{}{} = {}", inner, printable(field.label), full_text(field, inner));
+  }
   for (size_t index = 0; index < view.children.size(); ++index) {
     const std::string label = view.kind == Kind::kFields     ? printable(view.children[index].label)
-                              : view.kind == Kind::kSequence ? fmt::format("[{}]", index)
+                              : view.kind == Kind::kSequence ? fmt::format("[{}]", view.start + index)
                                                              : "[" + brief_text(view.children[index++]) + "]";
     text += fmt::format("\n{}{} = {}", inner, label, full_text(view.children[index], inner));
   }

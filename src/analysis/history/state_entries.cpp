@@ -13,7 +13,7 @@ std::optional<Evidence> change_between(const State& before, const State& now, co
   const ValueView other = view_of(now, later, {.depth = 0});
   if (one.kind != other.kind || one.type != other.type) return Evidence::kExact;
   if (one.kind == ValueView::Kind::kBroken) return changed_if(earlier != later);
-  if (one.kind != ValueView::Kind::kUnopened)
+  if (one.kind != ValueView::Kind::kUnopened && one.kind != ValueView::Kind::kHolder && !one.is_mutable)
     return changed_if(one.text != other.text || one.primitive != other.primitive);
 
   const Counterpart found = identity.forward(earlier.address());

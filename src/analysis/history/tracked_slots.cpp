@@ -18,8 +18,9 @@ TrackedSlots::TrackedSlots(const State& state, const Destination& destination, u
   if (holder == nullptr) return;
   owner_ = holder->owner;
   if (elements == 1 || destination.links.size() < 2) return;
-  const auto container = reader.object_at(destination.links.rbegin()[1].value.address());
-  const auto sequence = container ? as_sequence(reader, *container) : std::nullopt;
+  const auto object = reader.object_at(destination.links.rbegin()[1].value.address());
+  const auto container = object ? hotspot::Container::of(reader, *object) : std::nullopt;
+  const auto sequence = container ? container->as_sequence() : std::nullopt;
   if (sequence && holder->slot.index < sequence->length)
     count_ = std::min(elements, sequence->length - holder->slot.index);
 }

@@ -133,10 +133,10 @@ class Evaluator {
     no_such_field(mirrored != nullptr ? *mirrored->info : *object.type, mirrored != nullptr);
   }
 
-  void take_key(const hotspot::MapReader& map) {
-    std::optional<hotspot::MapEntry> found;
-    const auto look = [&](const hotspot::MapEntry& entry) {
-      if (compare(reader_, Value::of(entry.key), step().index) == std::partial_ordering::equivalent) found = entry;
+  void take_key(const hotspot::Container& map) {
+    std::optional<hotspot::Element> found;
+    const auto look = [&](const hotspot::Element& entry) {
+      if (compare(reader_, entry.key, step().index) == std::partial_ordering::equivalent) found = entry;
       return !found;
     };
     const std::vector<int32_t> hashes = step().index.hash_codes();
@@ -145,13 +145,17 @@ class Evaluator {
     }
     // A number may also be a key's address.
     if (!found && (hashes.empty() || path_.text.compare(step().start, 3, "[0x") == 0)) map.for_each(look);
-    if (!found) throw DeadEnd(path_.before(step_ + 1) + ": the map has no such key");
-    go_through(found->node, found->value);
+    if (!found || !found->slot) throw DeadEnd(path_.before(step_ + 1) + ": the map has no such key");
+    go_through(found->owner, *found->slot);
   }
 
   void take_index(const Object& object) {
-    if (const auto map = hotspot::MapReader::of(reader_, object)) return take_key(*map);
-    const auto sequence = as_sequence(reader_, object);
+    const bool is_indexed = object.type->is_array() || object.type->extends("java.util.ArrayList") ||
+                            object.type->extends("java.util.HashMap") ||
+                            object.type->extends("java.util.concurrent.ConcurrentHashMap");
+    const auto container = is_indexed ? hotspot::Container::of(reader_, object) : std::nullopt;
+    if (container && container->kind() == hotspot::Container::Kind::kMap) return take_key(*container);
+    const auto sequence = container ? container->as_sequence() : std::nullopt;
     if (!sequence) {
       throw DeadEnd(
           fmt::format("{} is a {}, which cannot be indexed: go through its fields", so_far(), object.type->name));

@@ -3,13 +3,16 @@
 #include <unordered_set>
 #include <utility>
 
+#include "analysis/objects/thread_locals.h"
 #include "hotspot/objects/containers.h"
 #include "hotspot/objects/java_text.h"
+#include "hotspot/objects/plain_values.h"
 
 namespace heapreel::analysis {
 namespace {
 
 using hotspot::ClassKind;
+using hotspot::Container;
 using hotspot::FieldInfo;
 using hotspot::Object;
 using hotspot::Slot;
@@ -17,10 +20,13 @@ using hotspot::Value;
 using Kind = ValueView::Kind;
 
 constexpr size_t kMaxInnerString = 1000;
+constexpr int kMaxHolderNesting = 4;
+// How far past the last element shown a container is read, to tell whether it is whole.
+constexpr uint64_t kElementsChecked = 10'000;
 
 class Viewer {
  public:
-  Viewer(const State& state, const ViewOptions& options) : reader_(state.objects()), options_(options) {}
+  Viewer(const State& state, const ViewOptions& options) : state_(state), reader_(state.objects()), options_(options) {}
 
   // Level by level, so that an object that is held twice is opened where it is nearest to the top.
   ValueView tree(Value value, const Slot* slot) {
@@ -28,16 +34,18 @@ class Viewer {
     std::vector<ValueView*> waiting = {&top};
     for (uint64_t level = 1; level <= options_.depth; ++level) {
       for (ValueView* each : std::exchange(waiting, {})) {
+        while (each->kind == Kind::kHolder && !each->children.empty()) each = &each->children.front();
         if (each->kind != Kind::kUnopened || !opened_.insert(each->address).second) continue;
         open(*each, level);
         for (ValueView& child : each->children) waiting.push_back(&child);
+        for (ValueView& child : each->own_fields) waiting.push_back(&child);
       }
     }
     return top;
   }
 
   // Leaves objects unopened.
-  ValueView view(Value value, const Slot* slot, uint64_t level) const {
+  ValueView view(Value value, const Slot* slot, uint64_t level, int holders = 0) const {
     if (!value.is_reference()) return {.kind = Kind::kPrimitive, .type = name_of(value.type), .primitive = value};
     const auto object = reader_.object_at(value.address());
     if (!object) {
@@ -48,36 +56,45 @@ class Viewer {
     }
     ValueView result{.kind = Kind::kUnopened, .type = object->type->name, .address = object->address};
     if (!(options_.raw && level < options_.depth) && show_as_value(*object, level, result)) return result;
-    if (const auto sequence = sequence_of(*object)) result.length = sequence->length;
-    if (const auto map = map_of(*object)) result.length = map->size();
+    if (!options_.raw && (show_as_plain(*object, level, result) || show_as_held(*object, level, holders, result))) {
+      return result;
+    }
+    if (const auto container = container_of(*object)) result.length = container->size();
     return result;
   }
 
  private:
-  std::optional<hotspot::Sequence> sequence_of(const Object& object) const {
-    return !options_.raw || object.type->is_array() ? as_sequence(reader_, object) : std::nullopt;
+  static size_t max_text_length(uint64_t level) { return level == 0 ? SIZE_MAX - 1 : kMaxInnerString; }
+
+  static ValueView placed(ValueView child, Address owner, const std::optional<Slot>& slot) {
+    if (slot) {
+      child.slot_owner = owner;
+      child.slot_address = slot->address;
+    }
+    return child;
   }
 
-  std::optional<hotspot::MapReader> map_of(const Object& object) const {
-    return options_.raw ? std::nullopt : hotspot::MapReader::of(reader_, object);
+  std::optional<Container> container_of(const Object& object) const {
+    return !options_.raw || object.type->is_array() ? Container::of(reader_, object) : std::nullopt;
   }
 
   void open(ValueView& result, uint64_t level) {
     const auto object = reader_.object_at(result.address);
     if (!object) return;
-    if (const auto sequence = sequence_of(*object)) return open_sequence(*sequence, level, result);
-    if (const auto map = map_of(*object)) return open_map(*map, level, result);
+    if (const auto container = container_of(*object)) return open_container(*container, level, result);
+    if (!options_.raw && is_thread_local(reader_, *object)) return open_thread_local(*object, level, result);
     open_fields(*object, level, result);
   }
 
-  ValueView view_slot(const Slot& slot, uint64_t level) const {
+  ValueView view_slot(Address owner, const Slot& slot, uint64_t level) const {
     const auto value = reader_.read(slot);
-    return value ? view(*value, &slot, level) : ValueView{.kind = Kind::kUnknown, .type = name_of(slot.type)};
+    return placed(value ? view(*value, &slot, level) : ValueView{.kind = Kind::kUnknown, .type = name_of(slot.type)},
+                  owner, slot);
   }
 
   bool show_as_value(const Object& object, uint64_t level, ValueView& result) const {
     const auto name = reader_.enum_name(object);
-    const size_t max_length = level == 0 ? SIZE_MAX - 1 : kMaxInnerString;
+    const size_t max_length = max_text_length(level);
     const auto* mirrored = reader_.mirrored_class(object);
     if (const auto units = reader_.string_units(name.value_or(object), max_length + 1)) {
       result.kind = name ? Kind::kName : Kind::kString;
@@ -93,23 +110,78 @@ class Viewer {
     return result.kind != Kind::kUnopened;
   }
 
-  void open_sequence(const hotspot::Sequence& sequence, uint64_t level, ValueView& result) {
-    result.kind = Kind::kSequence;
-    result.truncated = sequence.length > options_.limit;
-    for (uint32_t index = 0; index < std::min<uint64_t>(sequence.length, options_.limit); ++index) {
-      result.children.push_back(view_slot(reader_.element(sequence.array, index), level));
-    }
+  bool show_as_plain(const Object& object, uint64_t level, ValueView& result) const {
+    auto plain = plain_value(reader_, object, max_text_length(level));
+    if (!plain) return false;
+    result.kind = plain->form == hotspot::PlainValue::Form::kText ? Kind::kString : Kind::kName;
+    result.text = std::move(plain->text);
+    result.truncated = plain->is_cut;
+    result.is_mutable = plain->is_mutable;
+    return true;
   }
 
-  void open_map(const hotspot::MapReader& map, uint64_t level, ValueView& result) {
-    result.kind = Kind::kMap;
-    map.for_each([&](const hotspot::MapEntry& entry) {
-      result.truncated = result.children.size() / 2 >= options_.limit;
-      if (result.truncated) return false;
-      result.children.push_back(view(Value::of(entry.key), nullptr, level));
-      result.children.push_back(view_slot(entry.value, level));
+  bool show_as_held(const Object& object, uint64_t level, int holders, ValueView& result) const {
+    const auto held = holders < kMaxHolderNesting ? unwrap(reader_, object) : std::nullopt;
+    if (!held) return false;
+    result.kind = Kind::kHolder;
+    result.is_mutable = held->is_mutable;
+    if (!held->value) return true;
+    if (held->value->is_reference()) {
+      result.children.push_back(placed(view(*held->value, nullptr, level, holders + 1), object.address, held->slot));
+    } else {
+      result.kind = Kind::kPrimitive;
+      result.primitive = *held->value;
+    }
+    return true;
+  }
+
+  void add_own_field(const Slot& slot, uint64_t level, ValueView& result) const {
+    for (ValueView& earlier : result.own_fields) {
+      if (earlier.label == slot.field->name || earlier.label.ends_with("." + slot.field->name)) {
+        earlier.label.insert(0, "super.");
+      }
+    }
+    result.own_fields.push_back(view_slot(result.address, slot, level));
+    result.own_fields.back().label = slot.field->name;
+  }
+
+  void open_container(const Container& container, uint64_t level, ValueView& result) {
+    const bool is_map = container.kind() == Container::Kind::kMap;
+    result.kind = is_map ? Kind::kMap : Kind::kSequence;
+    result.start = level == 1 ? options_.start : 0;
+    // An array's size is checked without reading it.
+    const uint64_t to_check = container.as_sequence() ? 0 : kElementsChecked;
+    uint64_t seen = 0;
+    const auto show = [&](const hotspot::Element& element) {
+      result.truncated = seen++ >= options_.limit;
+      if (result.truncated) return seen - options_.limit <= to_check;
+      const Address owner = element.owner.address;
+      if (is_map) result.children.push_back(placed(view(element.key, nullptr, level), owner, element.key_slot));
+      result.children.push_back(element.is_missing && element.slot
+                                    ? view_slot(owner, *element.slot, level)
+                                    : placed(view(element.value, nullptr, level), owner, element.slot));
       return true;
+    };
+    result.mid_change = container.for_each(show, result.start) == Container::Condition::kMidChange;
+    for (const Slot& slot : container.own_slots()) add_own_field(slot, level, result);
+  }
+
+  void open_thread_local(const Object& object, uint64_t level, ValueView& result) {
+    result.kind = Kind::kMap;
+    result.start = level == 1 ? options_.start : 0;
+    uint64_t count = 0;
+    for_each_thread_value(state_, object, [&](Address thread, Value value, const Object& entry, const Slot& slot) {
+      if (count++ < result.start) return;
+      result.truncated = result.children.size() / 2 >= options_.limit;
+      if (result.truncated) return;
+      result.children.push_back(
+          {.kind = Kind::kString, .type = "java.lang.String", .text = thread_key(reader_, thread)});
+      result.children.push_back(placed(view(value, &slot, level), entry.address, slot));
     });
+    result.length = count;
+    for (const FieldInfo* field : recognize(reader_, *object.type).own_fields) {
+      add_own_field(hotspot::ObjectReader::slot_of(object.address, *field), level, result);
+    }
   }
 
   void open_fields(const Object& object, uint64_t level, ValueView& result) {
@@ -123,11 +195,13 @@ class Viewer {
       std::string label = field->name;
       for (size_t hiding = --remaining[field->name]; hiding > 0; --hiding) label.insert(0, "super.");
       if (field->injected) continue;
-      result.children.push_back(view_slot(hotspot::ObjectReader::slot_of(object.address, *field), level));
+      result.children.push_back(
+          view_slot(object.address, hotspot::ObjectReader::slot_of(object.address, *field), level));
       result.children.back().label = std::move(label);
     }
   }
 
+  const State& state_;
   const hotspot::ObjectReader& reader_;
   ViewOptions options_;
   std::unordered_set<Address> opened_;

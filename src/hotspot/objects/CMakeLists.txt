@@ -2,3 +2,4 @@
 sources_in(sources .)
 add_library(heapreel_objects STATIC ${sources})
 target_link_libraries(heapreel_objects PUBLIC heapreel_hotspot)
+target_link_libraries(heapreel_objects PRIVATE fmt::fmt)

@@ -2,99 +2,136 @@
 
 #include <algorithm>
 
+#include "hotspot/objects/plain_values.h"
+
 namespace heapreel::hotspot {
 namespace {
 
-// The hashes that mark ConcurrentHashMap's special nodes.
-constexpr int64_t kMoved = -1;
-constexpr int64_t kTreeBin = -2;
-constexpr int kMaxForwardings = 4;
+using Form = KnownClass::Form;
 
-// A field of the JDK's class, even if a subclass has one of the same name.
-Value own_field(const ObjectReader& reader, const Object& object, std::string_view name) {
-  for (const FieldInfo* field : object.type->instance_fields) {
-    if (field->name == name) return reader.read(ObjectReader::slot_of(object.address, *field)).value_or(Value{});
-  }
-  return {};
-}
+// Wrappers that go deeper, or in a circle, show their fields.
+constexpr int kMaxWrappers = 32;
 
-std::optional<Object> own_array(const ObjectReader& reader, const Object& object, std::string_view name) {
-  const auto array = reader.object_at(own_field(reader, object, name).address());
-  return array && array->type->element_type == Type::kReference ? array : std::nullopt;
-}
-
-std::optional<Object> element_of(const ObjectReader& reader, const Object& array, uint32_t index) {
-  if (index >= array.length) return std::nullopt;
-  return reader.object_at(reader.read(reader.element(array, index)).value_or(Value{}).address());
+bool is_wrapper(const KnownClass& known, const JdkObject& object) {
+  return known.form == Form::kWrapper || known.form == Form::kKeySet ||
+         (known.parts.walk != nullptr && object.slot(known.parts.field));
 }
 
 }  // namespace
 
-std::optional<Sequence> as_sequence(const ObjectReader& reader, const Object& object) {
-  if (object.type->is_array()) return Sequence{object, object.length};
-  if (!object.type->extends("java.util.ArrayList")) return std::nullopt;
-  const auto array = own_array(reader, object, "elementData");
-  const int64_t size = own_field(reader, object, "size").integer();
-  // A list that a race has broken is more use as its fields.
-  if (!array || size < 0 || size > array->length) return std::nullopt;
-  return Sequence{*array, static_cast<uint32_t>(size)};
-}
-
-std::optional<MapReader> MapReader::of(const ObjectReader& reader, const Object& object) {
-  const bool concurrent = object.type->extends("java.util.concurrent.ConcurrentHashMap");
-  if (!concurrent && !object.type->extends("java.util.HashMap")) return std::nullopt;
-  return MapReader(reader, object, concurrent);
-}
-
-uint64_t MapReader::size() const {
-  uint64_t size = own_field(reader_, map_, concurrent_ ? "baseCount" : "size").integer();
-  const auto cells = concurrent_ ? own_array(reader_, map_, "counterCells") : std::nullopt;
-  for (uint32_t index = 0; cells && index < cells->length; ++index) {
-    if (const auto cell = element_of(reader_, *cells, index)) size += reader_.integer_field(*cell, "value");
+std::optional<Container> Container::of(const ObjectReader& reader, const Object& object) {
+  const JdkObject outer(reader, object);
+  if (object.type->is_array()) return Container(outer, outer, nullptr, false);
+  JdkObject inner = outer;
+  bool is_key_set = false;
+  for (int depth = 0; inner && depth <= kMaxWrappers; ++depth) {
+    const KnownClass* known = recognize(reader, *inner.object().type).known;
+    if (known == nullptr || !known->is_container()) break;
+    if (is_wrapper(*known, inner)) {
+      is_key_set |= known->form == Form::kKeySet;
+      inner = inner.field(known->parts.field);
+      continue;
+    }
+    const Container found(outer, inner, known, is_key_set);
+    if (known->parts.walk != nullptr || found.array()) return found;
+    break;
   }
-  return std::max<int64_t>(static_cast<int64_t>(size), 0);
+  return std::nullopt;
 }
 
-bool MapReader::visit_chain(std::optional<Object> node, std::string_view link, Visitor visit) const {
-  // Brent's cycle check: a map that threads shared without a lock can have a loop.
-  Address landmark;
-  for (uint64_t steps = 1; node && node->address != landmark; ++steps, node = reader_.object_field(*node, link)) {
-    if (std::has_single_bit(steps)) landmark = node->address;
-    const FieldInfo* value = node->type->instance_field(concurrent_ ? "val" : "value");
-    if (value == nullptr) break;
-    const Address key = own_field(reader_, *node, "key").address();
-    if (!visit({*node, key, ObjectReader::slot_of(node->address, *value)})) return false;
+Container::Kind Container::kind() const {
+  return is_key_set_ || form() == Form::kSet ? Kind::kSet : has_entries() ? Kind::kMap : Kind::kSequence;
+}
+
+JdkObject Container::array() const {
+  const JdkObject found = known_ != nullptr ? inner_.field(known_->parts.field) : inner_;
+  return found && found.object().type->is_array() ? found : JdkObject(inner_.reader(), Address());
+}
+
+std::optional<int64_t> Container::claimed_size() const {
+  if (known_ == nullptr) return inner_.length();
+  const KnownClass::Parts& parts = known_->parts;
+  if (parts.size != nullptr) return parts.size(inner_);
+  if (!inner_.slot(parts.count)) return parts.walk == nullptr ? std::optional<int64_t>(array().length()) : std::nullopt;
+  const Value count = inner_.value(parts.count);
+  if (!count.is_reference()) return count.integer();
+  const JdkObject counter = inner_.field(parts.count);
+  const auto held = counter ? unwrap(inner_.reader(), counter.object()) : std::nullopt;
+  return held && held->value ? std::optional(held->value->integer()) : std::nullopt;
+}
+
+uint64_t Container::size() const {
+  if (const auto claimed = holds_weakly() ? std::nullopt : claimed_size()) return std::max<int64_t>(*claimed, 0);
+  uint64_t count = 0;
+  for_each([&](const Element&) { return ++count != 0; });
+  return count;
+}
+
+std::optional<Sequence> Container::as_sequence() const {
+  if (known_ != nullptr && known_->parts.walk != nullptr) return std::nullopt;
+  const JdkObject elements = array();
+  return Sequence{elements.object(), static_cast<uint32_t>(std::min<uint64_t>(size(), elements.length()))};
+}
+
+void Container::walk_array(ElementWalk& walk) const {
+  const JdkObject elements = array();
+  const int64_t claimed = claimed_size().value_or(0);
+  const uint64_t total = std::clamp<int64_t>(claimed, 0, elements.length());
+  walk.expect(claimed == static_cast<int64_t>(total));
+  for (uint64_t index = walk.jump(total); index < total; ++index) {
+    const Element element = ElementWalk::element(elements, elements.slot_at(index));
+    walk.expect(form() != Form::kHeap || element.is_missing || element.value.address());
+    if (!walk.give(element)) return;
   }
+}
+
+Element Container::as_seen(const Element& element) const {
+  if (!is_key_set_ || !has_entries()) return element;
+  return {.value = element.key, .owner = element.key_slot ? element.owner : Object{}, .slot = element.key_slot};
+}
+
+Container::Condition Container::for_each(ElementVisitor visit, uint64_t start) const {
+  // The walk counts cleared entries too, so it cannot tell where a weak map's page starts.
+  uint64_t unwanted = holds_weakly() ? start : 0;
+  const auto pass_on = [&](const Element& element) {
+    if (unwanted == 0) return visit(as_seen(element));
+    --unwanted;
+    return true;
+  };
+  ElementWalk walk(pass_on, start - unwanted);
+  if (known_ != nullptr && known_->parts.walk != nullptr) {
+    known_->parts.walk(walk, inner_);
+  } else {
+    walk_array(walk);
+  }
+  if (const auto claimed = claimed_size()) {
+    const auto count = static_cast<int64_t>(walk.count());
+    walk.expect(walk.has_stopped() ? count <= *claimed : count == *claimed);
+  }
+  return walk.is_mid_change() ? Condition::kMidChange : Condition::kWhole;
+}
+
+bool Container::for_each_near(int32_t hash_code, ElementVisitor visit) const {
+  if (known_ == nullptr || known_->parts.walk_bucket == nullptr) return false;
+  const auto pass_on = [&](const Element& element) { return visit(as_seen(element)); };
+  ElementWalk walk(pass_on, 0);
+  known_->parts.walk_bucket(walk, inner_, static_cast<uint32_t>(hash_code));
   return true;
 }
 
-bool MapReader::visit_bucket(const Object& table, uint32_t index, int forwardings, Visitor visit) const {
-  const auto head = element_of(reader_, table, index);
-  const int64_t hash = head && concurrent_ ? reader_.integer_field(*head, "hash") : 0;
-  if (hash >= 0) return visit_chain(head, "next", visit);
-  if (hash == kTreeBin) return visit_chain(reader_.object_field(*head, "first"), "next", visit);
-  const auto larger = hash == kMoved ? own_array(reader_, *head, "nextTable") : std::nullopt;
-  if (!larger || forwardings == kMaxForwardings) return true;
-  return visit_bucket(*larger, index, forwardings + 1, visit) &&
-         visit_bucket(*larger, index + table.length, forwardings + 1, visit);
-}
-
-void MapReader::for_each(Visitor visit) const {
-  if (map_.type->extends("java.util.LinkedHashMap")) {
-    visit_chain(reader_.object_at(own_field(reader_, map_, "head").address()), "after", visit);
-    return;
+std::vector<Slot> Container::own_slots() const {
+  std::vector<Slot> slots;
+  if (known_ == nullptr) return slots;
+  const Recognition& recognized = recognize(outer_.reader(), *outer_.object().type);
+  const KnownClass::Parts& parts = recognized.known->parts;
+  const auto extra = outer_.slot(parts.extra);
+  if (extra && outer_.value(parts.extra).address()) slots.push_back(*extra);
+  if (const auto way = outer_.address() != inner_.address() ? outer_.slot(parts.field) : std::nullopt) {
+    const auto wrapped = of(outer_.reader(), outer_.field(parts.field).object());
+    if (wrapped && !wrapped->own_slots().empty()) slots.push_back(*way);
   }
-  const auto table = own_array(reader_, map_, "table");
-  for (uint32_t index = 0; table && index < table->length; ++index) {
-    if (!visit_bucket(*table, index, 0, visit)) return;
-  }
-}
-
-void MapReader::for_each_near(int32_t hash_code, Visitor visit) const {
-  const auto hash = static_cast<uint32_t>(hash_code);
-  if (const auto table = own_array(reader_, map_, "table")) {
-    visit_bucket(*table, (hash ^ hash >> 16) & (table->length - 1), 0, visit);
-  }
+  for (const FieldInfo* field : recognized.own_fields) slots.push_back(ObjectReader::slot_of(outer_.address(), *field));
+  return slots;
 }
 
 }  // namespace heapreel::hotspot

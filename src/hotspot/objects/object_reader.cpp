@@ -190,15 +190,18 @@ std::optional<std::u16string> ObjectReader::string_units(const Object& string, s
   const auto text =
       array ? Text::of(array->address, array->type->shape(), array->length, integer_field(string, "coder") != 0)
             : std::nullopt;
-  if (!text) return std::nullopt;
-  const size_t length = std::min<size_t>(text->length, max_length);
+  return text ? units_of(*text, max_length) : std::nullopt;
+}
+
+std::optional<std::u16string> ObjectReader::units_of(const Text& text, size_t max_length) const {
+  const size_t length = std::min<size_t>(text.length, max_length);
 
   // A piece at a time, as the length is only a claim until the bytes have been found.
   constexpr size_t kUnitsPerRead = 1 << 16;
   std::u16string units;
   for (size_t done = 0; done < length; done = units.size()) {
     units.resize(std::min(length, done + kUnitsPerRead));
-    if (!text->read(memory_, done, std::span(units).subspan(done))) return std::nullopt;
+    if (!text.read(memory_, done, std::span(units).subspan(done))) return std::nullopt;
   }
   return units;
 }

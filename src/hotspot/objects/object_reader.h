@@ -4,6 +4,7 @@
 
 #include "format/read/recording.h"
 #include "hotspot/objects/class_table.h"
+#include "hotspot/objects/jdk_memo.h"
 #include "hotspot/release.h"
 
 namespace heapreel::hotspot {
@@ -46,6 +47,7 @@ class ObjectReader {
   const ObjectModel& model() const { return model_; }
   const format::HeapLayout& heap() const { return heap_; }
   const ClassTable& classes() const { return classes_; }
+  JdkMemo& jdk_memo() const { return jdk_memo_; }
 
   // Null outside the used part of the heap.
   const format::Space* space_of(Address address) const;
@@ -91,6 +93,8 @@ class ObjectReader {
   std::optional<std::u16string> string_units(const Object& string, size_t max_length = SIZE_MAX) const;
   // The same as UTF-8.
   std::optional<std::string> text(const Object& string, size_t max_length = SIZE_MAX) const;
+  // Nothing if bytes are missing.
+  std::optional<std::u16string> units_of(const Text& text, size_t max_length) const;
   // What an Integer or another box holds.
   std::optional<Value> unbox(const Object& box) const;
   // The String that names an enum constant.
@@ -109,6 +113,7 @@ class ObjectReader {
   uint32_t chunk_has_bitmap_ = Release::of(layout().jdk_major).objects.chunk_has_bitmap;
   mutable const format::Space* recent_space_ = nullptr;
   mutable std::array<std::pair<Address, const ClassTable::Entry*>, 256> recent_classes_{};
+  mutable JdkMemo jdk_memo_;
 };
 
 }  // namespace heapreel::hotspot
