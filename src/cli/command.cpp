@@ -28,6 +28,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(threads_command());
   commands.push_back(diff_command());
   commands.push_back(leaks_command());
+  commands.push_back(pollution_command());
   commands.push_back(export_command());
   commands.push_back(report_command());
   commands.push_back(doctor_command());

@@ -69,6 +69,7 @@ std::unique_ptr<Command> why_command();
 std::unique_ptr<Command> threads_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> leaks_command();
+std::unique_ptr<Command> pollution_command();
 std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> doctor_command();
