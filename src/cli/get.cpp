@@ -13,8 +13,8 @@ class Get final : public Command {
     state_.declare(usage);
     usage.operand("PATH", path_, kPathHelp);
     usage.option("--depth", options_.depth, "Levels of objects to open, up to 100");
-    usage.option("--limit", options_.limit, "Elements to show of each array, list or map");
-    usage.flag("--raw", options_.raw, "Show the fields of strings, boxes, lists and maps");
+    usage.option("--limit", options_.limit, "Elements to show of each array or container");
+    usage.flag("--raw", options_.raw, "Show the fields of strings, boxes, containers and other values");
   }
 
   ExitStatus run(report::Style style) override {

@@ -18,7 +18,7 @@ class When final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    const auto comparison = analysis::Comparison::parse(comparison_);
+    const auto comparison = analysis::parse_comparison(comparison_);
     const auto state = state_.open();
     if (!all_ && !by_writer_) {
       const analysis::FirstHolding found = analysis::first_holding(*state, comparison);

@@ -44,9 +44,21 @@ std::unique_ptr<State> state_of(std::span<const Item> items) {
                    .root_records = stream_of(items, Stream::kRoots)});
 }
 
+void compare_elements(const State& state, hotspot::Value value) {
+  const analysis::ValueView view = view_of(state, value, {});
+  for (const char* text : {"x < 1.5e3", "x < \"2024-02-29T01:02\""}) {
+    const analysis::Literal literal = analysis::parse_comparison(text).literal;
+    for (const analysis::ValueView& each : view.children) {
+      analysis::compare(state.objects(), hotspot::Value::of(each.address), literal);
+    }
+  }
+}
+
 void ask_about(const State& state, const analysis::Path& path, report::Style style, bool raw) {
   const hotspot::Value value = evaluate(state, path).value;
-  report::print_value(view_of(state, value, {.depth = 4, .limit = 20, .raw = raw}), style);
+  report::print_value(view_of(state, value, {.depth = 4, .limit = 40, .raw = raw}), style);
+  report::print_value(view_of(state, value, {.depth = 2, .limit = 40, .start = raw ? 1U : 0U}), style);
+  compare_elements(state, value);
   report::print_referrers(referrers_of(state, value.address(), 2), style, 20);
   report::print_retention(retention_of(state, require_object(state, path)), style);
 }

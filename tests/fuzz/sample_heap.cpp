@@ -210,6 +210,82 @@ Landmarks add_objects(HeapBuilder& heap) {
   return {shop, order, thread.value, old_top};
 }
 
+// One object for each way in which a container or a value is read.
+std::vector<uint64_t> add_values(HeapBuilder& heap) {
+  std::vector<uint64_t> all;
+  const auto part = [&](const std::string& name, const HeapBuilder::Values& typed_values) {
+    std::vector<std::string> fields;
+    HeapBuilder::Values values;
+    for (const auto& [field, value] : typed_values) values[fields.emplace_back(field).substr(1)] = value;
+    heap.define("java/" + name, "java/lang/Object", fields);
+    return heap.object("java/" + name, values);
+  };
+  const auto add = [&](const std::string& name, const HeapBuilder::Values& typed_values) {
+    return all.emplace_back(part(name, typed_values));
+  };
+  const uint64_t word = heap.string("a");
+  const uint64_t words = heap.references({word, word, 0, 0});
+  heap.define("java/util/Link", "java/util/Node",
+              {"Litem", "Lprev", "ZisData", "Lreferent", "Lnode", "Lleft", "Lright", "Lparent"});
+  const auto link = [&](uint64_t next) {
+    return heap.object("java/util/Link", {{"key", word},
+                                          {"value", word},
+                                          {"val", word},
+                                          {"item", word},
+                                          {"isData", 1},
+                                          {"referent", word},
+                                          {"next", next},
+                                          {"node", next}});
+  };
+  const uint64_t links = link(link(link(0)));
+  const uint64_t buckets = heap.references({links, 0});
+
+  add("util/LinkedList", {{"Lfirst", links}, {"Isize", 3}});
+  const uint64_t tree = add("util/TreeMap", {{"Lroot", links}, {"Isize", 1}});
+  add("util/TreeSet", {{"Lm", tree}});
+  add("util/Properties", {{"Lmap", tree}, {"Ldefaults", tree}});
+  add("util/ArrayDeque", {{"[elements", words}, {"Ihead", 0}, {"Itail", 2}});
+  add("util/PriorityQueue", {{"[queue", words}, {"Isize", 2}});
+  add("util/Hashtable", {{"[table", buckets}, {"Icount", 3}});
+  add("util/WeakHashMap", {{"[table", buckets}, {"Isize", 3}});
+  add("util/IdentityHashMap", {{"[table", words}, {"Isize", 1}});
+  add("util/EnumMap", {{"[keyUniverse", words}, {"[vals", words}, {"Isize", 2}});
+  add("util/RegularEnumSet", {{"[universe", words}, {"Jelements", 3}});
+  add("util/Collections$CopiesList", {{"Lelement", word}, {"In", 2}});
+  add("util/ImmutableCollections$Set12", {{"Le0", word}, {"Le1", word}});
+  add("util/ImmutableCollections$MapN", {{"[table", words}, {"Isize", 1}});
+  add("util/concurrent/ArrayBlockingQueue", {{"[items", words}, {"ItakeIndex", 0}, {"IputIndex", 2}, {"Icount", 2}});
+  const uint64_t count = add("util/concurrent/atomic/AtomicInteger", {{"Ivalue", 2}});
+  add("util/concurrent/LinkedBlockingQueue", {{"Lhead", links}, {"Lcount", count}});
+  add("util/concurrent/ConcurrentLinkedDeque", {{"Lhead", links}});
+  add("util/concurrent/LinkedTransferQueue", {{"Lhead", links}});
+  const uint64_t adder = add("util/concurrent/atomic/LongAdder", {{"Jbase", 1}, {"[cells", heap.references({count})}});
+  add("util/concurrent/ConcurrentSkipListMap", {{"Lhead", links}, {"Ladder", adder}});
+  add("util/Optional", {{"Lvalue", tree}});
+  add("lang/StringBuilder", {{"[value", heap.array("[B", 4, "text")}, {"Bcoder", 0}, {"Icount", 3}});
+
+  heap.define_array("[I", 10);
+  const uint64_t whole = add("math/BigInteger", {{"Isignum", 1}, {"[mag", heap.array("[I", 3, "twelve bytes")}});
+  add("math/BigDecimal", {{"LintVal", whole}, {"JintCompact", uint64_t{1} << 63}, {"Iscale", 30}});
+  add("util/UUID", {{"JmostSigBits", 1}, {"JleastSigBits", 2}});
+  add("util/Date", {{"JfastTime", 1500}, {"Lcdate", 0}});
+  add("time/Instant", {{"Jseconds", 90}, {"Inanos", 5}});
+  add("time/Duration", {{"Jseconds", -60ULL}, {"Inanos", 5}});
+  const uint64_t moment =
+      part("time/LocalDateTime",
+           {{"Ldate", part("time/LocalDate", {{"Iyear", 2024}, {"Smonth", 2}, {"Sday", 29}})},
+            {"Ltime", part("time/LocalTime", {{"Bhour", 1}, {"Bminute", 2}, {"Bsecond", 3}, {"Inano", 4}})}});
+  add("time/ZonedDateTime", {{"LdateTime", moment},
+                             {"Loffset", part("time/ZoneOffset", {{"Lid", word}})},
+                             {"Lzone", part("time/ZoneRegion", {{"Lid", word}})}});
+
+  const uint64_t local = add("lang/ThreadLocal", {});
+  const uint64_t entry = heap.object("java/util/Link", {{"referent", local}, {"value", word}});
+  const uint64_t map = part("lang/ThreadLocal$ThreadLocalMap", {{"[table", heap.references({entry})}});
+  heap.out.put(Thread{Address(part("lang/Worker", {{"Lname", word}, {"LthreadLocals", map}})), 78});
+  return all;
+}
+
 void add_layout(StringSink& out, const Landmarks& marks) {
   out.put(Space{{kHeapStart, marks.old_top}, SpaceKind::kOld});
   out.put(Space{{Address(marks.order), Address(marks.order + 2 * kOrderSize)}, SpaceKind::kEden});
@@ -348,6 +424,20 @@ std::string sample_heap(Headers headers, const std::string& question) {
   heap.store(marks.shop + kFirstStatic, 0);
   heap.store(marks.shop + kStaticOrder + kWordSize, 6);
   return heap.out.bytes() + framed({kQuestionTag, "Shop"}) + framed({kQuestionTag, question});
+}
+
+std::string sample_values(Headers headers) {
+  HeapBuilder heap(headers);
+  define_classes(heap);
+  const std::vector<uint64_t> values = add_values(heap);
+  heap.mirror("app/Shop", {0, 0, heap.references(values)});
+  heap.out.put(Space{{kHeapStart, heap.top()}, SpaceKind::kOld});
+  std::string input = heap.out.bytes();
+  for (const char* question :
+       {"Shop.ALL", "Shop.ALL[0][2]", "Shop.ALL[1][\"a\"]", "Shop.ALL[6][\"b\"]", "Shop.ALL[2].size"}) {
+    input += framed({kQuestionTag, question});
+  }
+  return input + framed({kQuestionTag, "Shop.ALL[" + std::to_string(values.size() - 1) + "][\"a\"]"});
 }
 
 std::string sample_recording(Headers headers, const std::string& question, const std::string& time) {

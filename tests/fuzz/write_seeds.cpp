@@ -51,6 +51,7 @@ std::map<std::string, std::vector<std::string>> all_seeds() {
       seeds["recording"].push_back(sample_recording(headers, path, times[index]));
     }
   }
+  for (const Headers headers : {Headers::kWide, Headers::kCompact}) seeds["objects"].push_back(sample_values(headers));
   return seeds;
 }
 

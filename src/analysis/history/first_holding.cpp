@@ -7,6 +7,7 @@
 #include "analysis/graph/lasting_paths.h"
 #include "analysis/history/instance_steps.h"
 #include "analysis/history/path_steps.h"
+#include "hotspot/objects/known_classes.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -14,11 +15,14 @@ namespace {
 // Tries values, and remembers whether any could be compared.
 class Condition {
  public:
-  // Borrows both.
-  Condition(const Comparison& comparison, Gaps& gaps) : comparison_(comparison), gaps_(gaps) {}
+  // Borrows the first two. A field of every instance is looked at only when its slot changes, so what changes in place
+  // cannot be compared there.
+  Condition(const Comparison& comparison, Gaps& gaps, Contents contents)
+      : comparison_(comparison), gaps_(gaps), contents_(contents) {}
 
   bool holds_in(const State& state, hotspot::Value value) {
-    const auto order = compare(state.objects(), value, comparison_.literal);
+    const auto order = compare(state.objects(), value, comparison_.literal, contents_);
+    if (lacks_order(order)) require_no_token(brief_view(state, value));
     if (!order && incomparable_type_.empty()) incomparable_type_ = brief_view(state, value).type;
     return holds(value, order);
   }
@@ -26,10 +30,12 @@ class Condition {
   // For a value that was logged.
   bool holds_for(const HistoryEntry& entry, const ValueSummary& summary) {
     const auto order = summary.compare(comparison_.literal);
+    if (lacks_order(order)) require_no_token(summary.view());
     if (summary.too_short_for(comparison_.literal)) {
-      ever_compared_ = true;
-      gaps_.add({entry.watch.empty() ? comparison_.path.text : entry.watch, entry.epoch, entry.epoch, entry.time_ns,
-                 entry.time_ns, "a stored text starts like this one, and the rest of it was not logged"});
+      add_gap(entry, "a stored text starts like this one, and the rest of it was not logged", false);
+    } else if (!order && summary.lacks_contents() && (contents_ == Contents::kAll || !is_mutable(summary.type))) {
+      add_gap(entry, "only the address of a stored " + summary.type + " was logged, and no state has what it held then",
+              true);
     }
     if (!order) incomparable_type_ = entry.value.type;
     return holds(summary.value, order);
@@ -45,11 +51,40 @@ class Condition {
 
   void require_comparable() const {
     if (ever_compared_ || incomparable_type_.empty()) return;
-    throw Error(fmt::format("{} is of type {}, which cannot be compared with that value", comparison_.path.text,
-                            incomparable_type_));
+    const bool changes_unseen = contents_ != Contents::kAll && is_mutable(incomparable_type_);
+    throw Error(fmt::format(
+        "{} is of type {}, which cannot be compared {}", comparison_.path.text, incomparable_type_,
+        changes_unseen ? "in every instance, as it changes in place: give the path of one" : "with that value"));
   }
 
  private:
+  static bool is_mutable(const std::string& type) {
+    const hotspot::KnownClass* known = hotspot::known_class(type);
+    return known != nullptr && known->parts.is_mutable;
+  }
+
+  bool lacks_order(std::optional<std::partial_ordering> order) const {
+    return order == std::partial_ordering::unordered && comparison_.literal.kind == Literal::Kind::kString &&
+           comparison_.if_less != comparison_.if_greater;
+  }
+
+  // Null is neither less nor greater, but a Duration is one of the two, and "never" would be a guess.
+  void require_no_token(const ValueView& view) const {
+    if (!view.children.empty()) return require_no_token(view.children.front());
+    if (view.kind != ValueView::Kind::kName) return;
+    throw Error(fmt::format("{} is of type {}, as in {}, which only == and != can compare with that value",
+                            comparison_.path.text, view.type, view.text));
+  }
+
+  void add_gap(const HistoryEntry& entry, const std::string& reason, bool is_joined) {
+    ever_compared_ = true;
+    // Joined, there is one span an epoch, however many stores it has.
+    const uint64_t begin_ns = last_gap_ && last_gap_->first == entry.epoch ? last_gap_->second : entry.time_ns;
+    last_gap_ = {entry.epoch, entry.time_ns};
+    gaps_.add({entry.watch.empty() ? comparison_.path.text : entry.watch, entry.epoch, entry.epoch,
+               is_joined ? begin_ns : entry.time_ns, entry.time_ns, reason});
+  }
+
   bool holds(hotspot::Value value, std::optional<std::partial_ordering> order) {
     was_tried_ = true;
     ever_compared_ |= order && value != hotspot::Value::of({});
@@ -58,6 +93,8 @@ class Condition {
 
   const Comparison& comparison_;
   Gaps& gaps_;
+  Contents contents_;
+  std::optional<std::pair<uint64_t, uint64_t>> last_gap_;  // Its epoch and time.
   std::string incomparable_type_;
   bool was_tried_ = false;
   bool ever_compared_ = false;
@@ -67,7 +104,7 @@ std::optional<HistoryEntry> first_of_path(const State& anchor, const Comparison&
   const protocol::WatchPath subject{comparison.path};
   PathSteps steps(anchor, subject);
   const PathTracker& tracker = steps.tracker();
-  Condition condition(comparison, gaps);
+  Condition condition(comparison, gaps, Contents::kAll);
   while (steps.advance()) {
     const std::span<const UnwatchedSpan> spans = steps.unwatched();
     auto span = spans.begin();
@@ -81,7 +118,11 @@ std::optional<HistoryEntry> first_of_path(const State& anchor, const Comparison&
     const HistoryEntry::Event event =
         tracker.before.destination ? HistoryEntry::Event::kChanged : HistoryEntry::Event::kFirstSeen;
     if (tracker.now.slots.are_fields()) return steps.whole_entry(event);
+    if (tracker.has_changed_in_place()) return steps.in_place_entry();
     HistoryEntry answer = steps.state_entry(event, 0);
+    if (answer.value.is_mutable && answer.attribution.writer && comparison.literal.kind != Literal::Kind::kNull) {
+      answer.attribution = answer.attribution.doubted("the object may have changed in place since it was stored");
+    }
     if (steps.replay().speaks_for(0) && !steps.replay().unrecorded_change(0)) {
       answer.attribution = {.reason = "what the watch logged of the value is not enough for this comparison"};
       answer.rerun = choose_rerun(*tracker.now.state, answer.watch, Obstacle::kValueCutOff);
@@ -165,7 +206,7 @@ FirstHolding first_holding(const State& anchor, const Comparison& comparison) {
   if (const auto field = find_instance_field(anchor, comparison.path)) {
     found.of_instances = true;
     InstanceSteps steps(anchor, *field);
-    Condition condition(comparison, found.gaps);
+    Condition condition(comparison, found.gaps, Contents::kFixed);
     visit_first_of_instances(steps, condition, [&](const HistoryEntry& entry) {
       found.entry = entry;
       return false;
@@ -193,7 +234,7 @@ HistoryEnd each_first_holding(const State& anchor, const Comparison& comparison,
   HistoryEnd end;
   uint64_t previous_epoch = timeline.first_epoch();
   InstanceSteps steps(anchor, *field);
-  Condition condition(comparison, end.gaps);
+  Condition condition(comparison, end.gaps, Contents::kFixed);
   visit_first_of_instances(steps, condition, [&](const HistoryEntry& entry) {
     end.gaps.add_stops(timeline.recording(), std::exchange(previous_epoch, entry.epoch) + 1, entry.epoch);
     end.advice.add(entry.rerun);

@@ -54,8 +54,8 @@ HistoryEntry InstanceSteps::entry_of(const Difference& difference, hotspot::Valu
   const auto owner = now.objects().object_at(difference.owner);
   const auto slot = tracker_.slot_in(now, difference.owner);
   if (!owner || !slot) return entry;
-  entry.value = view_of(now, value, {.depth = 0}, &*slot);
-  if (difference.old_value) entry.old_value = view_of(*tracker_.before(), *difference.old_value, {.depth = 0}, &*slot);
+  entry.value = slot_view(now, value, *slot);
+  if (difference.old_value) entry.old_value = slot_view(*tracker_.before(), *difference.old_value, *slot);
 
   if (tracker_.before() == nullptr) {
     entry.attribution.reason = "it was so when the recording began";

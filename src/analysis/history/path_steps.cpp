@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "hotspot/objects/plain_values.h"
+
 namespace heapreel::analysis {
 namespace {
 
@@ -76,6 +78,7 @@ void PathSteps::visit_state_changes(EntryVisitor visit) {
     visit(entry);
   };
   compare_states(take);
+  if (tracker_.has_changed_in_place()) take(in_place_entry());
   if (tracker_.before.slots.are_fields() && !tracker_.now.slots.are_fields()) return;
   for (const uint64_t key : traced_.keys_left_behind()) {
     if (!replay_.watch_of(key).empty()) continue;
@@ -100,6 +103,18 @@ HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
 HistoryEntry PathSteps::whole_entry(HistoryEntry::Event event) {
   HistoryEntry entry = tracker_.value_entry(event);
   advise(entry, [] { return std::string(); });
+  return entry;
+}
+
+HistoryEntry PathSteps::in_place_entry() {
+  HistoryEntry entry = tracker_.in_place_entry();
+  const State& state = *tracker_.now.state;
+  const auto object = state.objects().object_at(entry.owner);
+  const auto held = object ? unwrap(state.objects(), *object) : std::nullopt;
+  if (entry.attribution.writer || !held || !held->slot) return entry;
+  const std::string path = advice_.path_for(0);
+  entry.rerun = choose_rerun(state, path.empty() ? "" : path + ".value",
+                             entry.after_gap ? Obstacle::kStopped : Obstacle::kNotLogged);
   return entry;
 }
 

@@ -32,6 +32,8 @@ class PathSteps final : public HistorySteps {
   HistoryEntry state_entry(HistoryEntry::Event event, uint64_t key);
   // The path's own value, where that is a whole object.
   HistoryEntry whole_entry(HistoryEntry::Event event);
+  // If the tracker says that the value has changed in place.
+  HistoryEntry in_place_entry();
 
  private:
   const HistoryEntry* next_watched();

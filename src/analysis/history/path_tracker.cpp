@@ -4,6 +4,7 @@
 
 #include "analysis/history/state_entries.h"
 #include "analysis/objects/names.h"
+#include "hotspot/objects/plain_values.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -73,6 +74,35 @@ std::optional<Evidence> PathTracker::change_between(hotspot::Value earlier, hots
   return analysis::change_between(*before.state, *now.state, identity(), earlier, later);
 }
 
+bool PathTracker::has_changed_in_place() const {
+  if (!before.destination || !now.destination || !has_one_value()) return false;
+  const hotspot::Value earlier = before.destination->value;
+  const hotspot::Value later = now.destination->value;
+  if (!later.is_reference() || !can_change_in_place(now.state->objects(), later.address())) return false;
+  if (change_between(earlier, later)) return false;
+  const ValueView one = view_of(*before.state, earlier, {.depth = 0});
+  const ValueView other = view_of(*now.state, later, {.depth = 0});
+  if (one.children.empty() || other.children.empty()) return one.text != other.text || one.primitive != other.primitive;
+  return change_between(hotspot::Value::of(one.children.front().address),
+                        hotspot::Value::of(other.children.front().address))
+      .has_value();
+}
+
+HistoryEntry PathTracker::in_place_entry() {
+  const hotspot::ObjectReader& reader = now.state->objects();
+  HistoryEntry result = entry(HistoryEntry::Event::kChanged);
+  result.value = view_of(*now.state, now.destination->value, {.depth = 0});
+  result.owner = result.value.address;
+  const auto object = reader.object_at(result.owner);
+  const auto held = object ? unwrap(reader, *object) : std::nullopt;
+  if (object && held && held->slot) {
+    result.attribution = who_wrote(*object, *held->slot);
+  } else {
+    result.attribution.reason = "it changed in place, and only its fields have writers";
+  }
+  return result;
+}
+
 HistoryEntry PathTracker::entry(HistoryEntry::Event event) const {
   return entry_at(*now.state, event, now.start.evidence);
 }
@@ -80,7 +110,7 @@ HistoryEntry PathTracker::entry(HistoryEntry::Event event) const {
 HistoryEntry PathTracker::entry(HistoryEntry::Event event, const hotspot::Object& owner, const hotspot::Slot& slot,
                                 hotspot::Value value) {
   HistoryEntry result = entry(event);
-  result.value = view_of(*now.state, value, {.depth = 0}, &slot);
+  result.value = has_one_value() ? view_of(*now.state, value, {.depth = 0}, &slot) : slot_view(*now.state, value, slot);
   result.owner = owner.address;
   result.attribution = who_wrote(owner, slot);
   return result;
@@ -92,6 +122,8 @@ HistoryEntry PathTracker::value_entry(HistoryEntry::Event event) {
   if (holder == nullptr) {
     result.value = view_of(*now.state, now.destination->value, {});
     result.owner = result.value.address;
+    if (!now.destination->can_be_watched)
+      result.attribution.reason = "it is worked out from the container, and has no slot";
   }
   if (!result.attribution.writer) blame_the_way(result.attribution);
   return result;

@@ -29,11 +29,15 @@ class PathTracker {
   // The evidence that a value changed between the two states, or nothing if it is the same or only moved.
   std::optional<Evidence> change_between(hotspot::Value earlier, hotspot::Value later) const;
 
+  // Whether the path leads to the same atomic, builder or Date in both states, and that holds something else now.
+  bool has_changed_in_place() const;
+
   // With the epoch, and no value.
   HistoryEntry entry(HistoryEntry::Event event) const;
   // With the path's own value, or with a slot's, and what the first-touch log knows of it.
   HistoryEntry value_entry(HistoryEntry::Event event);
   HistoryEntry slot_entry(HistoryEntry::Event event, uint64_t key);
+  HistoryEntry in_place_entry();
   // For HistoryEntry::field.
   std::string slot_label(uint64_t key) const;
 
@@ -43,6 +47,7 @@ class PathTracker {
  private:
   void trace_back(Address address);
   void look();
+  bool has_one_value() const { return elements_ == 1 && !now.slots.are_fields(); }
   HistoryEntry entry(HistoryEntry::Event event, const hotspot::Object& owner, const hotspot::Slot& slot,
                      hotspot::Value value);
   Attribution who_wrote(const hotspot::Object& owner, const hotspot::Slot& slot);

@@ -67,6 +67,7 @@ ValueView TraceEntries::view_of_summary(ValueSummary summary) const {
 
 const TraceEntries::Item* TraceEntries::give(HistoryEntry& entry, const TracedStore* store, const TracedSlot& slot,
                                              ValueSummary value) {
+  value.find_contents(before_, *now_);
   entry.value = view_of_summary(value);
   if (store != nullptr) {
     const Whereabouts later = moves_->forward(store->owner, store->collections);

@@ -7,7 +7,7 @@ namespace heapreel::analysis {
 TrackedSlots::TrackedSlots(const State& state, const Destination& destination, uint32_t elements)
     : state_(&state),
       destination_(&destination),
-      are_fields_(destination.links.empty() && destination.value.is_reference()) {
+      are_fields_(destination.links.empty() && destination.value.is_reference() && destination.can_be_watched) {
   const hotspot::ObjectReader& reader = state.objects();
   if (are_fields_) {
     owner_ = reader.object_at(destination.value.address());
@@ -21,6 +21,10 @@ TrackedSlots::TrackedSlots(const State& state, const Destination& destination, u
   const auto object = reader.object_at(destination.links.rbegin()[1].value.address());
   const auto container = object ? hotspot::Container::of(reader, *object) : std::nullopt;
   const auto sequence = container ? container->as_sequence() : std::nullopt;
+  if (container && !sequence && container->kind() == hotspot::Container::Kind::kSequence) {
+    throw Error("a range needs an array or a list that keeps one, and not a " + object->type->name +
+                ": give each index as a path");
+  }
   if (sequence && holder->slot.index < sequence->length)
     count_ = std::min(elements, sequence->length - holder->slot.index);
 }

@@ -2,6 +2,8 @@
 
 #include "format/watch_records.h"
 #include "hotspot/objects/java_text.h"
+#include "hotspot/objects/known_classes.h"
+#include "hotspot/objects/plain_order.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -12,6 +14,39 @@ hotspot::Type checked_type(uint8_t number, hotspot::Type last) {
   const auto type = static_cast<hotspot::Type>(number);
   if (type < hotspot::Type::kBoolean || type > last) throw DamageError("a watched value is of no known type");
   return type;
+}
+
+const hotspot::KnownClass* value_class_of(const ValueSummary& summary) {
+  const hotspot::KnownClass* known = summary.has_identity() ? hotspot::known_class(summary.type) : nullptr;
+  return known != nullptr && known->is_value() ? known : nullptr;
+}
+
+ValueSummary summary_at(const State& state, hotspot::Value value, int holders) {
+  using Form = ValueSummary::Form;
+  ValueSummary summary{value, state.timeline()->recording().entry(state.epoch()).collections};
+  const hotspot::ObjectReader& reader = state.objects();
+  const auto object = value.is_reference() ? reader.object_at(value.address()) : std::nullopt;
+  if (!object) return summary;
+
+  summary.type = object->type->name;
+  const auto name = reader.enum_name(*object);
+  if (const auto units = reader.string_units(name.value_or(*object), kSummaryUnits + 1)) {
+    summary.form = name ? Form::kEnum : Form::kString;
+    summary.text = units->substr(0, kSummaryUnits);
+    summary.cut = units->size() > kSummaryUnits;
+  } else if (const auto content = reader.unbox(*object)) {
+    summary.form = Form::kBox;
+    summary.boxed = *content;
+  } else if (object->type->is_array()) {
+    summary.array_length = object->length;
+  } else if (!can_change_in_place(reader, object->address)) {
+    summary.plain = plain_value(reader, *object);
+    const auto held = holders < hotspot::kMaxHolderNesting ? unwrap(reader, *object) : std::nullopt;
+    if (held)
+      summary.held =
+          std::make_shared<ValueSummary>(summary_at(state, held->value.value_or(hotspot::Value{}), holders + 1));
+  }
+  return summary;
 }
 
 }  // namespace
@@ -43,24 +78,28 @@ ValueSummary ValueSummary::of(const format::WatchedValue& noted, uint32_t collec
 }
 
 ValueSummary ValueSummary::of(const State& state, hotspot::Value value) {
-  ValueSummary summary{value, state.timeline()->recording().entry(state.epoch()).collections};
-  const hotspot::ObjectReader& reader = state.objects();
-  const auto object = value.is_reference() ? reader.object_at(value.address()) : std::nullopt;
-  if (!object) return summary;
+  return summary_at(state, value, 0);
+}
 
-  summary.type = object->type->name;
-  const auto name = reader.enum_name(*object);
-  if (const auto units = reader.string_units(name.value_or(*object), kSummaryUnits + 1)) {
-    summary.form = name ? Form::kEnum : Form::kString;
-    summary.text = units->substr(0, kSummaryUnits);
-    summary.cut = units->size() > kSummaryUnits;
-  } else if (const auto content = reader.unbox(*object)) {
-    summary.form = Form::kBox;
-    summary.boxed = *content;
-  } else if (object->type->is_array()) {
-    summary.array_length = object->length;
+bool ValueSummary::lacks_contents() const {
+  return held ? held->lacks_contents() : !plain && value_class_of(*this) != nullptr;
+}
+
+void ValueSummary::find_contents(const State* before, const State& now) {
+  const hotspot::KnownClass* known = plain || held ? nullptr : value_class_of(*this);
+  if (known == nullptr || known->parts.is_mutable) return;
+  const auto take_from = [&](const State* state, const Whereabouts& place) {
+    if (state == nullptr || !place.known() || !state->objects().is_used(place.address)) return false;
+    ValueSummary found = of(*state, hotspot::Value::of(place.address));
+    if (found.type != type) return false;
+    plain = std::move(found.plain);
+    held = std::move(found.held);
+    return true;
+  };
+  const auto moves = now.timeline()->relocations(now.epoch());
+  if (!take_from(&now, moves->forward(value.address(), collections))) {
+    take_from(before, moves->backward(value.address(), collections));
   }
-  return summary;
 }
 
 bool ValueSummary::resembles(const ValueSummary& other) const {
@@ -72,8 +111,8 @@ bool ValueSummary::resembles(const ValueSummary& other) const {
 }
 
 bool ValueSummary::is_held_in(const State& state, const hotspot::Slot& slot) const {
-  const auto held = state.objects().read(slot);
-  return held && !has_identity() && !cut && resembles(of(state, *held));
+  const auto found = state.objects().read(slot);
+  return found && !has_identity() && !cut && resembles(of(state, *found));
 }
 
 ValueView ValueSummary::view() const {
@@ -82,6 +121,17 @@ ValueView ValueSummary::view() const {
   if (type.empty()) {
     return {
         .kind = value.address() ? Kind::kBroken : Kind::kNull, .type = "java.lang.Object", .address = value.address()};
+  }
+  if (plain) return {.kind = Kind::kName, .type = type, .address = value.address(), .text = plain->text};
+  if (held) {
+    ValueView holder{.kind = Kind::kHolder, .type = type, .address = value.address()};
+    if (!held->value.is_reference()) {
+      holder.kind = Kind::kPrimitive;
+      holder.primitive = held->value;
+    } else if (held->value.address()) {
+      holder.children.push_back(held->view());
+    }
+    return holder;
   }
   constexpr std::array kKindsByForm = {Kind::kUnopened, Kind::kString, Kind::kName, Kind::kPrimitive};
   return {.kind = kKindsByForm.at(static_cast<size_t>(form)),
@@ -94,6 +144,7 @@ ValueView ValueSummary::view() const {
 }
 
 bool ValueSummary::too_short_for(const Literal& literal) const {
+  if (held) return held->too_short_for(literal);
   return cut && literal.units.size() > text.size() && literal.units.starts_with(text);
 }
 
@@ -105,9 +156,11 @@ std::optional<std::partial_ordering> ValueSummary::compare(const Literal& litera
     return both ? std::partial_ordering::equivalent : std::partial_ordering::unordered;
   }
   if (form == Form::kBox) return compare_primitive(boxed, literal);
+  if (const auto order = plain ? compare_plain(*plain, literal) : std::nullopt) return order;
   if (literal.kind == Kind::kInteger && form != Form::kEnum && literal.number == value.bits) {
     return std::partial_ordering::equivalent;
   }
+  if (held) return held->compare(literal);
   const bool textual =
       literal.kind == Kind::kString || literal.kind == (form == Form::kEnum ? Kind::kName : Kind::kCharacter);
   if (form == Form::kOther || !textual || too_short_for(literal)) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include "analysis/objects/path.h"
 #include "analysis/objects/value_view.h"
+#include "hotspot/objects/plain_values.h"
 
 namespace heapreel::analysis {
 
@@ -17,6 +18,9 @@ struct ValueSummary {
   bool cut = false;  // `text` is only the start.
   std::optional<uint64_t> array_length;
   hotspot::Value boxed;
+  // No log has these, so they come from a state, and only for a referent that never changes.
+  std::optional<hotspot::PlainValue> plain;
+  std::shared_ptr<const ValueSummary> held;  // What an Optional holds: null, if it is empty.
 
   // From a WatchedValue record; nothing if `record` is empty. Throws DamageError.
   static std::optional<ValueSummary> decode(format::Bytes record, uint32_t collections);
@@ -24,6 +28,11 @@ struct ValueSummary {
   static ValueSummary of(const format::WatchedValue& noted, uint32_t collections);
   // `state` must be part of a recording.
   static ValueSummary of(const State& state, hotspot::Value value);
+
+  // Whether the referent is a holder or a plain value, and what it stood for is not known.
+  bool lacks_contents() const;
+  // Takes that from either state of the summary's epoch, if the referent is in one and never changes.
+  void find_contents(const State* before, const State& now);
 
   // Whether the two are equal in all but a referent's address.
   bool resembles(const ValueSummary& other) const;

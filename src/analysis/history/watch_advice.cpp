@@ -6,16 +6,24 @@
 
 namespace heapreel::analysis {
 
+// A path that leads nowhere now is spelled as it was in the state before.
+std::string WatchAdvice::for_watch(const std::string& text) const {
+  const auto& destination = tracker_.now.destination ? tracker_.now.destination : tracker_.before.destination;
+  return destination ? destination->for_watch(text) : text;
+}
+
 std::string WatchAdvice::path_for(uint64_t key) {
   const Path& path = subject_.path;
   const Sighting& now = tracker_.now;
   if (subject_.elements > 1) {
     const auto first = static_cast<uint64_t>(path.steps.back().index.number);
-    return fmt::format("{}[{}..{}]", path.before(path.steps.size() - 1), first, first + subject_.elements - 1);
+    return for_watch(
+        fmt::format("{}[{}..{}]", path.before(path.steps.size() - 1), first, first + subject_.elements - 1));
   }
   if (!path.address && !now.slots.are_fields()) {
     // An array's length changes only with the array.
-    return now.destination && !now.destination->links.empty() ? now.destination->links.back().text : path.text;
+    return for_watch(now.destination && !now.destination->links.empty() ? now.destination->links.back().text
+                                                                        : path.text);
   }
   const auto& owner = now.slots.owner();
   const auto slot = now.slots.slot(key);

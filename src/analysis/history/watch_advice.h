@@ -15,6 +15,7 @@ class WatchAdvice {
   std::string path_for(uint64_t key);
 
  private:
+  std::string for_watch(const std::string& text) const;
   bool still_leads_to(const hotspot::Object& owner) const;
   void renew_path(const hotspot::Object& owner);
 

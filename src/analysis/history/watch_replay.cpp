@@ -45,6 +45,9 @@ const HistoryEntry* WatchReplay::next() {
     key_ = *key;
     before_ = ValueSummary::decode(change->before, change->collections);
     after_ = ValueSummary::decode(change->after, change->collections);
+    for (auto* summary : {&before_, &after_}) {
+      if (*summary) (*summary)->find_contents(tracker_.before.state.get(), *tracker_.now.state);
+    }
     if (const HistoryEntry* entry = sighting(*change, key_)) return entry;
   }
   return nullptr;

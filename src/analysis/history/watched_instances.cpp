@@ -120,6 +120,7 @@ bool WatchedInstances::is_news(const Owner& owner, const ValueSummary& found) co
 }
 
 const InstanceStore* WatchedInstances::give(HistoryEntry& entry, Owner& owner, ValueSummary value) {
+  value.find_contents(tracker_.before(), tracker_.now());
   // A null takes its type from its field.
   entry.value =
       value.value == hotspot::Value::of({}) ? view_of(tracker_.now(), value.value, {}, &owner.slot) : value.view();

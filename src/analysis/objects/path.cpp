@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "analysis/objects/element_lookup.h"
 #include "analysis/objects/names.h"
-#include "hotspot/objects/containers.h"
+#include "analysis/objects/thread_locals.h"
+#include "hotspot/objects/plain_values.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -14,13 +16,13 @@ std::string left_out_text(Address address) {
 }
 
 using hotspot::ClassInfo;
+using hotspot::Container;
 using hotspot::FieldInfo;
 using hotspot::Object;
 using hotspot::ObjectReader;
 using hotspot::Type;
 using hotspot::Value;
 using protocol::PathStep;
-using LiteralKind = Literal::Kind;
 
 class Evaluator {
  public:
@@ -110,7 +112,7 @@ class Evaluator {
     throw DeadEnd(fmt::format("{} has no {}field '{}'{}", type.name, statics ? "static " : "", step().field, hint));
   }
 
-  void take_field(const Object& object) {
+  void take_field(const Object& object, int holders = 0) {
     const auto* mirrored = reader_.mirrored_class(object);
     if (const FieldInfo* field = mirrored != nullptr ? mirrored->info->static_field(step().field) : nullptr) {
       const auto* declarer = state_.classes().find(field->declarer->klass);
@@ -130,41 +132,83 @@ class Evaluator {
       if ((*field)->name != step().field || hidden-- > 0) continue;
       return go_through(object, ObjectReader::slot_of(object.address, **field));
     }
+    const auto container =
+        step().field == "size" && !object.type->is_array() ? Container::of(reader_, object) : std::nullopt;
+    if (container) return take_size(*container);
+    if (const auto held = look_inside(object, holders)) return take_field(*held, holders + 1);
     no_such_field(mirrored != nullptr ? *mirrored->info : *object.type, mirrored != nullptr);
   }
 
-  void take_key(const hotspot::Container& map) {
-    std::optional<hotspot::Element> found;
-    const auto look = [&](const hotspot::Element& entry) {
-      if (compare(reader_, entry.key, step().index) == std::partial_ordering::equivalent) found = entry;
-      return !found;
-    };
-    const std::vector<int32_t> hashes = step().index.hash_codes();
-    for (const int32_t hash : hashes) {
-      if (!found) map.for_each_near(hash, look);
-    }
-    // A number may also be a key's address.
-    if (!found && (hashes.empty() || path_.text.compare(step().start, 3, "[0x") == 0)) map.for_each(look);
-    if (!found || !found->slot) throw DeadEnd(path_.before(step_ + 1) + ": the map has no such key");
-    go_through(found->owner, *found->slot);
+  // A step that an Optional or an AtomicReference cannot take is meant for what it holds.
+  std::optional<Object> look_inside(const Object& holder, int holders) {
+    const auto held = holders < hotspot::kMaxHolderNesting ? unwrap(reader_, holder) : std::nullopt;
+    if (!held || !held->slot || held->slot->type != Type::kReference) return std::nullopt;
+    if (!held->value || !held->value->address()) throw DeadEnd(so_far() + " holds nothing");
+    result_.value = *held->value;
+    result_.links.push_back({holder, *held->slot, *held->value, so_far()});
+    respell(0, ".value");
+    return current_object();
   }
 
-  void take_index(const Object& object) {
-    const bool is_indexed = object.type->is_array() || object.type->extends("java.util.ArrayList") ||
-                            object.type->extends("java.util.HashMap") ||
-                            object.type->extends("java.util.concurrent.ConcurrentHashMap");
-    const auto container = is_indexed ? hotspot::Container::of(reader_, object) : std::nullopt;
-    if (container && container->kind() == hotspot::Container::Kind::kMap) return take_key(*container);
-    const auto sequence = container ? container->as_sequence() : std::nullopt;
-    if (!sequence) {
+  void respell(size_t length, const std::optional<std::string>& text) {
+    if (text) result_.respellings.push_back({step().start, length, *text});
+    result_.can_be_watched &= text.has_value();
+  }
+
+  // Nothing if a subclass's field hides it.
+  static std::optional<std::string> steps_to(const Container& container, const std::optional<hotspot::Slot>& slot) {
+    const auto steps = container.steps_to_innermost();
+    if (!steps || !slot || container.innermost().type->instance_field(slot->field->name) != slot->field) {
+      return std::nullopt;
+    }
+    return *steps + "." + slot->field->name;
+  }
+
+  void take_size(const Container& container) {
+    const auto slot = container.size_slot();
+    respell(step().field.size() + 1, steps_to(container, slot));
+    if (slot) return go_through(container.innermost(), *slot);
+    result_.value = {Type::kInt, std::min<uint64_t>(container.size(), INT32_MAX)};
+  }
+
+  void respell_index(const Container& container, const Lookup& lookup) {
+    const ClassInfo& type = *container.innermost().type;
+    const bool is_followed = type.is_array() || type.extends("java.util.ArrayList") ||
+                             type.extends("java.util.HashMap") ||
+                             type.extends("java.util.concurrent.ConcurrentHashMap");
+    if (!lookup.is_usual || container.kind() == Container::Kind::kSet) return respell(0, std::nullopt);
+    respell(0, is_followed ? container.steps_to_innermost() : steps_to(container, container.array_slot()));
+  }
+
+  // What stands between the step's brackets.
+  std::string typed_index() const {
+    const std::string text = path_.before(step_ + 1);
+    const size_t first = text.find_first_not_of(' ', step().start + 1);
+    return first < text.size() ? text.substr(first, text.find_last_not_of(" ]") + 1 - first) : "";
+  }
+
+  void take_index(const Object& object, int holders = 0) {
+    Lookup lookup;
+    if (const auto container = Container::of(reader_, object)) {
+      lookup = look_up(reader_, *container, step().index, typed_index(), hints_);
+      respell_index(*container, lookup);
+    } else if (is_thread_local(reader_, object)) {
+      lookup = look_up_thread(state_, object, step().index);
+      result_.can_be_watched = false;
+    } else if (const auto held = look_inside(object, holders)) {
+      return take_index(*held, holders + 1);
+    } else {
       throw DeadEnd(
           fmt::format("{} is a {}, which cannot be indexed: go through its fields", so_far(), object.type->name));
     }
-    const Literal& index = step().index;
-    if (index.kind != LiteralKind::kInteger || index.number < 0 || index.number >= sequence->length) {
-      throw DeadEnd(fmt::format("{}: no such index, as the length is {}", path_.before(step_ + 1), sequence->length));
+    if (!lookup.found) throw DeadEnd(path_.before(step_ + 1) + ": " + lookup.failure);
+    const hotspot::Element& element = *lookup.found;
+    if (element.slot) {
+      go_through(element.owner, *element.slot);
+      // The slot may have a stand-in for null.
+      result_.links.back().value = element.value;
     }
-    go_through(sequence->array, reader_.element(sequence->array, static_cast<uint32_t>(index.number)));
+    result_.value = element.value;
   }
 
   const State& state_;
@@ -176,6 +220,15 @@ class Evaluator {
 };
 
 }  // namespace
+
+std::string Destination::for_watch(std::string text) const {
+  if (!can_be_watched) return "";
+  const size_t end = text.size();
+  for (auto each = respellings.rbegin(); each != respellings.rend(); ++each) {
+    if (each->start <= end) text.replace(each->start, each->length, each->text);
+  }
+  return text;
+}
 
 Destination evaluate(const State& state, const Path& path, Hints hints) {
   return Evaluator(state, path, hints).run();
@@ -202,25 +255,6 @@ Object require_object(const State& state, const Path& path) {
 Address require_address(const State& state, const Path& path) {
   const hotspot::Value value = evaluate(state, path).value;
   return value.is_reference() && value.address() ? value.address() : require_object(state, path).address;
-}
-
-std::optional<std::partial_ordering> compare(const ObjectReader& reader, Value value, const Literal& literal) {
-  if (!value.is_reference()) return compare_primitive(value, literal);
-  if (literal.kind == LiteralKind::kNull || !value.address()) {
-    const bool both = literal.kind == LiteralKind::kNull && !value.address();
-    return both ? std::partial_ordering::equivalent : std::partial_ordering::unordered;
-  }
-  auto object = reader.object_at(value.address());
-  if (const auto boxed = object ? reader.unbox(*object) : std::nullopt) return compare_primitive(*boxed, literal);
-  const bool is_enum = object && object->type->kind == hotspot::ClassKind::kEnum;
-  if (literal.kind == LiteralKind::kInteger && !is_enum && literal.number == value.bits)
-    return std::partial_ordering::equivalent;
-  if (is_enum) object = reader.enum_name(*object);
-  const bool textual =
-      literal.kind == LiteralKind::kString || literal.kind == (is_enum ? LiteralKind::kName : LiteralKind::kCharacter);
-  const auto units = object && textual ? reader.string_units(*object, literal.units.size() + 1) : std::nullopt;
-  if (!units) return std::nullopt;
-  return *units <=> literal.units;
 }
 
 }  // namespace heapreel::analysis

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "analysis/objects/value_order.h"
 #include "analysis/state/state.h"
-#include "hotspot/literal_order.h"
 
 namespace heapreel::analysis {
 
@@ -27,7 +27,17 @@ struct Link {
 struct Destination {
   hotspot::Value value;
   std::vector<Link> links;  // None for a bare address or class. An array's length adds none.
+  // The recorder follows only fields, arrays, ArrayLists and hash maps. For it, these replace parts of the path's text.
+  struct Respelling {
+    size_t start = 0;
+    size_t length = 0;
+    std::string text;
+  };
+  std::vector<Respelling> respellings;
+  bool can_be_watched = true;
 
+  // The path's text, or a start of it, as --watch needs it. Empty if there is no such way.
+  std::string for_watch(std::string text) const;
   // The last link, if it is what holds `value`.
   const Link* holder() const { return links.empty() || links.back().value != value ? nullptr : &links.back(); }
 };
@@ -45,10 +55,5 @@ hotspot::Object require_object(const State& state, const Path& path);
 
 // The address that a path ends at, be it an object's or not. Throws Error if it ends at null or a primitive.
 Address require_address(const State& state, const Path& path);
-
-// Orders a value against a literal, looking inside boxes, strings and enums. Nothing if they are of different kinds.
-std::optional<std::partial_ordering> compare(const hotspot::ObjectReader& reader, hotspot::Value value,
-                                             const Literal& literal);
-using hotspot::compare_primitive;
 
 }  // namespace heapreel::analysis

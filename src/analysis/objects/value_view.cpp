@@ -20,7 +20,6 @@ using hotspot::Value;
 using Kind = ValueView::Kind;
 
 constexpr size_t kMaxInnerString = 1000;
-constexpr int kMaxHolderNesting = 4;
 // How far past the last element shown a container is read, to tell whether it is whole.
 constexpr uint64_t kElementsChecked = 10'000;
 
@@ -121,7 +120,7 @@ class Viewer {
   }
 
   bool show_as_held(const Object& object, uint64_t level, int holders, ValueView& result) const {
-    const auto held = holders < kMaxHolderNesting ? unwrap(reader_, object) : std::nullopt;
+    const auto held = holders < hotspot::kMaxHolderNesting ? unwrap(reader_, object) : std::nullopt;
     if (!held) return false;
     result.kind = Kind::kHolder;
     result.is_mutable = held->is_mutable;

@@ -119,6 +119,33 @@ bool Container::for_each_near(int32_t hash_code, ElementVisitor visit) const {
   return true;
 }
 
+void Container::descend(KeyOrder order_of, ElementVisitor visit) const {
+  if (known_ == nullptr || known_->parts.walk_down == nullptr) return;
+  const auto pass_on = [&](const Element& element) { return visit(as_seen(element)); };
+  ElementWalk walk(pass_on, 0);
+  known_->parts.walk_down(walk, inner_, order_of);
+}
+
+std::optional<std::string> Container::steps_to_innermost() const {
+  std::string steps;
+  for (JdkObject each = outer_; each.address() != inner_.address();) {
+    const Recognition& recognized = recognize(each.reader(), *each.object().type);
+    if (!recognized.own_fields.empty()) return std::nullopt;
+    steps.append(".").append(recognized.known->parts.field.text);
+    each = each.field(recognized.known->parts.field);
+  }
+  return steps;
+}
+
+std::optional<Slot> Container::array_slot() const {
+  return known_ != nullptr && known_->parts.walk == nullptr ? inner_.slot(known_->parts.field) : std::nullopt;
+}
+
+std::optional<Slot> Container::size_slot() const {
+  const auto slot = known_ != nullptr && !holds_weakly() ? inner_.slot(known_->parts.count) : std::nullopt;
+  return slot && slot->type == Type::kInt ? slot : std::nullopt;
+}
+
 std::vector<Slot> Container::own_slots() const {
   std::vector<Slot> slots;
   if (known_ == nullptr) return slots;

@@ -35,8 +35,18 @@ class Container {
   Condition for_each(ElementVisitor visit, uint64_t start = 0) const;
   // The elements that may have this hashCode(), or their keys may. False, with no visit, if it is no hash table.
   bool for_each_near(int32_t hash_code, ElementVisitor visit) const;
+  // Visits the element that a search of a tree ends at. The tree may have another order, so a miss proves nothing.
+  void descend(KeyOrder order_of, ElementVisitor visit) const;
   // The array, if the elements are its first ones.
   std::optional<Sequence> as_sequence() const;
+
+  // The container inside all wrappers, and the steps of a path to it, as in ".c.map". No steps if a subclass's fields
+  // may be in their way.
+  const Object& innermost() const { return inner_.object(); }
+  std::optional<std::string> steps_to_innermost() const;
+  // The innermost's fields that hold the array of as_sequence() and the size(), if it has such.
+  std::optional<Slot> array_slot() const;
+  std::optional<Slot> size_slot() const;
 
   // The slots of the object itself that matter beside its contents: a subclass's fields, the defaults of a Properties,
   // and a wrapper's way to a container that has such slots.

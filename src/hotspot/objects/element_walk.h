@@ -2,6 +2,8 @@
 
 // One pass over a container's parts. The walks of lists and of maps are written with it.
 
+#include <compare>
+
 #include "hotspot/objects/jdk_object.h"
 
 namespace heapreel::hotspot {
@@ -20,6 +22,9 @@ struct Element {
 
 // Return false to stop.
 using ElementVisitor = FunctionRef<bool(const Element&)>;
+
+// How a key is ordered against the one that is sought.
+using KeyOrder = FunctionRef<std::partial_ordering(Value key)>;
 
 class ElementWalk {
  public:

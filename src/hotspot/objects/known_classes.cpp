@@ -30,7 +30,7 @@ constexpr KnownClass kKnownClasses[] = {
     {"java.util.Hashtable", kMap, {.count = "count", .walk = walk_hashtable, .walk_bucket = walk_hashtable_bucket}},
     {"java.util.Properties", kMap,
      {.field = "map", .count = "count", .walk = walk_hashtable, .walk_bucket = walk_hashtable_bucket, .extra = "defaults"}},
-    {"java.util.TreeMap", kMap, {.count = "size", .walk = walk_tree_map}},
+    {"java.util.TreeMap", kMap, {.count = "size", .walk = walk_tree_map, .walk_down = walk_down_tree}},
     {"java.util.EnumMap", kMap, {.count = "size", .walk = walk_enum_map}},
     {"java.util.IdentityHashMap", kMap, {.count = "size", .walk = walk_identity_map}},
     {"java.util.WeakHashMap", kWeakMap, {.count = "size", .walk = walk_weak_map}},

@@ -31,6 +31,7 @@ struct KnownClass {
     int64_t (*size)(const JdkObject&) = nullptr;
     void (*walk)(ElementWalk&, const JdkObject&) = nullptr;
     void (*walk_bucket)(ElementWalk&, const JdkObject&, uint32_t hash) = nullptr;
+    void (*walk_down)(ElementWalk&, const JdkObject&, KeyOrder) = nullptr;
     JdkName extra;  // A field that matters beside the contents, unless it is null.
 
     // A holder's value. Nothing if it is empty.

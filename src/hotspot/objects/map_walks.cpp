@@ -144,6 +144,17 @@ void walk_tree_map(ElementWalk& walk, const JdkObject& map) {
   }
 }
 
+void walk_down_tree(ElementWalk& walk, const JdkObject& map, KeyOrder order_of) {
+  constexpr int kMaxHeight = 64;
+  JdkObject node = map.field("root");
+  for (int depth = 0; node && depth < kMaxHeight; ++depth) {
+    const std::partial_ordering order = order_of(node.value("key"));
+    if (std::is_eq(order)) walk.give(ElementWalk::entry(node, "key", "value"));
+    if (!std::is_lt(order) && !std::is_gt(order)) return;
+    node = std::is_lt(order) ? node.field("right") : node.field("left");
+  }
+}
+
 void walk_skip_list(ElementWalk& walk, const JdkObject& map) {
   const JdkObject header = map.field("head").field("node");
   const JdkName value = header.slot("val") ? JdkName("val") : JdkName("value");

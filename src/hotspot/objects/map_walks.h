@@ -22,6 +22,9 @@ void walk_hash_bucket(ElementWalk& walk, const JdkObject& map, uint32_t hash);
 void walk_concurrent_bucket(ElementWalk& walk, const JdkObject& map, uint32_t hash);
 void walk_hashtable_bucket(ElementWalk& walk, const JdkObject& map, uint32_t hash);
 
+// The entry that a search by this order ends at, if any.
+void walk_down_tree(ElementWalk& walk, const JdkObject& map, KeyOrder order_of);
+
 int64_t concurrent_map_size(const JdkObject& map);
 
 }  // namespace heapreel::hotspot

@@ -15,6 +15,12 @@ std::optional<Held> unwrap(const ObjectReader& reader, const Object& holder) {
   return Held{known->parts.held(object), slot, known->parts.is_mutable};
 }
 
+bool can_change_in_place(const ObjectReader& reader, Address address) {
+  const auto object = reader.object_at(address);
+  const KnownClass* known = object ? recognize(reader, *object->type).known : nullptr;
+  return known != nullptr && known->parts.is_mutable;
+}
+
 std::optional<std::u16string> builder_units(const ObjectReader& reader, const Object& builder, size_t max_length) {
   const KnownClass* known = recognize(reader, *builder.type).known;
   if (known == nullptr || known->form != KnownClass::Form::kText) return std::nullopt;

@@ -6,6 +6,9 @@
 
 namespace heapreel::hotspot {
 
+// Holders within holders are opened this deep, since one can hold itself.
+inline constexpr int kMaxHolderNesting = 4;
+
 struct Held {
   std::optional<Value> value;  // Nothing in an empty Optional.
   std::optional<Slot> slot;    // In the holder. An adder has none, and an AtomicBoolean's is an int.
@@ -32,6 +35,9 @@ struct PlainValue {
 // Nothing for other objects, for subclasses, and where the fields make no such value. A builder's text is cut at
 // `max_length` UTF-16 units.
 std::optional<PlainValue> plain_value(const ObjectReader& reader, const Object& object, size_t max_length = SIZE_MAX);
+
+// Whether a holder or a value of a mutable kind is there, such as an atomic, a builder or a Date.
+bool can_change_in_place(const ObjectReader& reader, Address address);
 
 // The first `max_length` units of a StringBuilder or a StringBuffer.
 std::optional<std::u16string> builder_units(const ObjectReader& reader, const Object& builder, size_t max_length);
