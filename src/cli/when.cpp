@@ -19,7 +19,7 @@ class When final : public Command {
   }
 
   ExitStatus run(report::Style style) override {
-    auto comparison = analysis::Comparison::parse(comparison_);
+    auto comparison = analysis::parse_comparison(comparison_);
     const auto state = state_.open();
     comparison.path = from_address(*state, comparison.path);
     if (!all_ && !by_writer_) {
