@@ -20,9 +20,11 @@ LoadedType type_in(const State& state, LoadedType type) {
 // `earlier` is null for a class that began with zeros.
 void add_statics(const State& before, LoadedType earlier, LoadedType type, ContentComparer& comparer) {
   for (const hotspot::FieldInfo* field : type->info->static_fields) {
-    const auto value = earlier != nullptr ? before.objects().read(hotspot::ObjectReader::slot_of(earlier->mirror, *field))
-                                          : hotspot::Value{field->type, 0};
-    if (value && (earlier != nullptr || !field->is_final() || !type->info->lacks_initialiser)) comparer.add_static(*type, *field, *value);
+    const auto value = earlier != nullptr
+                           ? before.objects().read(hotspot::ObjectReader::slot_of(earlier->mirror, *field))
+                           : hotspot::Value{field->type, 0};
+    if (value && (earlier != nullptr || !field->is_final() || !type->info->lacks_initialiser))
+      comparer.add_static(*type, *field, *value);
   }
 }
 
@@ -35,7 +37,8 @@ void compare_new_classes(const State& before, std::vector<LoadedType> waiting, C
     ContentComparer comparer(state, work);
     std::erase_if(waiting, [&](LoadedType type) {
       const LoadedType earlier = type_in(state, type);
-      if (earlier == nullptr || !(earlier->is_initialised || (requester && requester->subject == earlier->mirror))) return false;
+      if (earlier == nullptr || !(earlier->is_initialised || (requester && requester->subject == earlier->mirror)))
+        return false;
       add_statics(state, earlier, type, comparer);
       return true;
     });
@@ -57,14 +60,16 @@ void find_writers_of(const State& before, const State& after, std::vector<Leftov
   trace_change_origins(before, after, changes);
   for (Leftover& found : leftovers) {
     const auto owner = after.objects().object_at(found.owner);
-    const auto slot = owner ? after.objects().slot_at(*owner, found.slot) : std::nullopt;
     const bool is_plain_path = found.path.find('[') == std::string::npos && !found.path.starts_with("0x");
-    if (!found.attribution.writer && slot && slot->field != nullptr && is_plain_path && found.path.ends_with(slot->field->name))
-      found.rerun = choose_rerun(after, found.path, Obstacle::kNotLogged, slot->field);
+    if (!owner || found.attribution.writer || !is_plain_path) continue;
+    const hotspot::FieldInfo* const field = after.objects().slot_at(*owner, found.slot).value_or(hotspot::Slot{}).field;
+    if (field != nullptr && found.path.ends_with(field->name))
+      found.rerun = choose_rerun(after, found.path, Obstacle::kNotLogged, field);
   }
 }
 
-std::vector<Leftover> leftovers_between(const State& before, const State& after, StaticScope& scope, DisturbedObjects& disturbed) {
+std::vector<Leftover> leftovers_between(const State& before, const State& after, StaticScope& scope,
+                                        DisturbedObjects& disturbed) {
   disturbed.compare(before, after);
   ContentComparer::Work work{after, scope, disturbed};
   ContentComparer comparer(before, work);
@@ -85,7 +90,8 @@ std::vector<Leftover> leftovers_between(const State& before, const State& after,
   compare_new_classes(before, std::move(initialised_since), work);
 
   std::vector<Leftover> leftovers = std::move(work.found);
-  if (!scope.takes_all()) std::erase_if(leftovers, [&](const Leftover& found) { return is_lazy_property(before, after, found); });
+  if (!scope.takes_all())
+    std::erase_if(leftovers, [&](const Leftover& found) { return is_lazy_property(before, after, found); });
   find_writers_of(before, after, leftovers);
   if (!scope.takes_all()) std::erase_if(leftovers, is_by_initialiser);
   return leftovers;
@@ -95,8 +101,9 @@ std::vector<Leftover> leftovers_between(const State& before, const State& after,
   const std::vector<MarkRuleSummary> rules = mark_rules_of(recording);
   const bool was_asked = std::ranges::count(rules, format::MarkRule::Kind::kTests, &MarkRuleSummary::kind) > 0;
   throw Error(recording.path() + " holds no test: " +
-              (was_asked ? "this JVM ran none of JUnit's or TestNG's. If a build tool forked one, read that one's recording"
-                         : "record with --tests"));
+              (was_asked
+                   ? "this JVM ran none of JUnit's or TestNG's. If a build tool forked one, read that one's recording"
+                   : "record with --tests"));
 }
 
 }  // namespace
