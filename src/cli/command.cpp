@@ -25,6 +25,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(objects_command());
   commands.push_back(refs_command());
   commands.push_back(why_command());
+  commands.push_back(biggest_command());
   commands.push_back(threads_command());
   commands.push_back(diff_command());
   commands.push_back(leaks_command());

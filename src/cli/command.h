@@ -16,6 +16,8 @@ class Usage {
  public:
   virtual void describe(const std::string& name, const std::string& summary, const std::string& example) = 0;
   virtual void operand(const std::string& name, std::string& value, const std::string& help) = 0;
+  // One that may be left out, as the last operand.
+  virtual void operand(const std::string& name, std::optional<std::string>& value, const std::string& help) = 0;
   // One or more, as the last operand.
   virtual void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
   virtual void operands(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
@@ -66,6 +68,7 @@ std::unique_ptr<Command> histogram_command();
 std::unique_ptr<Command> objects_command();
 std::unique_ptr<Command> refs_command();
 std::unique_ptr<Command> why_command();
+std::unique_ptr<Command> biggest_command();
 std::unique_ptr<Command> threads_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> leaks_command();

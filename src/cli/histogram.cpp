@@ -20,7 +20,7 @@ class Histogram final : public Command {
     const auto state = state_.open();
     const auto population = all_ ? analysis::Population::kAll : analysis::Population::kReachable;
     const auto sizes = retained_ ? analysis::Sizes::kRetained : analysis::Sizes::kOwn;
-    report::print_histogram(histogram(*state, population, sizes), style, limit_);
+    report::print_histogram(histogram(*state, population, sizes, analysis::Cache::of_user()), style, limit_);
     if (all_) report::warn_of_left_out(state->left_out_bytes());
     return kExitOk;
   }

@@ -1,117 +1,111 @@
 #include "analysis/graph/dominators.h"
 
 #include <algorithm>
-#include <deque>
-#include <numeric>
-#include <utility>
 
-#include "analysis/state/progress_meter.h"
+#include "analysis/graph/dominator_search.h"
+#include "analysis/state/large_vector.h"
+
+// Most objects have one referrer, which is then their dominator. So the search, whose every step is a jump in memory,
+// gets only the shared nodes and those that lead to them. The rest takes a few passes in order of address.
 
 namespace heapreel::analysis {
 namespace {
 
-// Lengauer and Tarjan's algorithm with simple path compression. Nodes go by their number in depth-first order.
-class DominatorSearch {
- public:
-  DominatorSearch(const Edges& edges, const Progress& progress)
-      : nodes_(edges.nodes()), meter_(progress, "finding dominators", 3 * nodes_, 1 << 18) {
-    sort_edges(edges, number_nodes(edges));
-  }
-
-  DominatorTree run() {
-    const auto count = static_cast<uint32_t>(order_.size());
-    best_.resize(count);
-    std::iota(best_.begin(), best_.end(), 0);
-    // One word a node serves in turn as the head of its bucket, its link in another's bucket, and its dominator.
-    std::vector<uint32_t> words(count);
-    for (uint32_t node = count; node-- > 0;) {
-      for (uint32_t waiting = words[node]; waiting != 0;) {
-        const uint32_t best = best_above(waiting, node);
-        waiting = std::exchange(words[waiting], semi_[best] < node ? best : node);
-      }
-      for (; !back_edges_.empty() && back_edges_.back().first == node; back_edges_.pop_back()) {
-        semi_[node] = std::min(semi_[node], semi_[best_above(back_edges_.back().second, node)]);
-      }
-      words[node] = semi_[node] == ancestors_[node] ? semi_[node] : std::exchange(words[semi_[node]], node);
-      meter_.advance(1);
-    }
-    for (uint32_t node = 1; node < count; ++node) {
-      if (words[node] != semi_[node]) words[node] = words[words[node]];
-    }
-
-    std::vector<NodeId> parents = std::move(best_);
-    parents.assign(nodes_, kNoNode);
-    for (uint32_t node = 1; node < count; ++node) parents[order_[node]] = order_[words[node]];
-    return {std::move(parents), std::move(order_)};
-  }
-
- private:
-  std::vector<uint32_t> number_nodes(const Edges& edges) {
-    std::vector<uint32_t> numbers(nodes_, kNoNode);
-    std::vector<uint32_t> next_edges;
-    for (auto* each : {&order_, &ancestors_, &next_edges}) each->reserve(nodes_);
-    const auto enter = [&](NodeId node, uint32_t parent) {
-      numbers[node] = order_.size();
-      order_.push_back(node);
-      ancestors_.push_back(parent);
-      next_edges.push_back(edges.starts[node]);
-      meter_.advance(1);
-      return numbers[node];
-    };
-    for (uint32_t current = enter(kRootNode, 0);;) {
-      if (next_edges[current] < edges.starts[order_[current] + 1]) {
-        const NodeId target = edges.targets[next_edges[current]++];
-        if (numbers[target] == kNoNode) current = enter(target, current);
-      } else if (current == 0) {
-        return numbers;
-      } else {
-        current = ancestors_[current];
-      }
+// Each node's only referrer, kNoNode if it has none, and itself if it has several.
+std::vector<NodeId> sole_referrers(const Edges& edges) {
+  auto referrers = large_vector(edges.nodes(), kNoNode);
+  for (NodeId node = 0; node < edges.nodes(); ++node) {
+    for (const NodeId target : edges.from(node)) {
+      NodeId& referrer = referrers[target];
+      // What the root holds, it dominates, whoever else refers to it.
+      if (target != node && referrer != kRootNode) referrer = referrer == kNoNode || referrer == node ? node : target;
     }
   }
+  referrers[kRootNode] = kNoNode;
+  return referrers;
+}
 
-  // An edge from a lower number counts at once, so only the others are kept.
-  void sort_edges(const Edges& edges, const std::vector<uint32_t>& numbers) {
-    semi_ = ancestors_;
-    for (uint32_t source = 0; source < order_.size(); ++source) {
-      for (const NodeId node : edges.from(order_[source])) {
-        const uint32_t target = numbers[node];
-        if (source < target) semi_[target] = std::min(semi_[target], source);
-        // Nothing betters the root.
-        if (source > target && semi_[target] != 0) back_edges_.emplace_back(target, source);
-      }
-      meter_.advance(1);
-    }
-    std::sort(back_edges_.begin(), back_edges_.end());
+// The root, and the nodes that are shared or lead to one that is, in order.
+std::vector<NodeId> nodes_to_search(const Edges& edges, const std::vector<NodeId>& referrers) {
+  std::vector<bool> is_shared(edges.nodes());
+  for (NodeId node = 0; node < edges.nodes(); ++node) {
+    if (referrers[node] == node) is_shared[node] = true;
   }
-
-  // Of `node` and its ancestors with numbers over `limit`, the one with the lowest semidominator.
-  uint32_t best_above(uint32_t node, uint32_t limit) {
-    // The links are reversed on the way up and shortened on the way down, which needs no stack.
-    uint32_t below = kNoNode;
-    while (ancestors_[node] > limit) below = std::exchange(node, std::exchange(ancestors_[node], below));
-    while (below != kNoNode) {
-      if (semi_[best_[node]] < semi_[best_[below]]) best_[below] = best_[node];
-      node = std::exchange(below, std::exchange(ancestors_[below], ancestors_[node]));
+  std::vector<bool> is_needed = is_shared;
+  is_needed[kRootNode] = true;
+  for (NodeId node = 0; node < edges.nodes(); ++node) {
+    for (const NodeId target : edges.from(node)) {
+      if (!is_shared[target]) continue;
+      for (NodeId above = node; above != kNoNode && !is_needed[above]; above = referrers[above])
+        is_needed[above] = true;
     }
-    return best_[node];
   }
+  std::vector<NodeId> nodes;
+  reserve_large(nodes, std::count(is_needed.begin(), is_needed.end(), true));
+  for (NodeId node = 0; node < edges.nodes(); ++node) {
+    if (is_needed[node]) nodes.push_back(node);
+  }
+  return nodes;
+}
 
-  size_t nodes_;
-  ProgressMeter meter_;
-  std::vector<NodeId> order_;
-  std::vector<uint32_t> ancestors_;
-  std::vector<uint32_t> semi_;
-  std::vector<uint32_t> best_;
-  std::deque<std::pair<uint32_t, uint32_t>> back_edges_;  // Target, then source.
-};
+// The edges among `nodes`, which go by their positions in it.
+Edges edges_among(Edges all, const std::vector<NodeId>& nodes) {
+  auto positions = large_vector(all.nodes(), kNoNode);
+  for (NodeId position = 0; position < nodes.size(); ++position) positions[nodes[position]] = position;
+  uint32_t kept = 0;
+  for (NodeId position = 0; position < nodes.size(); ++position) {
+    const std::span<const NodeId> targets = all.from(nodes[position]);
+    all.starts[position] = kept;
+    for (const NodeId target : targets) {
+      if (positions[target] != kNoNode) all.targets[kept++] = positions[target];
+    }
+  }
+  all.starts[nodes.size()] = kept;
+  all.starts.resize(nodes.size() + 1);
+  all.targets.resize(kept);
+  return all;
+}
+
+// Parents first, and otherwise by number. Takes the parent from a node whose parents do not lead to the root.
+std::vector<NodeId> order_from_root(std::vector<NodeId>& parents) {
+  enum Mark : uint8_t { kUnseen, kClimbed, kPlaced };
+  auto marks = large_vector(parents.size(), kUnseen);
+  std::vector<NodeId> order;
+  reserve_large(order, parents.size());
+  order.push_back(kRootNode);
+  marks[kRootNode] = kPlaced;
+  for (NodeId node = 1; node < parents.size(); ++node) {
+    const size_t first = order.size();
+    NodeId above = node;
+    for (; above != kNoNode && marks[above] == kUnseen; above = parents[above]) {
+      marks[above] = kClimbed;
+      order.push_back(above);
+    }
+    const std::span<NodeId> climbed = std::span(order).subspan(first);
+    if (above != kNoNode && marks[above] == kPlaced) {
+      for (const NodeId each : climbed) marks[each] = kPlaced;
+      std::reverse(climbed.begin(), climbed.end());
+    } else {
+      for (const NodeId each : climbed) parents[each] = kNoNode;
+      order.resize(first);
+    }
+  }
+  return order;
+}
 
 }  // namespace
 
 DominatorTree dominators_of(Edges edges, const Progress& progress) {
-  DominatorSearch search(edges, progress);
-  edges = Edges();  // The search needs the room.
-  return search.run();
+  std::vector<NodeId> parents = sole_referrers(edges);
+  {
+    const std::vector<NodeId> nodes = nodes_to_search(edges, parents);
+    Edges among = edges_among(std::move(edges), nodes);
+    const std::vector<NodeId> found = search_dominators(std::move(among), progress).parents;
+    for (NodeId position = 0; position < nodes.size(); ++position)
+      parents[nodes[position]] = found[position] != kNoNode ? nodes[found[position]] : kNoNode;
+  }
+  std::vector<NodeId> order = order_from_root(parents);
+  return {std::move(parents), std::move(order)};
 }
 
 }  // namespace heapreel::analysis

@@ -28,7 +28,7 @@ struct DominatorTree {
   std::vector<NodeId> order;    // The nodes that it reaches, each after its parent.
 };
 
-// Takes the edges so as to free them early. Then it needs 20 bytes a node, and 8 for each edge that leads back.
+// Takes the edges so as to free them early. Needs 9 bytes a node, and up to 24 more for one that leads to a shared one.
 DominatorTree dominators_of(Edges edges, const Progress& progress = {});
 
 }  // namespace heapreel::analysis

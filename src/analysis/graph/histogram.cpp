@@ -3,64 +3,58 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/graph/object_graph.h"
+#include "analysis/graph/retained_tree.h"
+#include "analysis/state/large_vector.h"
 
 namespace heapreel::analysis {
 namespace {
 
-void add_retained_sizes(const State& state, Histogram& histogram) {
-  ObjectGraph graph(state);
-  graph.slots = std::vector<SlotCode>();
-  DominatorTree tree = dominators_of(std::move(graph.edges), state.progress());
-  std::vector<NodeId> first_children(graph.nodes(), kNoNode);
-  std::vector<NodeId> siblings = std::move(tree.order);
-  siblings.resize(graph.nodes());
-  for (NodeId node = 1; node < graph.nodes(); ++node) {
-    if (tree.parents[node] != kNoNode) siblings[node] = std::exchange(first_children[tree.parents[node]], node);
-  }
+constexpr uint32_t kNoRow = UINT32_MAX;
 
-  // A class is given the bytes that the walk passes while it is inside any of its instances.
-  struct Account {
-    uint32_t open = 0;
-    uint64_t bytes = 0;
-  };
-  std::vector<Account> accounts(graph.types.size());
-  uint64_t passed = 0;
+// Each class is given what those of its instances retain that are not inside another. `rows` has each node's row.
+void add_retained_sizes(RetainedTree& tree, const std::vector<uint32_t>& rows, Histogram& histogram) {
+  auto first_children = large_vector(tree.nodes(), kNoNode);
+  std::vector<NodeId> siblings = std::move(tree.holders);
+  for (NodeId node = 1; node < tree.nodes(); ++node)
+    siblings[node] = std::exchange(first_children[tree.dominators[node]], node);
+
+  std::vector<uint32_t> open(histogram.rows.size());
   for (NodeId node = kRootNode; node != kRootNode || first_children[node] != kNoNode;) {
     if (const NodeId child = first_children[node]; child != kNoNode) {
       first_children[node] = siblings[child];
       node = child;
-      if (Account& account = accounts[graph.type_numbers[node]]; account.open++ == 0) account.bytes -= passed;
-      passed += graph.size_of(node);
+      if (rows[node] != kNoRow && open[rows[node]]++ == 0)
+        histogram.rows[rows[node]].retained_bytes += tree.retained_bytes[node];
     } else {
-      if (Account& account = accounts[graph.type_numbers[node]]; --account.open == 0) account.bytes += passed;
-      node = tree.parents[node];
+      if (rows[node] != kNoRow) --open[rows[node]];
+      node = tree.dominators[node];
     }
   }
-
-  std::unordered_map<const hotspot::ClassInfo*, uint64_t> retained;
-  for (size_t number = 0; number < accounts.size(); ++number) retained[graph.types[number]] = accounts[number].bytes;
-  for (Histogram::Row& row : histogram.rows) row.retained_bytes = retained[row.type];
-  std::stable_sort(histogram.rows.begin(), histogram.rows.end(),
-                   [](const auto& a, const auto& b) { return a.retained_bytes > b.retained_bytes; });
   histogram.has_retained = true;
 }
 
 }  // namespace
 
-Histogram histogram(const State& state, Population population, Sizes sizes) {
-  std::unordered_map<const hotspot::ClassInfo*, Histogram::Row> rows;
-  std::array<Histogram::Row*, 256> recent_rows{};
+Histogram histogram(const State& state, Population population, Sizes sizes, const Cache& cache) {
+  auto tree = sizes == Sizes::kRetained ? std::optional(retained_tree(state, cache)) : std::nullopt;
+  auto rows_of_nodes = large_vector(tree ? tree->nodes() : 0, kNoRow);
+  std::unordered_map<const hotspot::ClassInfo*, uint32_t> rows;
+  std::array<std::pair<const hotspot::ClassInfo*, uint32_t>, 256> recent_rows{};
   Histogram result;
   result.unreadable_bytes = for_each_object(state, population, [&](const hotspot::Object& object) {
-    Histogram::Row*& row = recent_rows[object.type->klass.hash_byte()];
-    if (row == nullptr || row->type != object.type)
-      row = &rows.try_emplace(object.type, Histogram::Row{object.type}).first->second;
-    ++row->count;
-    row->bytes += object.size;
+    auto& [type, row] = recent_rows[object.type->klass.hash_byte()];
+    if (type != object.type) {
+      type = object.type;
+      row = rows.try_emplace(type, rows.size()).first->second;
+      if (row == result.rows.size()) result.rows.push_back({type});
+    }
+    ++result.rows[row].count;
+    result.rows[row].bytes += object.size;
+    if (const NodeId node = tree ? tree->index.find(object.address) : kNoNode; node != kNoNode)
+      rows_of_nodes[node] = row;
   });
-  for (const auto& [type, row] : rows) {
-    result.rows.push_back(row);
+  if (tree) add_retained_sizes(*tree, rows_of_nodes, result);
+  for (const Histogram::Row& row : result.rows) {
     result.count += row.count;
     result.bytes += row.bytes;
   }
@@ -70,9 +64,9 @@ Histogram histogram(const State& state, Population population, Sizes sizes) {
     result.unreached_bytes = state.used_bytes() - std::min(state.used_bytes(), accounted);
   }
   std::sort(result.rows.begin(), result.rows.end(), [](const Histogram::Row& a, const Histogram::Row& b) {
-    return std::tie(b.bytes, a.type->name, a.type->klass) < std::tie(a.bytes, b.type->name, b.type->klass);
+    return std::tie(b.retained_bytes, b.bytes, a.type->name, a.type->klass) <
+           std::tie(a.retained_bytes, a.bytes, b.type->name, b.type->klass);
   });
-  if (sizes == Sizes::kRetained) add_retained_sizes(state, result);
   return result;
 }
 

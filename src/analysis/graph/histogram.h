@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/objects/population.h"
+#include "analysis/state/cache.h"
 
 namespace heapreel::analysis {
 
@@ -26,6 +27,6 @@ enum class Sizes : uint8_t {
   kRetained,
 };
 
-Histogram histogram(const State& state, Population population, Sizes sizes = Sizes::kOwn);
+Histogram histogram(const State& state, Population population, Sizes sizes = Sizes::kOwn, const Cache& cache = {});
 
 }  // namespace heapreel::analysis

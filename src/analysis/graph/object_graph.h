@@ -1,43 +1,9 @@
 #pragma once
 
-#include "analysis/graph/dominators.h"
+#include "analysis/graph/address_index.h"
 #include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
-
-// Numbers a set of addresses in order, from 1. Takes 1/32 of the parts of the heap that it has members in.
-class AddressIndex {
- public:
-  AddressIndex(const format::HeapLayout& heap, const hotspot::AddressBitmap& members);
-
-  uint32_t size() const { return size_; }
-  // kNoNode unless it is a member.
-  NodeId find(Address address) const;
-  // The last member that is not above `address`, or 0.
-  NodeId at_or_before(Address address) const;
-  Address address_of(NodeId node) const;
-  // In order.
-  void for_each(FunctionRef<void(Address)> visit) const;
-
- private:
-  static constexpr uint64_t kBlockBytes = 64 * kWordSize;
-  static constexpr uint64_t kChunkBytes = 1 << 20;
-  static constexpr uint64_t kBlocksPerChunk = kChunkBytes / kBlockBytes;
-
-  struct Block {
-    uint64_t bits = 0;
-    uint32_t before = 0;  // How many members lie below it.
-  };
-  struct Chunk {
-    uint32_t first_block = kNoNode;
-    uint32_t before = 0;
-  };
-
-  AddressRange range_;
-  std::vector<Chunk> chunks_;
-  std::vector<Block> blocks_;
-  uint32_t size_ = 0;
-};
 
 // Where an object holds a reference: a field's offset in units of four bytes, or one of these.
 using SlotCode = uint16_t;
@@ -45,7 +11,7 @@ inline constexpr SlotCode kElementSlot = 0;      // Any element of an array, or 
 inline constexpr SlotCode kHiddenSlot = 0xfff0;  // Plus a HiddenEdge.
 
 // The strongly reachable objects of a state and their references, under kRootNode, which holds the roots.
-// Takes 12 bytes an object and 6 a reference.
+// Takes 12 bytes an object and 6 a reference, and 8 more for each while it is made.
 struct ObjectGraph {
   // Borrows the state. Throws Error if it has over 4 billion objects or references.
   explicit ObjectGraph(const State& source);
@@ -65,7 +31,9 @@ struct ObjectGraph {
   std::vector<SlotCode> slots;  // One for each of edges.targets.
 
  private:
-  void add_edge(Address target, SlotCode slot);
+  struct Traced;
+  ObjectGraph(const State& source, Traced traced);
+  void drop_dangling_edges();
 };
 
 // For each node, the bytes that would be freed without it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/graph/root_chain.h"
+#include "analysis/state/cache.h"
 
 namespace heapreel::analysis {
 
@@ -46,6 +47,7 @@ struct Retention {
   bool may_miss_jni_global = false;  // No sure root was found, and this state lacks those.
 };
 
-Retention retention_of(const State& state, const hotspot::Object& object);
+// Takes the retained size from the cache if the state's tree is there, but never makes one.
+Retention retention_of(const State& state, const hotspot::Object& object, const Cache& cache = {});
 
 }  // namespace heapreel::analysis

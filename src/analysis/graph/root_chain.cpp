@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 
+#include "analysis/state/object_scanner.h"
 #include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
@@ -17,45 +18,59 @@ constexpr size_t kLinksAtEachEnd = 100;
 // A breadth-first search that keeps no parents: it finds them again among the objects of the level above.
 class Search {
  public:
-  Search(const State& state, Address target) : state_(state), target_(target), seen_(state.heap_layout()) {}
+  Search(const State& state, Address target)
+      : state_(state), target_(target), scanner_(state), seen_(state.heap_layout()) {}
 
   // `classes` start one level above `others`, so that a static field counts as no farther than a local variable.
   bool run(std::span<const Address> classes, std::span<const Address> others) {
     ProgressMeter meter(state_.progress(), "searching from the roots", state_.used_bytes());
     queue_.clear();
     level_starts_.clear();
+    reaches_.clear();
     for (const Address each : classes) add(each);
     size_t begin = 0;
     for (bool first = true; !seen_.contains(target_) && (first || begin < queue_.size()); first = false) {
       const size_t end = queue_.size();
-      // In address order, so that a level decompresses each block once.
-      std::sort(queue_.begin() + static_cast<int64_t>(begin), queue_.end());
+      sort_from(begin);
+      reaches_.resize(end / kObjectsPerReach + 1, kNoReach);
       level_starts_.resize(end + 1);
       level_starts_[begin] = level_starts_[end] = true;
       for (; begin < end && !seen_.contains(target_); ++begin) {
-        const auto object = state_.objects().object_at(queue_[begin]);
-        if (!object) continue;
-        for_each_strong_edge(*object, [&](const Reference& edge) { add(edge.target); });
-        meter.advance(object->size);
+        AddressRange& reach = reaches_[begin / kObjectsPerReach];
+        scanner_.scan(
+            queue_[begin], [&](const Object& object, uint32_t) { meter.advance(object.size); },
+            [&](const Reference& edge) {
+              if (edge.strength != Strength::kStrong) return;
+              add(edge.target);
+              if (edge.slot.address) reach = {std::min(reach.begin, edge.target), std::max(reach.end, edge.target + 1)};
+            });
       }
+      for (; begin < end; ++begin) reaches_[begin / kObjectsPerReach] = kAnyReach;
       for (const Address each : first ? others : others.first(0)) add(each);
-      begin = end;
     }
     return seen_.contains(target_);
   }
 
   // After a run that succeeded: the links from the target up, until one of the starts. Returns that start.
-  Address climb(FunctionRef<void(const ChainLink&)> visit) const {
+  Address climb(FunctionRef<void(const ChainLink&)> visit) {
+    hotspot::AddressBitmap held_by_vm(state_.heap_layout());
+    for (const auto* type : state_.classes().all()) {
+      held_by_vm.insert(type->mirror);
+      held_by_vm.insert(type->constants);
+    }
     Address current = target_;
     ProgressMeter meter(state_.progress(), "climbing back", queue_.size(), 1 << 16);
     for (size_t end = level_starts_.empty() ? 0 : level_starts_.size() - 1; end > 0;) {
       std::optional<ChainLink> link;
+      const bool may_be_hidden = held_by_vm.contains(current);
       do {
-        const auto owner = link ? std::nullopt : state_.objects().object_at(queue_[end - 1]);
-        if (owner) {
-          for_each_strong_edge(*owner, [&](const Reference& edge) {
-            if (!link && edge.target == current) link = {*owner, edge};
-          });
+        if (!link && (may_be_hidden || reaches_[(end - 1) / kObjectsPerReach].contains(current))) {
+          Object owner;
+          scanner_.scan(
+              queue_[end - 1], [&](const Object& object, uint32_t) { owner = object; },
+              [&](const Reference& edge) {
+                if (!link && edge.target == current && edge.strength == Strength::kStrong) link = {owner, edge};
+              });
         }
         meter.advance(1);
       } while (!level_starts_[--end]);
@@ -71,17 +86,28 @@ class Search {
     if (seen_.insert(address)) queue_.push_back(address);
   }
 
-  void for_each_strong_edge(const Object& object, FunctionRef<void(const Reference&)> visit) const {
-    for_each_edge(state_, object, [&](const Reference& edge) {
-      if (edge.strength == Strength::kStrong) visit(edge);
-    });
+  // In address order, so that a level decompresses each block once.
+  void sort_from(size_t begin) {
+    constexpr size_t kFewestForBitmap = 1 << 16;
+    auto next = queue_.begin() + static_cast<int64_t>(begin);
+    if (queue_.size() - begin < kFewestForBitmap) return std::sort(next, queue_.end());
+    hotspot::AddressBitmap level(state_.heap_layout());
+    std::for_each(next, queue_.end(), [&](Address each) { level.insert(each); });
+    level.for_each([&](Address each) { *next++ = each; });
   }
+
+  static constexpr size_t kObjectsPerReach = 1024;
+  static constexpr AddressRange kNoReach{Address(UINT64_MAX), Address()};
+  static constexpr AddressRange kAnyReach{Address(), Address(UINT64_MAX)};
 
   const State& state_;
   Address target_;
+  ObjectScanner scanner_;
   hotspot::AddressBitmap seen_;
   std::deque<Address> queue_;
   std::vector<bool> level_starts_;  // By position in the queue, up to the start of the last level.
+  // Where the slots of each run of the queue point, so that the climb need not read most runs again.
+  std::vector<AddressRange> reaches_;
 };
 
 }  // namespace

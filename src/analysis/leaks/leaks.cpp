@@ -10,6 +10,8 @@
 #include "analysis/leaks/dead_weak_entries.h"
 #include "analysis/leaks/growth_sites.h"
 #include "analysis/leaks/leak_holders.h"
+#include "analysis/leaks/survey_timelines.h"
+#include "analysis/state/relay.h"
 #include "analysis/state/state_operand.h"
 
 namespace heapreel::analysis {
@@ -37,12 +39,10 @@ uint64_t growth_since(size_t sample, const std::vector<uint64_t>& sizes) {
 
 // One state, with each object in its pattern.
 struct Survey {
-  Survey(const std::shared_ptr<Timeline>& timeline, uint64_t epoch, const Progress& progress, const ClassNames& lasting,
-         PathPatterns& patterns)
+  Survey(const std::shared_ptr<Timeline>& timeline, uint64_t epoch, const Progress& progress, const ClassNames& lasting)
       : state(timeline, epoch, progress), graph(state) {
     drop_dead_weak_entries(graph);
     tree = std::make_unique<OwnerTree>(graph, lasting);
-    census = patterns.count(*tree, matches);
   }
 
   // Frees the owners and most of the graph first, to make room.
@@ -83,16 +83,34 @@ class LeakSearch {
   }
 
  private:
-  std::unique_ptr<Survey> survey(uint64_t epoch, const std::string& task) {
-    const Progress progress = [this, task](std::string_view step, uint64_t done, uint64_t total) {
+  // The parts of a survey that touch what the search has gathered.
+  enum Turn : uint8_t { kFollowStores, kCountObjects, kTurns };
+
+  Progress progress_of(const std::string& task) const {
+    return [this, task](std::string_view step, uint64_t done, uint64_t total) {
       if (progress_) progress_(fmt::format("{}: {}", task, step), done, total);
     };
+  }
+
+  std::unique_ptr<Survey> survey(uint64_t epoch, const std::string& task) {
+    Relay alone(kTurns);
+    return survey(timeline_, epoch, progress_of(task), alone, 0);
+  }
+
+  std::unique_ptr<Survey> survey(const std::shared_ptr<Timeline>& timeline, uint64_t epoch, const Progress& progress,
+                                 Relay& relay, size_t job) {
     progress("tracing objects", 0, 1);
-    const GrowthSiteSearch::Stores stores = growth_sites_.stores_near(epoch);
+    GrowthSiteSearch::Stores stores;
+    relay.in_turn(kFollowStores, job, [&] {
+      if (searched_.insert(epoch).second) stores = growth_sites_.stores_near(epoch);
+    });
     // The allocator would keep much of what the last survey freed, beside the large arrays of this one.
     malloc_trim(0);
-    auto taken = std::make_unique<Survey>(timeline_, epoch, progress, lasting_, patterns_);
-    growth_sites_.note(stores, *taken->tree, taken->matches);
+    auto taken = std::make_unique<Survey>(timeline, epoch, progress, lasting_);
+    relay.in_turn(kCountObjects, job, [&] {
+      taken->census = patterns_.count(*taken->tree, taken->matches);
+      growth_sites_.note(stores, *taken->tree, taken->matches);
+    });
     return taken;
   }
 
@@ -127,10 +145,19 @@ class LeakSearch {
   void take_samples() {
     censuses_.resize(epochs_.size());
     result_.samples.resize(epochs_.size());
-    for (size_t index = epochs_.size(); index-- > 0;) {
-      const auto taken = survey(epochs_[index], fmt::format("state {} of {}", epochs_.size() - index, epochs_.size()));
+    const auto timelines = survey_timelines(timeline_, epochs_.back());
+    Relay relay(kTurns);
+    relay.run(epochs_.size(), timelines.size(), [&](size_t job, size_t thread) {
+      const size_t index = epochs_.size() - 1 - job;
+      const Progress own = progress_of(fmt::format("state {} of {}", job + 1, epochs_.size()));
+      const Progress shown = [&](std::string_view step, uint64_t done, uint64_t total) {
+        if (relay.is_first(job)) own(step, done, total);
+      };
+      const auto taken = survey(timelines[thread], epochs_[index], shown, relay, job);
       if (epochs_.size() >= kMinLeakSamples) taken->add_retained_sizes();
       censuses_[index] = std::move(taken->census);
+    });
+    for (size_t index = 0; index < epochs_.size(); ++index) {
       HeapSample& sample = result_.samples[index];
       sample = {epochs_[index], timeline_->recording().entry(epochs_[index]).time_ns,
                 censuses_[index].patterns[kRootPattern].owned_bytes};
@@ -359,6 +386,7 @@ class LeakSearch {
   std::vector<uint64_t> epochs_;
   ClassNames lasting_;
   GrowthSiteSearch growth_sites_;
+  std::set<uint64_t> searched_;  // The states near which it has looked.
   PathPatterns patterns_;
   std::vector<PatternCensus> censuses_;
   std::vector<GrowingStructure> growing_;

@@ -28,7 +28,7 @@ struct LeakOptions {
 // Options for the span between two times, such as "mark:warm". Throws Error unless it is long enough to show growth.
 LeakOptions leak_span(const format::Recording& recording, const std::string& from_time, const std::string& to_time);
 
-// docs/reference/leaks.md gives the rules. Holds one state's dominator tree at a time.
+// docs/reference/leaks.md gives the rules. Holds two states' graphs at a time, or one if memory is short.
 Leaks find_leaks(const std::shared_ptr<Timeline>& timeline, const LeakOptions& options);
 
 }  // namespace heapreel::analysis

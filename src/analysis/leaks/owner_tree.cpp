@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/graph/look_ahead.h"
 #include "analysis/graph/static_paths.h"
+#include "analysis/state/large_vector.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -57,9 +59,9 @@ ClassNames lasting_classes(const State& earlier, const State& last) {
 }
 
 OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
-    : graph_(graph), owners_(graph.nodes(), kNoNode), slots_(graph.nodes()) {
+    : graph_(graph), owners_(large_vector(graph.nodes(), kNoNode)), slots_(large_vector<SlotCode>(graph.nodes())) {
   const State& state = graph.state;
-  order_.reserve(graph.nodes());
+  reserve_large(order_, graph.nodes());
   std::vector<NodeId> threads;
   std::vector<NodeId> jdk;
   std::vector<NodeId> loaders;
@@ -99,10 +101,16 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
     }
   }
 
-  owned_words_ = graph.words;
-  for (auto node = order_.rbegin(); node != order_.rend(); ++node) {
-    uint32_t& sum = owned_words_[owners_[*node]];
-    sum = std::min<uint64_t>(uint64_t{sum} + owned_words_[*node], UINT32_MAX);
+  owned_words_ = large_copy(graph.words);
+  for (size_t position = order_.size(); position-- > 0;) {
+    if (position >= 2 * kLookAhead) {
+      __builtin_prefetch(&owners_[order_[position - 2 * kLookAhead]]);
+      __builtin_prefetch(&owned_words_[order_[position - 2 * kLookAhead]]);
+      __builtin_prefetch(&owned_words_[owners_[order_[position - kLookAhead]]]);
+    }
+    const NodeId node = order_[position];
+    uint32_t& sum = owned_words_[owners_[node]];
+    sum = std::min<uint64_t>(uint64_t{sum} + owned_words_[node], UINT32_MAX);
   }
 }
 
@@ -135,6 +143,11 @@ void OwnerTree::spread_from(std::span<const NodeId> starts, std::vector<NodeId>*
   size_t next = order_.size();
   for (const NodeId node : starts) expand(node);
   while (next < order_.size()) {
+    prefetch_search(graph_, std::span(order_).subspan(next), owners_);
+    if (next + 2 * kLookAhead < order_.size()) {
+      __builtin_prefetch(&graph_.type_numbers[order_[next + 2 * kLookAhead]]);
+      __builtin_prefetch(&slots_[order_[next + 2 * kLookAhead]]);
+    }
     const NodeId node = order_[next++];
     if (services != nullptr && is_service[graph_.type_numbers[node]]) {
       services->push_back(node);

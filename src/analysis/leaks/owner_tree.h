@@ -30,8 +30,13 @@ class OwnerTree {
   const ObjectGraph& graph() const { return graph_; }
   // Every object, each after its owner.
   const std::vector<NodeId>& order() const { return order_; }
+  // kNoNode for an object that nothing reaches.
   NodeId owner(NodeId node) const { return owners_[node]; }
   SlotCode slot(NodeId node) const { return slots_[node]; }
+  void prefetch(NodeId node) const {
+    __builtin_prefetch(&owners_[node]);
+    __builtin_prefetch(&slots_[node]);
+  }
   bool is_start(NodeId node, Start start) const { return owners_[node] == kRootNode && slots_[node] == start; }
   // Whether it is one of the program's classes whose static fields start paths.
   bool is_lasting_program_class(const hotspot::ClassInfo& type) const;

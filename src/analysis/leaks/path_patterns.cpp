@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "analysis/graph/look_ahead.h"
 #include "analysis/graph/static_paths.h"
+#include "analysis/state/large_vector.h"
 #include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
@@ -43,7 +45,8 @@ uint32_t PathPatterns::number_of(const std::string& name) {
 void PathPatterns::note_singletons(const OwnerTree& tree) {
   const ObjectGraph& graph = tree.graph();
   std::vector<std::pair<uint64_t, NodeId>> instances(graph.types.size());
-  for (const NodeId node : tree.order()) {
+  for (NodeId node = 1; node < graph.nodes(); ++node) {
+    if (tree.owner(node) == kNoNode) continue;
     auto& [count, instance] = instances[graph.type_numbers[node]];
     ++count;
     instance = node;
@@ -89,70 +92,135 @@ PatternMatch PathPatterns::add(const Key& key, const OwnerTree& tree, NodeId nod
   return {pattern, PatternMatch::kHead};
 }
 
-PatternCensus PathPatterns::count(const OwnerTree& tree, std::vector<PatternMatch>& matches) {
-  if (patterns_.empty()) {
-    patterns_.emplace_back();
-    grain_ = std::max(kFinestGrain, tree.owned_bytes(kRootNode) / kGrainsPerHeap);
-    note_singletons(tree);
-    // This count is of no use, as it misses the objects that came before their pattern was made.
-    sort_objects(tree, matches, true);
-  }
-  return sort_objects(tree, matches, false);
-}
-
-PatternCensus PathPatterns::sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches, bool defining) {
-  const ObjectGraph& graph = tree.graph();
-  std::vector<uint32_t> type_names;
-  type_names.reserve(graph.types.size());
-  std::vector<bool> singleton_types;
-  for (const auto* type : graph.types) {
-    type_names.push_back(number_of(type->name));
-    singleton_types.push_back(singletons_.contains(type_names.back()));
-  }
-
-  PatternCensus census{std::vector<PatternTally>(patterns_.size())};
-  std::vector<uint64_t> bytes_so_far(patterns_.size());
-  const auto pattern_of = [&](NodeId node) -> PatternMatch {
-    const bool is_singleton = singleton_types[graph.type_numbers[node]];
-    const PatternMatch above = is_singleton ? PatternMatch() : matches[tree.owner(node)];
-    if (above.role == PatternMatch::kDetail) return above;
-    Key key{above.pattern, type_names[graph.type_numbers[node]],
-            is_singleton ? SlotCode{OwnerTree::kStartKinds} : tree.slot(node)};
-    if (tree.is_start(node, OwnerTree::kClassStart)) {
-      if (const auto* type = graph.state.objects().mirrored_class(graph.object(node)))
-        key.name = number_of(type->info->name);
+// Tells where the objects of one tree belong, given where their owners do.
+class PathPatterns::Steps {
+ public:
+  Steps(PathPatterns& patterns, const OwnerTree& tree) : patterns_(patterns), tree_(tree), recent_(kRecentSteps) {
+    for (const auto* type : tree.graph().types) {
+      const uint32_t name = patterns.number_of(type->name);
+      types_.push_back({name, patterns.singletons_.contains(name)});
     }
-    if (const auto known = steps_.find(key); known != steps_.end()) return known->second;
-    if (!defining || (above.pattern != kRootPattern && bytes_so_far[above.pattern] < grain_))
-      return {above.pattern, PatternMatch::kDetail};
-    const PatternMatch match = steps_[key] = add(key, tree, node);
-    census.patterns.resize(patterns_.size());
-    bytes_so_far.resize(patterns_.size());
-    return match;
+  }
+
+  uint32_t class_name(NodeId node) const { return types_[tree_.graph().type_numbers[node]].name; }
+
+  // `unknown(key)` answers for a step that has no pattern.
+  PatternMatch match(NodeId node, PatternMatch of_owner, const auto& unknown) {
+    const Type type = types_[tree_.graph().type_numbers[node]];
+    const PatternMatch above = type.is_singleton ? PatternMatch() : of_owner;
+    if (above.role == PatternMatch::kDetail) return above;
+    Key key{above.pattern, type.name, type.is_singleton ? SlotCode{OwnerTree::kStartKinds} : tree_.slot(node)};
+    if (tree_.is_start(node, OwnerTree::kClassStart)) key.name = mirrored_name(node).value_or(key.name);
+    Recent& recent = recent_[KeyHash()(key) * 0x9e3779b97f4a7c15 >> 32 & (kRecentSteps - 1)];
+    if (recent.key == key) return recent.match;
+    const auto known = patterns_.steps_.find(key);
+    if (known == patterns_.steps_.end()) return unknown(key);
+    recent = {key, known->second};
+    return recent.match;
+  }
+
+ private:
+  static constexpr size_t kRecentSteps = 4096;
+
+  struct Type {
+    uint32_t name;
+    bool is_singleton;
+  };
+  struct Recent {
+    Key key{UINT32_MAX, 0, 0};
+    PatternMatch match;
   };
 
-  matches.assign(graph.nodes(), {});
+  std::optional<uint32_t> mirrored_name(NodeId node) {
+    const auto* type = tree_.graph().state.objects().mirrored_class(tree_.graph().object(node));
+    return type != nullptr ? std::optional(patterns_.number_of(type->info->name)) : std::nullopt;
+  }
+
+  PathPatterns& patterns_;
+  const OwnerTree& tree_;
+  std::vector<Type> types_;
+  std::vector<Recent> recent_;
+};
+
+PatternCensus PathPatterns::count(const OwnerTree& tree, std::vector<PatternMatch>& matches) {
+  if (patterns_.empty()) define(tree);
+  return sort_objects(tree, matches);
+}
+
+// Objects that come before their pattern is made miss it, so this counts nothing.
+void PathPatterns::define(const OwnerTree& tree) {
+  const ObjectGraph& graph = tree.graph();
+  patterns_.emplace_back();
+  grain_ = std::max(kFinestGrain, tree.owned_bytes(kRootNode) / kGrainsPerHeap);
+  note_singletons(tree);
+
+  Steps steps(*this, tree);
+  auto matches = large_vector<PatternMatch>(graph.nodes());
+  std::vector<uint64_t> bytes_so_far(patterns_.size());
+  ProgressMeter meter(graph.state.progress(), "finding patterns", graph.nodes(), 1 << 16);
+  const std::vector<NodeId>& order = tree.order();
+  for (size_t position = 0; position < order.size(); ++position) {
+    if (position + 2 * kLookAhead < order.size()) {
+      const NodeId later = order[position + 2 * kLookAhead];
+      tree.prefetch(later);
+      __builtin_prefetch(&graph.type_numbers[later]);
+      __builtin_prefetch(&matches[later]);
+      __builtin_prefetch(&matches[tree.owner(order[position + kLookAhead])]);
+    }
+    const NodeId node = order[position];
+    const PatternMatch match = matches[node] = steps.match(node, matches[tree.owner(node)], [&](const Key& key) {
+      if (key.parent != kRootPattern && bytes_so_far[key.parent] < grain_)
+        return PatternMatch{key.parent, PatternMatch::kDetail};
+      const PatternMatch added = steps_[key] = add(key, tree, node);
+      bytes_so_far.resize(patterns_.size());
+      return added;
+    });
+    if (match.role == PatternMatch::kHead && bytes_so_far[match.pattern] < grain_)
+      bytes_so_far[match.pattern] += tree.owned_bytes(node);
+    meter.advance(1);
+  }
+}
+
+PatternCensus PathPatterns::sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches) {
+  const ObjectGraph& graph = tree.graph();
+  Steps steps(*this, tree);
+  PatternCensus census{std::vector<PatternTally>(patterns_.size())};
   std::unordered_map<uint64_t, ClassTally> classes;
-  ProgressMeter meter(graph.state.progress(), "sorting objects", graph.nodes(), 1 << 16);
-  for (const NodeId node : tree.order()) {
-    const PatternMatch match = matches[node] = pattern_of(node);
+  std::array<ClassTally*, 1024> recent_classes{};
+  const auto sort_one = [&](NodeId node) {
+    const PatternMatch match = matches[node] = steps.match(node, matches[tree.owner(node)], [](const Key& key) {
+      return PatternMatch{key.parent, PatternMatch::kDetail};
+    });
     PatternTally& tally = census.patterns[match.pattern];
     tally.owned_bytes += graph.size_of(node);
     if (match.role != PatternMatch::kDetail) ++tally.members;
     if (match.role == PatternMatch::kHead) {
       ++tally.heads;
-      bytes_so_far[match.pattern] += tree.owned_bytes(node);
       if (tree.owned_bytes(node) >= grain_) {
         census.large_heads.emplace_back(PatternId{match.pattern}, tree.owned_bytes(node));
         tally.fill += fill_of(graph, node);
       }
     }
-    const uint32_t name = type_names[graph.type_numbers[node]];
-    ClassTally& usage =
-        classes.try_emplace(uint64_t{match.pattern} << 32 | name, ClassTally{match.pattern, name}).first->second;
-    ++usage.count;
-    usage.bytes += graph.size_of(node);
+    const uint32_t name = steps.class_name(node);
+    ClassTally*& usage = recent_classes[(match.pattern * 31 + name) % recent_classes.size()];
+    if (usage == nullptr || usage->pattern != match.pattern || usage->name != name)
+      usage = &classes.try_emplace(uint64_t{match.pattern} << 32 | name, ClassTally{match.pattern, name}).first->second;
+    ++usage->count;
+    usage->bytes += graph.size_of(node);
+  };
+
+  // By address, which keeps to the caches, except that an object's owners must come before it.
+  constexpr PatternId kUnsorted = (1 << 30) - 1;
+  matches = large_vector(graph.nodes(), PatternMatch{kUnsorted});
+  matches[kRootNode] = {};
+  const auto is_sorted = [&](NodeId node) { return matches[node].pattern != kUnsorted; };
+  std::vector<NodeId> owners;
+  ProgressMeter meter(graph.state.progress(), "sorting objects", graph.nodes(), 1 << 16);
+  for (NodeId node = 1; node < graph.nodes(); ++node) {
     meter.advance(1);
+    if (tree.owner(node) == kNoNode) matches[node] = {};
+    for (NodeId above = node; !is_sorted(above); above = tree.owner(above)) owners.push_back(above);
+    for (; !owners.empty(); owners.pop_back()) sort_one(owners.back());
   }
   for (size_t pattern = patterns_.size(); pattern-- > 1;) {
     census.patterns[patterns_[pattern].parent].owned_bytes += census.patterns[pattern].owned_bytes;

@@ -82,7 +82,10 @@ class PathPatterns {
     size_t operator()(const Key& key) const { return (uint64_t{key.parent} << 32 | key.name) * 65537 + key.slot; }
   };
 
-  PatternCensus sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches, bool defining);
+  class Steps;
+
+  void define(const OwnerTree& tree);
+  PatternCensus sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches);
   void note_singletons(const OwnerTree& tree);
   uint32_t number_of(const std::string& name);
   PatternMatch add(const Key& key, const OwnerTree& tree, NodeId node);

@@ -1,9 +1,6 @@
 #include "analysis/state/reachability.h"
 
-#include <set>
-#include <utility>
-
-#include "analysis/state/progress_meter.h"
+#include "analysis/state/tracer.h"
 
 namespace heapreel::analysis {
 namespace {
@@ -11,59 +8,6 @@ namespace {
 using hotspot::AddressBitmap;
 using hotspot::Object;
 using hotspot::Reference;
-
-// Objects waiting to be visited. They are handed out a stretch of heap at a time, sweeping up and down like a lift,
-// since a jump to another stretch may cost a decompression.
-class Sweep {
- public:
-  explicit Sweep(const format::HeapLayout& heap) : waiting_(heap) {}
-
-  void add(Address address) {
-    const uint64_t stretch = address.value / kStretch;
-    if (stretch == current_) {
-      near_.push_back(address);
-    } else if (waiting_.insert(address) && std::exchange(recently_added_[stretch % kRecent], stretch) != stretch) {
-      stretches_.insert(stretch);
-    }
-  }
-
-  // Null at the end.
-  Address take() {
-    if (near_.empty() && !advance()) return {};
-    const Address address = near_.back();
-    near_.pop_back();
-    return address;
-  }
-
- private:
-  static constexpr uint64_t kStretch = format::kFullChunkSize;
-
-  static constexpr size_t kRecent = 4096;
-
-  bool advance() {
-    if (stretches_.empty()) return false;
-    auto next = stretches_.lower_bound(current_);
-    if (next == stretches_.end()) upwards_ = false;
-    if (next == stretches_.begin()) upwards_ = true;
-    if (!upwards_) --next;
-    current_ = *next;
-    recently_added_[current_ % kRecent] = 0;
-    stretches_.erase(next);
-    const Address end((current_ + 1) * kStretch);
-    for (Address each = waiting_.first_in({end - kStretch, end}); each; each = waiting_.first_in({each, end})) {
-      waiting_.erase(each);
-      near_.push_back(each);
-    }
-    return true;
-  }
-
-  AddressBitmap waiting_;
-  std::set<uint64_t> stretches_;
-  std::vector<Address> near_;
-  uint64_t current_ = 0;
-  std::array<uint64_t, kRecent> recently_added_{};  // Some of stretches_, to spare searching it.
-  bool upwards_ = true;
-};
 
 // Once a collection has found a finalizer's object dead, it sets Reference.next, and from then on holds it firmly.
 bool awaits_finalizer(const State& state, const Object& reference) {
@@ -138,41 +82,25 @@ void for_each_edge(const State& state, const Object& object, FunctionRef<void(co
 
 AddressBitmap trace(const State& state, std::span<const Address> starts, hotspot::Strength weakest,
                     FunctionRef<void(const Object&)> visit) {
-  return trace_through(
-      state, starts, [&](const Reference& edge) { return edge.strength <= weakest; }, visit);
+  Tracer tracer(state, starts);
+  tracer.run([&](const Object& object, uint32_t) { visit(object); },
+             [&](const Reference& edge) {
+               if (edge.strength <= weakest) tracer.reach(edge.target);
+             });
+  return tracer.finish();
 }
 
 AddressBitmap trace_through(const State& state, std::span<const Address> starts,
                             FunctionRef<bool(const Reference&)> follows, FunctionRef<void(const Object&)> visit,
                             FunctionRef<Address()> next_start) {
-  AddressBitmap seen(state.heap_layout());
-  std::vector<Address> not_objects;
-  Sweep sweep(state.heap_layout());
-  ProgressMeter meter(state.progress(), "tracing objects", state.used_bytes());
-  for (const Address start : starts) {
-    if (seen.insert(start)) sweep.add(start);
-  }
-  const auto take = [&] {
-    if (const Address waiting = sweep.take()) return waiting;
-    const Address start = next_start();
-    seen.insert(start);
-    return start;
-  };
-  while (const Address address = take()) {
-    const auto object = state.objects().object_at(address);
-    if (!object) {
-      not_objects.push_back(address);
-      continue;
-    }
-    visit(*object);
-    for_each_edge(state, *object, [&](const Reference& edge) {
-      if (seen.contains(edge.target) || !follows(edge)) return;
-      if (seen.insert(edge.target)) sweep.add(edge.target);
-    });
-    meter.advance(object->size);
-  }
-  for (const Address address : not_objects) seen.erase(address);
-  return seen;
+  Tracer tracer(state, starts);
+  do {
+    tracer.run([&](const Object& object, uint32_t) { visit(object); },
+               [&](const Reference& edge) {
+                 if (!tracer.has_reached(edge.target) && follows(edge)) tracer.reach(edge.target);
+               });
+  } while (tracer.go_on_from(next_start()));
+  return tracer.finish();
 }
 
 const AddressBitmap& reachable_objects(const State& state) {

@@ -1,8 +1,10 @@
 #include "analysis/state/relocations.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
+#include "analysis/state/large_vector.h"
 #include "base/covering.h"
 
 namespace heapreel::analysis {
@@ -12,8 +14,29 @@ using format::Move;
 using format::Tracking;
 using format::Vacated;
 
+// A collection can move millions of objects, for which counting is several times as fast as comparing.
+void sort_by_digits(std::vector<Move>& moves) {
+  constexpr uint64_t kDigits = 1 << 10;
+  uint64_t differing = 0;
+  for (const Move& move : moves) differing |= move.from.begin.value ^ moves.front().from.begin.value;
+  auto sorted = large_vector<Move>(moves.size());
+  while (differing != 0) {
+    const int shift = std::countr_zero(differing);
+    differing &= ~((kDigits - 1) << shift);
+    std::array<size_t, kDigits> places{};
+    for (const Move& move : moves) ++places[(move.from.begin.value >> shift) % kDigits];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+    for (const Move& move : moves) sorted[places[(move.from.begin.value >> shift) % kDigits]++] = move;
+    moves.swap(sorted);
+  }
+}
+
 void sort_by_source(std::vector<Move>& moves) {
-  std::sort(moves.begin(), moves.end(), [](const Move& a, const Move& b) { return a.from.begin < b.from.begin; });
+  constexpr size_t kFewestForDigits = 4096;
+  const auto is_before = [](const Move& a, const Move& b) { return a.from.begin < b.from.begin; };
+  if (std::is_sorted(moves.begin(), moves.end(), is_before)) return;
+  if (moves.size() >= kFewestForDigits) return sort_by_digits(moves);
+  std::sort(moves.begin(), moves.end(), is_before);
 }
 
 std::optional<Address> moved(const std::vector<Move>& moves, Address address) {
@@ -113,6 +136,7 @@ Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) c
   for (auto next = std::reverse_iterator(steps_.upper_bound(from)); next != steps_.rend() && next->first > to; ++next) {
     const Step& step = next->second;
     if (step.reversed_moves.empty()) {
+      reserve_large(step.reversed_moves, step.moves.size());
       for (const Move& move : step.moves) {
         step.reversed_moves.push_back({{move.to, move.to + move.from.size()}, move.from.begin});
       }

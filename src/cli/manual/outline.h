@@ -40,6 +40,10 @@ struct Outline final : Usage {
     positionals.push_back({{}, value_name, help});
   }
 
+  void operand(const std::string& value_name, std::optional<std::string>& /*value*/, const std::string& help) override {
+    positionals.push_back({{}, "[" + value_name + "]", help});
+  }
+
   void operand(const std::string& value_name, std::vector<std::string>& /*values*/, const std::string& help) override {
     positionals.push_back({{}, value_name + "...", help});
   }

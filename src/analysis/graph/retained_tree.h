@@ -1,0 +1,26 @@
+#pragma once
+
+#include "analysis/graph/address_index.h"
+#include "analysis/state/cache.h"
+#include "analysis/state/state.h"
+
+namespace heapreel::analysis {
+
+// The dominator tree of a state's strongly reachable objects, under kRootNode. Takes 16 bytes an object.
+struct RetainedTree {
+  AddressIndex index;
+  std::vector<NodeId> dominators;  // The root's is kNoNode.
+  std::vector<uint64_t> retained_bytes;
+  std::vector<NodeId> holders;  // As nearest_holders() gives them.
+
+  size_t nodes() const { return dominators.size(); }
+  // How many objects the node retains, itself included.
+  uint64_t retained_objects(NodeId node) const;
+};
+
+// From the cache, or else made and then kept there. Throws Error as ObjectGraph does.
+RetainedTree retained_tree(const State& state, const Cache& cache);
+// Only from the cache.
+std::optional<RetainedTree> cached_retained_tree(const State& state, const Cache& cache);
+
+}  // namespace heapreel::analysis
