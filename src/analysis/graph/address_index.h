@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/graph/dominators.h"
+#include "analysis/graph/edges.h"
 #include "hotspot/objects/address_bitmap.h"
 
 namespace heapreel::analysis {

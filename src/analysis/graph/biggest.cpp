@@ -1,6 +1,7 @@
 #include "analysis/graph/biggest.h"
 
 #include "analysis/graph/holder_paths.h"
+#include "analysis/graph/tree_supply.h"
 #include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {

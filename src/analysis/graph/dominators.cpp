@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/graph/dominator_search.h"
 #include "analysis/state/large_vector.h"
 
 // Most objects have one referrer, which is then their dominator. So the search, whose every step is a jump in memory,

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/graph/retained_tree.h"
+#include "analysis/graph/tree_supply.h"
 #include "analysis/state/large_vector.h"
 
 namespace heapreel::analysis {

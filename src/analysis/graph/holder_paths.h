@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/graph/retained_tree.h"
+#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 

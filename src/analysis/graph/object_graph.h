@@ -1,14 +1,11 @@
 #pragma once
 
 #include "analysis/graph/address_index.h"
+#include "analysis/graph/dominators.h"
+#include "analysis/graph/slot_code.h"
 #include "analysis/state/reachability.h"
 
 namespace heapreel::analysis {
-
-// Where an object holds a reference: a field's offset in units of four bytes, or one of these.
-using SlotCode = uint16_t;
-inline constexpr SlotCode kElementSlot = 0;      // Any element of an array, or word of a stack chunk.
-inline constexpr SlotCode kHiddenSlot = 0xfff0;  // Plus a HiddenEdge.
 
 // The strongly reachable objects of a state and their references, under kRootNode, which holds the roots.
 // Takes 12 bytes an object and 6 a reference, and 8 more for each while it is made.

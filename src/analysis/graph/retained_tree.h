@@ -1,8 +1,6 @@
 #pragma once
 
 #include "analysis/graph/address_index.h"
-#include "analysis/state/cache.h"
-#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 
@@ -17,10 +15,5 @@ struct RetainedTree {
   // How many objects the node retains, itself included.
   uint64_t retained_objects(NodeId node) const;
 };
-
-// From the cache, or else made and then kept there. Throws Error as ObjectGraph does.
-RetainedTree retained_tree(const State& state, const Cache& cache);
-// Only from the cache.
-std::optional<RetainedTree> cached_retained_tree(const State& state, const Cache& cache);
 
 }  // namespace heapreel::analysis

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/graph/chain_dating.h"
-#include "analysis/graph/retained_tree.h"
+#include "analysis/graph/tree_supply.h"
 #include "analysis/objects/threads.h"
 
 namespace heapreel::analysis {

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <utility>
 
-#include "analysis/graph/object_graph.h"
+#include "analysis/graph/slot_code.h"
 #include "analysis/state/large_vector.h"
+#include "hotspot/objects/object_reader.h"
 
 namespace heapreel::analysis {
 

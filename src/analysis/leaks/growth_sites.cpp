@@ -23,6 +23,22 @@ bool is_in_element(const PathPatterns& patterns, PatternId pattern, PatternId co
   return element > container && patterns.is_frame_of(pattern, element);
 }
 
+// What Hit::linked would be for a store into a plain object, going by the graph. That spares unpacking the object's
+// page. Nothing for other objects.
+std::optional<PatternId> foreseen_link(const OwnerTree& tree, std::span<const PatternMatch> matches, NodeId node,
+                                       Address address) {
+  const ObjectGraph& graph = tree.graph();
+  if (graph.type_of(node).kind != hotspot::ClassKind::kPlain) return std::nullopt;
+  const uint64_t offset = address - graph.index.address_of(node);
+  const uint32_t width = graph.state.objects().size_of(hotspot::Type::kReference);
+  for (uint32_t edge = graph.edges.starts[node]; edge < graph.edges.starts[node + 1]; ++edge) {
+    const NodeId held = graph.edges.targets[edge];
+    if (offset - uint64_t{graph.slots[edge]} * 4 < width && tree.owner(held) == node)
+      return PatternId{matches[held].pattern};
+  }
+  return kRootPattern;
+}
+
 // Stores, counted by the line of the program that led to them.
 class SiteCounts {
  public:
@@ -105,6 +121,8 @@ void GrowthSiteSearch::note(const Stores& stores, const OwnerTree& tree, std::sp
     for (const auto& [address, position] : list) {
       const NodeId node = graph.index.at_or_before(address);
       if (node == kRootNode) continue;
+      const auto link = foreseen_link(tree, matches, node, address);
+      if (link && kept[{PatternId{matches[node].pattern}, *link}] >= kHitsPerPatternAndEpoch) continue;
       const hotspot::Object object = graph.object(node);
       if (!object.range().contains(address)) continue;
       const auto slot = reader.slot_at(object, address);

@@ -23,6 +23,12 @@ uint64_t fill_of(const ObjectGraph& graph, NodeId node) {
   return 0;
 }
 
+// An assignment stores the bit fields one by one, and the next object's load of both then has to wait.
+void store_whole(PatternMatch& place, PatternMatch match) {
+  const auto bits = std::bit_cast<uint32_t>(match);
+  std::memcpy(static_cast<void*>(&place), &bits, sizeof bits);
+}
+
 }  // namespace
 
 bool holds_own_part(const hotspot::ClassInfo& owner, SlotCode slot, const hotspot::ClassInfo& held) {
@@ -168,13 +174,14 @@ void PathPatterns::define(const OwnerTree& tree) {
       __builtin_prefetch(&matches[tree.owner(order[position + kLookAhead])]);
     }
     const NodeId node = order[position];
-    const PatternMatch match = matches[node] = steps.match(node, matches[tree.owner(node)], [&](const Key& key) {
+    const PatternMatch match = steps.match(node, matches[tree.owner(node)], [&](const Key& key) {
       if (key.parent != kRootPattern && bytes_so_far[key.parent] < grain_)
         return PatternMatch{key.parent, PatternMatch::kDetail};
       const PatternMatch added = steps_[key] = add(key, tree, node);
       bytes_so_far.resize(patterns_.size());
       return added;
     });
+    store_whole(matches[node], match);
     if (match.role == PatternMatch::kHead && bytes_so_far[match.pattern] < grain_)
       bytes_so_far[match.pattern] += tree.owned_bytes(node);
     meter.advance(1);
@@ -188,9 +195,10 @@ PatternCensus PathPatterns::sort_objects(const OwnerTree& tree, std::vector<Patt
   std::unordered_map<uint64_t, ClassTally> classes;
   std::array<ClassTally*, 1024> recent_classes{};
   const auto sort_one = [&](NodeId node) {
-    const PatternMatch match = matches[node] = steps.match(node, matches[tree.owner(node)], [](const Key& key) {
+    const PatternMatch match = steps.match(node, matches[tree.owner(node)], [](const Key& key) {
       return PatternMatch{key.parent, PatternMatch::kDetail};
     });
+    store_whole(matches[node], match);
     PatternTally& tally = census.patterns[match.pattern];
     tally.owned_bytes += graph.size_of(node);
     if (match.role != PatternMatch::kDetail) ++tally.members;
@@ -214,13 +222,21 @@ PatternCensus PathPatterns::sort_objects(const OwnerTree& tree, std::vector<Patt
   matches = large_vector(graph.nodes(), PatternMatch{kUnsorted});
   matches[kRootNode] = {};
   const auto is_sorted = [&](NodeId node) { return matches[node].pattern != kUnsorted; };
-  std::vector<NodeId> owners;
+  std::vector<NodeId> waiting;
   ProgressMeter meter(graph.state.progress(), "sorting objects", graph.nodes(), 1 << 16);
   for (NodeId node = 1; node < graph.nodes(); ++node) {
     meter.advance(1);
     if (tree.owner(node) == kNoNode) matches[node] = {};
-    for (NodeId above = node; !is_sorted(above); above = tree.owner(above)) owners.push_back(above);
-    for (; !owners.empty(); owners.pop_back()) sort_one(owners.back());
+    if (is_sorted(node)) continue;
+    if (node + 2 * kLookAhead < graph.nodes() && tree.owner(node + 2 * kLookAhead) != kNoNode)
+      __builtin_prefetch(&matches[tree.owner(node + 2 * kLookAhead)]);
+    NodeId next = node;
+    for (; !is_sorted(tree.owner(next)); next = tree.owner(next)) waiting.push_back(next);
+    for (;; waiting.pop_back()) {
+      sort_one(next);
+      if (waiting.empty()) break;
+      next = waiting.back();
+    }
   }
   for (size_t pattern = patterns_.size(); pattern-- > 1;) {
     census.patterns[patterns_[pattern].parent].owned_bytes += census.patterns[pattern].owned_bytes;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/state/reachability.h"
+#include "analysis/state/object_edges.h"
 
 namespace heapreel::analysis {
 

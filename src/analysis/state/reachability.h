@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/state/state.h"
+#include "analysis/state/object_edges.h"
 
 namespace heapreel::analysis {
 
@@ -16,12 +16,6 @@ bool is_permanent(const State& state, const hotspot::ClassTable::Entry& type);
 // Classes first. Conservative words that are no object's start are left out.
 std::vector<Root> roots_of(const State& state);
 std::vector<Address> objects_of(const std::vector<Root>& roots);
-
-// An object's references, and what the VM keeps alive on its behalf: its class's mirror, and for a mirror the class's
-// constants and superclass. Those have no slot address, and Slot::index is one of these:
-enum HiddenEdge : uint32_t { kClassEdge, kConstantsEdge, kSuperclassEdge };
-void for_each_edge(const State& state, const hotspot::Object& object,
-                   FunctionRef<void(const hotspot::Reference&)> visit);
 
 // The objects that `starts` reach through references no weaker than `weakest`. `visit` sees each once, in an order that
 // suits the page cache.
