@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from common.errors import BenchError
 
@@ -21,11 +22,12 @@ class TerminalRun:
     output: str
 
 
-def run_at_terminal(command: Sequence[str]) -> TerminalRun:
+def run_at_terminal(command: Sequence[str], cache: Path | None = None) -> TerminalRun:
+    environment = {**os.environ, "HEAPREEL_CACHE": str(cache or "off")}
     screen, terminal = pty.openpty()
     with tempfile.TemporaryFile() as output, open(screen, "rb", buffering=0) as reader:
         start = time.monotonic()
-        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=terminal)
+        child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output, stderr=terminal, env=environment)
         os.close(terminal)
         shown = b""
         # Reading fails once the command has closed its end.

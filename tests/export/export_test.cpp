@@ -5,13 +5,13 @@
 
 #include "support/catch.h"
 #include "support/cores.h"
+#include "support/heap_library.h"
 
 namespace heapreel::test {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kHeapLibrary = "/usr/share/visualvm/visualvm/modules/org-graalvm-visualvm-lib-jfluid-heap.jar";
 constexpr const char* kDigestTool = HEAPREEL_SOURCE_DIR "/tests/export/HprofDigest.java";
 
 Words digest_of(const std::string& dump, const std::string& prefix = "") {

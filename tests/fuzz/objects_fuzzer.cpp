@@ -7,6 +7,7 @@
 #include "fuzz/items.h"
 #include "fuzz/target.h"
 #include "report/diff_report.h"
+#include "report/objects/biggest_report.h"
 #include "report/objects/histogram_report.h"
 #include "report/objects/instances_report.h"
 #include "report/objects/referrers_report.h"
@@ -88,6 +89,7 @@ void test_one(std::string_view input) {
   }
   const auto population = variant ? analysis::Population::kAll : analysis::Population::kReachable;
   attempt([&] { report::print_histogram(histogram(state, population, analysis::Sizes::kRetained), style, 20); });
+  attempt([&] { report::print_biggest(biggest_objects(state, std::nullopt, {}), style); });
   attempt([&] {
     const analysis::ObjectGraph graph(state);
     const analysis::OwnerTree tree(graph, lasting_classes(state, state));

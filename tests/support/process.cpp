@@ -43,6 +43,7 @@ Process::Process(const Words& command, const std::filesystem::path& directory)
   dup2(errors_.get(), STDERR_FILENO);
   for (const char* name : {"JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS", "HEAPREEL_OPTIONS"})
     unsetenv(name);
+  setenv("HEAPREEL_CACHE", "off", 1);
   if (chdir(directory.c_str()) == 0) execvp(arguments[0], arguments.data());
   std::perror(arguments[0]);
   _exit(127);

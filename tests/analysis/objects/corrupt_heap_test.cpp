@@ -1,5 +1,6 @@
 #include <random>
 
+#include "analysis/graph/biggest.h"
 #include "analysis/graph/histogram.h"
 #include "analysis/graph/referrers.h"
 #include "analysis/graph/retention.h"
@@ -76,6 +77,8 @@ TEST_CASE("a corrupt heap neither crashes nor hangs the reader", "[slow]") {
     size_t reached = 0;
     reachable_objects(state).for_each([&](Address) { ++reached; });
     fewest_reached = std::min(fewest_reached, reached);
+    for (const analysis::BigObject& big : biggest_objects(state, std::nullopt, {}).objects)
+      CHECK(require_object(state, analysis::Path::parse(big.path)).address == big.object.address);
     CHECK_FALSE(threads_of(state).threads.empty());
 
     const analysis::Identity identity(*sound, state);
