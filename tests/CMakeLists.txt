@@ -93,6 +93,10 @@ add_library(test_moved_tags SHARED programs/native/moved_tags.cpp)
 target_link_libraries(test_moved_tags PRIVATE jni_headers)
 add_dependencies(heapreel_tests test_mishaps test_squatter test_moved_tags)
 
+add_library(test_rival_sampler SHARED programs/native/rival_sampler.cpp)
+target_link_libraries(test_rival_sampler PRIVATE jni_headers)
+add_dependencies(heapreel_tests test_rival_sampler)
+
 add_library(test_drop_killer SHARED programs/native/drop_killer.cpp)
 add_dependencies(heapreel_tests test_drop_killer)
 

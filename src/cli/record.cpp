@@ -69,6 +69,7 @@ class Record final : public Command {
     declare_probe_options(usage, flags_);
     usage.option("--watch", "PATH", flags_.watches,
                  "Log every store to this field, element or range such as [0..9]; repeatable");
+    usage.flag("--allocations", flags_.allocations, "Sample allocations with their stacks, for 'heapreel leaks'; JDK 11 and later");
     usage.option("--max-size", "SIZE", max_size_, "Drop the oldest epochs to stay under this size, as in 2G");
     usage.flag("--paused", flags_.paused, "Protect and record nothing until 'heapreel start PID'");
     usage.operands("COMMAND", command_, "What to run: java, or anything that starts it");
@@ -101,6 +102,7 @@ class Record final : public Command {
     if (overhead_) options.overhead_ppm = protocol::parse_overhead(*overhead_);
     if (max_size_) options.max_size = protocol::parse_size(*max_size_);
     options.add_probes_of(flags_);
+    options.allocations |= flags_.allocations;
     options.force |= flags_.force;
     options.paused |= flags_.paused;
     options.exact |= flags_.exact;

@@ -64,6 +64,8 @@ enum class Tag : uint8_t {
   kFrozenSite = 44,
   kMarkRule = 45,
   kRequester = 46,
+  kAllocationSampling = 47,
+  kAllocationSample = 48,
 };
 
 // An epoch's records are grouped in streams, so that a question reads only what it needs.
@@ -82,6 +84,7 @@ enum class Stream : uint8_t {
   kTraceStores = 12,  // TraceChunk
   kFrozenSites = 13,  // Frame, Variables, FrozenSite
   kMarks = 14,        // Requester, MarkRule
+  kAllocations = 15,  // Frame, AllocationSampling, AllocationSample
 };
 
 // ---- The header file

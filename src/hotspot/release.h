@@ -70,6 +70,7 @@ struct Release {
     bool announces_cleanup = false;
     // Words from an allocation buffer's end, which sampling may lower, to where it really ends.
     uint32_t true_buffer_end = 0;
+    bool samples_allocations = false;
     bool buffer_has_prefetch_room = true;
   } heap;
 

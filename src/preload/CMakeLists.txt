@@ -4,7 +4,7 @@ sources_in(sources x86)
 add_library(heapreel_recorder_parts STATIC ${sources} ${budgets})
 target_link_libraries(heapreel_recorder_parts PUBLIC heapreel_memory)
 
-sources_in(sources agent epochs faults interpose marks pages rewriting stores trace watch)
+sources_in(sources agent allocations epochs faults interpose marks pages rewriting stores trace watch)
 list(REMOVE_ITEM sources ${budgets})
 add_library(heapreel_preload SHARED ${sources})
 target_link_libraries(heapreel_preload PRIVATE heapreel_classfile heapreel_recorder_parts heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})

@@ -24,7 +24,7 @@ struct Switch {
 constexpr std::array kSwitches = {
     Switch{"force", &RecorderOptions::force},           Switch{"exact", &RecorderOptions::exact},
     Switch{"self-check", &RecorderOptions::self_check}, Switch{"at-gc", &RecorderOptions::at_gc},
-    Switch{"paused", &RecorderOptions::paused},         Switch{"tests", &RecorderOptions::tests},
+    Switch{"paused", &RecorderOptions::paused},         Switch{"tests", &RecorderOptions::tests}, Switch{"allocations", &RecorderOptions::allocations},
 };
 
 struct ListOption {

@@ -24,6 +24,7 @@ struct RecorderOptions {
   bool at_gc = false;
   bool paused = false;
   bool tests = false;
+  bool allocations = false;
   std::vector<std::string> watches;      // Each is a WatchPath.
   std::vector<std::string> traces;       // Each is a TracePattern.
   std::vector<std::string> mark_whens;   // Each is a MarkCondition.

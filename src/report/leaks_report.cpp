@@ -6,6 +6,8 @@
 
 #include "report/json.h"
 #include "report/time_units.h"
+#include "report/value_json.h"
+#include "report/value_text.h"
 
 namespace heapreel::report {
 namespace {
@@ -37,6 +39,22 @@ Json growth_json(const std::vector<analysis::ClassGrowth>& classes) {
   return list;
 }
 
+void add_piled_objects(Json& item, const LeakSuspect& suspect) {
+  for (const analysis::AllocationSite& site : suspect.allocated_at)
+    item["allocated_at"].push_back({{"frames", to_json(site.frames)}, {"bytes", site.bytes}, {"samples", site.samples}});
+  for (const analysis::CommonTrait& trait : suspect.in_common) {
+    item["in_common"].push_back({{"class", trait.class_name},
+                                 {"field", trait.field},
+                                 {"value", to_json(trait.value)["value"]},
+                                 {"share", trait.share},
+                                 {"others_share", trait.others_share ? Json(*trait.others_share) : Json()}});
+  }
+  if (const auto& keys = suspect.changed_keys) {
+    item["changed_keys"].push_back(
+        {{"class", keys->class_name}, {"fields", keys->fields}, {"share", keys->share}, {"certain", keys->is_certain}});
+  }
+}
+
 Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
   Json item = {
       {"path", suspect.path},
@@ -55,7 +73,8 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
       {"classes", growth_json(suspect.classes)},
       {"elements", growth_json(suspect.elements)},
       {"unexplained", false}};
-  for (const char* key : {"samples", "holders", "writers"}) item[key] = Json::array();
+  for (const char* key : {"samples", "holders", "writers", "allocated_at", "in_common", "changed_keys"}) item[key] = Json::array();
+  add_piled_objects(item, suspect);
   for (size_t index = 0; index < leaks.samples.size(); ++index) {
     item["samples"].push_back({{"epoch", leaks.samples[index].epoch},
                                {"time_s", in_seconds(leaks.samples[index].time_ns)},
@@ -121,6 +140,18 @@ std::vector<std::string> growth_site_lines(const std::vector<GrowthSite>& sites)
   return lines;
 }
 
+std::vector<std::string> allocation_lines(const std::vector<analysis::AllocationSite>& sites) {
+  std::vector<std::string> lines;
+  for (const analysis::AllocationSite& site : std::span(sites).first(std::min(sites.size(), kSuspectDetails))) {
+    const size_t own = analysis::program_frame_of(site.frames);
+    lines.push_back(fmt::format("{:>10}  {}", byte_size(site.bytes), describe(site.frames[own])));
+    if (own > 0) lines.push_back("              calling " + describe(site.frames[own - 1]));
+    for (size_t frame = own + 1; frame < std::min(site.frames.size(), own + 1 + kCallersShown); ++frame)
+      lines.push_back("              from " + describe(site.frames[frame]));
+  }
+  return lines;
+}
+
 std::string growth_text(const analysis::ClassGrowth& each) {
   return fmt::format("{:>10} {:>+9}  {}", byte_size(each.bytes), each.count, printable(each.name));
 }
@@ -144,6 +175,9 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
   if (!shows_elements(suspect)) print_labelled("holds", first_few(suspect.elements, growth_text));
   if (suspect.class_loaders > 0)
     print_labelled("keeps alive", {fmt::format("{} more class loaders", suspect.class_loaders)});
+  print_labelled("in common", first_few(suspect.in_common, trait_text));
+  if (suspect.changed_keys) print_labelled("changed keys", {changed_keys_text(*suspect.changed_keys)});
+  print_labelled("allocated at", allocation_lines(suspect.allocated_at));
   print_labelled("held by", first_few(suspect.holders, holder_text));
   print_labelled("also held by", first_few(suspect.also_held_by, printable));
   print_labelled(suspect.seen_adding() ? "seen adding" : "seen writing", growth_site_lines(suspect.growth_sites));
@@ -154,6 +188,19 @@ void print_suspect(size_t rank, const LeakSuspect& suspect) {
 std::string holder_text(const LeakHolder& holder) {
   return fmt::format("thread \"{}\", {}{}", printable(holder.thread), names_of(holder.way).phrase,
                      holder.frame ? " in " + describe(*holder.frame) : "");
+}
+
+std::string trait_text(const analysis::CommonTrait& trait) {
+  return fmt::format("{}.{} is {} in {:.0f}% of them, {}", printable(trait.class_name), printable(trait.field),
+                     brief_text(trait.value), 100 * trait.share,
+                     trait.others_share ? fmt::format("and in {:.0f}% of the others", 100 * *trait.others_share)
+                                        : "and there are no others");
+}
+
+std::string changed_keys_text(const analysis::ChangedKeys& keys) {
+  return printable(fmt::format("{:.0f}% of the {} keys {} changed{} since they were put, so that no lookup finds them",
+                               100 * keys.share, keys.class_name, keys.is_certain ? "have" : "seem to have",
+                               keys.fields.empty() ? "" : fmt::format(" their {}", fmt::join(keys.fields, " or "))));
 }
 
 void print_leaks(const Leaks& leaks, Style style, size_t limit) {
@@ -175,6 +222,7 @@ void print_leaks(const Leaks& leaks, Style style, size_t limit) {
   if (leaks.suspects.size() > limit) fmt::print("\n... {} more (--limit shows them)\n", leaks.suspects.size() - limit);
   fmt::print("\nPaths are for @{}. Code seen adding is a lead: only first touches and traced stores are logged.\n",
              last.epoch);
+  if (!leaks.has_allocation_samples) fmt::print("Record with --allocations to see where these objects are made.\n");
 }
 
 }  // namespace heapreel::report

@@ -2,6 +2,7 @@
 
 #include "base/page_bitmap.h"
 #include "format/files.h"
+#include "snapshot/allocation_table.h"
 
 namespace heapreel::snapshot {
 
@@ -16,6 +17,7 @@ struct Job {
   const PageBitmap* used = nullptr;
   const PageBitmap* shared = nullptr;  // Pages that a fork would not freeze: at most kMaxSharedPages.
   std::span<const uint64_t> self_check;
+  const AllocationTable* allocations = nullptr;
   const std::string* mark = nullptr;
 
   // Encoded records.

@@ -84,6 +84,11 @@ export interface Suspect {
   classes: [name: string, count: number, bytes: number][];
   /** How many of the objects that pile up are class loaders. */
   classLoaders: number;
+  /** Sentences about values that the objects share, and about keys whose hash has changed. */
+  inCommon: string[];
+  changedKeys: string | null;
+  /** Empty unless allocations were sampled. */
+  allocatedAt: { site: string; bytes: number; frames: string[] }[];
   holders: string[];
   /** Paths of other structures that hold the same objects. */
   alsoHeldBy: string[];

@@ -47,6 +47,21 @@ function factsOf(suspect: Suspect): HTMLElement {
     ),
     ...fact("Keeps alive", suspect.classLoaders > 0 ? [counted(suspect.classLoaders, "more class loader")] : []),
     ...fact(
+      "In common",
+      suspect.inCommon.map((trait) => line(trait)),
+    ),
+    ...fact("Changed keys", suspect.changedKeys === null ? [] : [suspect.changedKeys]),
+    ...fact(
+      "Allocated at",
+      suspect.allocatedAt.map(({ frames, site, bytes: size }) =>
+        withStack(
+          frames.map((frame) => `at ${frame}`),
+          code(site),
+          `, about ${bytes(size)}`,
+        ),
+      ),
+    ),
+    ...fact(
       "Held by",
       suspect.holders.map((holder) => line(holder)),
     ),

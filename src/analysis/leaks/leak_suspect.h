@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "analysis/objects/stack_frame.h"
+#include "analysis/objects/value_view.h"
 
 namespace heapreel::analysis {
 
@@ -30,6 +31,30 @@ struct LeakHolder {
   std::optional<StackFrame> frame;  // For kStack, if it is known.
 };
 
+// Code that made some of a suspect's objects.
+struct AllocationSite {
+  std::vector<StackFrame> frames;  // Innermost first, up to a few callers of the program's line.
+  uint64_t bytes = 0;              // An estimate from the samples.
+  uint64_t samples = 0;
+};
+
+// A value that most of a suspect's objects of one class share.
+struct CommonTrait {
+  std::string class_name;
+  std::string field;  // As in "state" or "customer.region".
+  ValueView value;
+  double share = 0;
+  std::optional<double> others_share;  // Among the class's other instances. Nothing if there are none.
+};
+
+// Keys whose hash is no longer the one that they were put under.
+struct ChangedKeys {
+  std::string class_name;
+  std::vector<std::string> fields;  // One or more of these has changed. Empty if they are not known.
+  double share = 0;                 // Of the keys.
+  bool is_certain = false;          // One object is in the map twice. Otherwise it rests on a guess at hashCode().
+};
+
 // A structure whose retained size keeps growing.
 struct LeakSuspect {
   std::string path;  // A PATH in the last sample's state. It starts at an address if no static field leads there.
@@ -52,6 +77,9 @@ struct LeakSuspect {
   std::vector<ClassGrowth> elements;  // Those that it holds itself, with the bytes of all that they own.
   uint64_t class_loaders = 0;         // How many of those objects are class loaders.
   std::vector<LeakHolder> holders;
+  std::vector<AllocationSite> allocated_at;
+  std::vector<CommonTrait> in_common;
+  std::optional<ChangedKeys> changed_keys;
   std::vector<GrowthSite> growth_sites;  // The program's before the JDK's, and the most often seen first.
 
   // False if the code that was found was only seen to change it.

@@ -7,9 +7,11 @@
 #include <set>
 #include <utility>
 
+#include "analysis/leaks/allocation_sites.h"
 #include "analysis/leaks/dead_weak_entries.h"
 #include "analysis/leaks/growth_sites.h"
 #include "analysis/leaks/leak_holders.h"
+#include "analysis/leaks/piled_objects.h"
 #include "analysis/state/state_operand.h"
 
 namespace heapreel::analysis {
@@ -79,6 +81,7 @@ class LeakSearch {
     if (!growing_.empty()) describe_all();
     result_.unexplained = growth_outside_suspects();
     result_.epochs_searched = growth_sites_.epochs_searched();
+    result_.has_allocation_samples = has_allocation_samples(timeline_->recording());
     return std::move(result_);
   }
 
@@ -207,6 +210,8 @@ class LeakSearch {
         LeakSuspect suspect{.also_held_by = std::move(others[leak])};
         if (growing_[leak].patterns.empty() || !measure(growing_[leak], suspect)) continue;
         identify(*last, growing_[leak], suspect);
+        describe_piled_objects(last->graph, last->matches, patterns_, growing_[leak],
+ result_.samples[growing_[leak].trend.base].time_ns, suspect);
         found.emplace_back(std::move(suspect), &growing_[leak]);
       }
     }

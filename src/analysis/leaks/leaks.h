@@ -14,6 +14,7 @@ struct Leaks {
   // The rest of the heap, if that keeps growing more than the suspects do. It has only sizes and a beginning.
   std::optional<LeakSuspect> unexplained;
   uint64_t epochs_searched = 0;  // For growth sites.
+  bool has_allocation_samples = false;
 
   bool has_enough_samples() const { return samples.size() >= kMinLeakSamples; }
 };

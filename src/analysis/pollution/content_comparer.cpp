@@ -24,8 +24,9 @@ void ContentComparer::add_static(const hotspot::ClassTable::Entry& type, const h
   consider(static_step(type, field, earlier));
 }
 
-void ContentComparer::report_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field, Value earlier) {
+Leftover& ContentComparer::report_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field, Value earlier) {
   report(static_step(type, field, earlier));
+  return work_.found.back();
 }
 
 bool ContentComparer::is_another_object(Address earlier, Address later) const {

@@ -22,23 +22,18 @@ std::string default_zone(const State& state, const State& latest) {
   return named.empty() ? text_at(latest, kZoneProperty) : named;
 }
 
-std::string locale_in(const State& state, const std::string& field) {
-  std::string tag;
-  for (const char* part : {"language", "script", "region", "variant"})
-    tag += text_at(state, "java.util.Locale." + field + ".baseLocale." + part) + "_";
-  return tag;
-}
-
-// A default is null until it is first asked for, and then comes from the properties.
+// As in "en_US". A default is null until it is first asked for, and then comes from the properties.
 std::string default_locale(const State& state, const std::string& field, const std::string& purpose) {
-  const std::string chosen = locale_in(state, field);
-  if (chosen != "____") return chosen;
+  const auto chosen = try_evaluate(state, Path::parse("java.util.Locale." + field + ".baseLocale"));
   std::string tag;
-  for (const std::string part : {"language", "script", "country", "variant"}) {
-    const std::string own = text_at(state, "java.lang.System.props[\"user." + part + "." + purpose + "\"]");
-    tag += (own.empty() ? text_at(state, "java.lang.System.props[\"user." + part + "\"]") : own) + "_";
+  for (const std::string part : {"language", "country", "variant", "script"}) {
+    const std::string property = "java.lang.System.props[\"user." + part;
+    std::string text = chosen ? text_at(state, to_string(chosen->value.address()) + "." + (part == "country" ? "region" : part))
+                              : text_at(state, std::string(property).append(".").append(purpose).append("\"]"));
+    if (!chosen && text.empty()) text = text_at(state, property + "\"]");
+    tag += text + "_";
   }
-  return tag;
+  return tag.substr(0, tag.find_last_not_of('_') + 1);
 }
 
 }  // namespace
@@ -56,10 +51,14 @@ void add_jdk_settings(const State& before, const State& after, ContentComparer& 
       use(*type, *field, value_in(before, before.classes().find(type->info->klass)), value_in(after, type));
     }
   };
-  const auto report_if = [&](const char* class_name, const char* name, FunctionRef<bool()> differs) {
+  // For a setting that is known by a name.
+  const auto report_if_renamed = [&](const char* class_name, const char* name, const std::string& earlier_name,
+                                     const std::string& later_name) {
     with_static(class_name, name, [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value later) {
-      const bool is_same = earlier == later && !comparer.is_another_object(earlier.address(), later.address());
-      if (!is_same && differs()) comparer.report_static(type, field, earlier);
+      if (earlier_name == later_name || (!earlier.address() && !later.address())) return;
+      Leftover& found = comparer.report_static(type, field, earlier);
+      found.before = {.kind = earlier_name.empty() ? ValueView::Kind::kNull : ValueView::Kind::kName, .text = earlier_name};
+      found.after = {.kind = later_name.empty() ? ValueView::Kind::kNull : ValueView::Kind::kName, .text = later_name};
     });
   };
 
@@ -72,18 +71,15 @@ void add_jdk_settings(const State& before, const State& after, ContentComparer& 
       if (comparer.is_another_object(earlier.address(), later.address())) comparer.report_static(type, field, earlier);
     });
   }
-  report_if("java.util.TimeZone", "defaultTimeZone", [&] { return default_zone(before, after) != default_zone(after, after); });
+  report_if_renamed("java.util.TimeZone", "defaultTimeZone", default_zone(before, after), default_zone(after, after));
 
-  // Locale.setDefault sets all three, which is one change.
-  bool has_locale_changed = false;
-  for (const auto& locale : {std::pair("defaultLocale", ""), {"defaultDisplayLocale", "display"}, {"defaultFormatLocale", "format"}}) {
-    report_if("java.util.Locale", locale.first, [&] {
-      const std::string later = default_locale(after, locale.first, locale.second);
-      const std::string earlier = default_locale(before, locale.first, locale.second);
-      if (earlier == later || (has_locale_changed && later == locale_in(after, "defaultLocale"))) return false;
-      has_locale_changed |= *locale.second == '\0';
-      return true;
-    });
+  const std::string old_locale = default_locale(before, "defaultLocale", "");
+  const std::string locale = default_locale(after, "defaultLocale", "");
+  report_if_renamed("java.util.Locale", "defaultLocale", old_locale, locale);
+  for (const auto& [field, purpose] : {std::pair("defaultDisplayLocale", "display"), {"defaultFormatLocale", "format"}}) {
+    // Locale.setDefault sets all three, which is one change.
+    const std::string own = default_locale(after, field, purpose);
+    if (old_locale == locale || own != locale) report_if_renamed("java.util.Locale", field, default_locale(before, field, purpose), own);
   }
 }
 

@@ -16,12 +16,16 @@ class FrameCatalog {
 
   FrameCatalog(const Metadata& metadata, SeenKeys seen) : metadata_(metadata), seen_(seen) {}
 
+  static uint64_t key_of(const Metadata& metadata, const JavaFrame& frame, uint64_t generation) {
+    const std::array<uint64_t, 4> identity = {frame.method.value, metadata.fingerprint(frame.method),
+                                              static_cast<uint64_t>(frame.bci), static_cast<uint64_t>(frame.tier)};
+    return heapreel::hash(format::as_bytes(std::span(identity)), generation) | 1;
+  }
+
   // Change `generation` when classes may have been unloaded, or when `sink` begins a new stream.
   // Gives 0 if the sink is full.
   uint64_t key_for(const JavaFrame& frame, uint64_t generation, format::RecordSink& sink) const {
-    const std::array<uint64_t, 4> identity = {frame.method.value, metadata_.fingerprint(frame.method),
-                                              static_cast<uint64_t>(frame.bci), static_cast<uint64_t>(frame.tier)};
-    const uint64_t key = heapreel::hash(format::as_bytes(std::span(identity)), generation) | 1;
+    const uint64_t key = key_of(metadata_, frame, generation);
     const std::atomic_ref slot(seen_[(key >> 1) % seen_.size()]);
     if (slot.load(std::memory_order_relaxed) == key) return key;
 

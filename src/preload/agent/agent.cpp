@@ -110,10 +110,6 @@ void listen(jvmtiEnv* jvmti) {
   set_events(jvmti, JVMTI_ENABLE, {JVMTI_EVENT_CLASS_PREPARE, JVMTI_EVENT_VM_DEATH});
 }
 
-void follow_collections(jvmtiEnv* jvmti, jvmtiEventMode mode) {
-  set_events(jvmti, mode, {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START});
-}
-
 // The launcher detaches the main thread with its uncaught exception still pending. No JVMTI event that can be had in a
 // running VM tells of that.
 void watch_main_thread(JavaVM* java) {
@@ -195,9 +191,10 @@ class RecorderSwitch {
       jvmti_ = jvmti;
       do_without_on_error([&] { add_marks(env_, *the_recorder, vm_, options_); });
       do_without_on_error([&] { add_traces(env_, *the_recorder, options_); });
+      if (options_.allocations) do_without_on_error([&] { sampler_ = &the_recorder->sample_allocations(java_); });
     }
     add_probes(more);
-    follow_collections(jvmti_, JVMTI_ENABLE);
+    set_running(true);
     const std::optional<uint64_t> epoch = the_recorder->requests().start(env_, wait);
     // Only now, so that a call that failed just before the binding has had time to say so.
     if (is_first) revive_loaded_reels(jvmti_, env_);
@@ -217,7 +214,7 @@ class RecorderSwitch {
     } else if (verb == ControlVerb::kStop) {
       if (!the_recorder->state().is_recording()) return std::nullopt;
       epoch = the_recorder->requests().stop(Wait::kUntilDone);
-      if (!the_recorder->state().is_recording()) follow_collections(jvmti_, JVMTI_DISABLE);
+      if (!the_recorder->state().is_recording()) set_running(false);
     } else if (verb == ControlVerb::kMark) {
       if (!the_recorder->state().is_recording()) throw Error("its recorder is paused: run 'heapreel start' first");
       epoch = the_recorder->requests().mark(argument, Wait::kUntilDone);
@@ -239,6 +236,12 @@ class RecorderSwitch {
     }
   }
 
+  void set_running(bool is_running) {
+    set_events(jvmti_, is_running ? JVMTI_ENABLE : JVMTI_DISABLE,
+               {JVMTI_EVENT_GARBAGE_COLLECTION_FINISH, JVMTI_EVENT_GARBAGE_COLLECTION_START});
+    if (sampler_ != nullptr) sampler_->set_running(is_running);
+  }
+
   // Says whether any was new.
   bool add_probes(const protocol::RecorderOptions& more) {
     const bool has_new_marks = add_marks(env_, *the_recorder, vm_, more);
@@ -256,6 +259,7 @@ class RecorderSwitch {
   const hotspot::Vm& vm_;
   const protocol::RecorderOptions options_;
   jvmtiEnv* jvmti_ = nullptr;
+  AllocationSampler* sampler_ = nullptr;
 };
 
 void warn_if_untested(const hotspot::Release& release) {

@@ -19,6 +19,7 @@ void EpochLogs::hand_over(const Gate::Closed& /*closed*/, snapshot::Job& job) {
   job.writes = writes.hand_over();
   job.collections = collections.hand_over();
   job.moves = moves.hand_over();
+  job.allocations = allocations;
   job.watches = watches.hand_over();
 }
 

@@ -23,6 +23,7 @@ struct EpochLogs {
   RecordLog moves;
   RecordLog watches;
   MarkRules mark_rules;
+  std::atomic<const snapshot::AllocationTable*> allocations = nullptr;
   TracerSlot tracer = nullptr;  // It has logs of its own.
 };
 

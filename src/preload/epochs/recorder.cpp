@@ -36,6 +36,11 @@ Recorder::Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& optio
   send_faults_to(faults_);
 }
 
+AllocationSampler& Recorder::sample_allocations(JavaVM* java) {
+  logs_.allocations = &sampler_.emplace(java, vm_, logger_, state_.start_ns()).table();
+  return *sampler_;
+}
+
 std::unique_ptr<Watcher> Recorder::make_watcher() {
   if (options_.watches.empty()) return nullptr;
   for (const std::string& text : options_.mark_whens) conditions_.add(text, 0);

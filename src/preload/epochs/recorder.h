@@ -1,5 +1,6 @@
 #pragma once
 
+#include "preload/allocations/allocation_sampler.h"
 #include "preload/epochs/cut_requests.h"
 
 namespace heapreel::preload {
@@ -14,6 +15,9 @@ class Recorder {
 
   // Must come before the first start.
   void connect(jvmtiEnv* jvmti) { queue_.safepoint.emplace(jvmti, vm_, objects_); }
+
+  // The same. Throws Error.
+  AllocationSampler& sample_allocations(JavaVM* java);
 
   RecordingState& state() { return state_; }
   Watches& watches() { return watches_; }
@@ -44,6 +48,8 @@ class Recorder {
   MarkConditions conditions_;
   Watches watches_{state_, conditions_, make_watcher()};
   FaultHandler faults_{options_, state_, protection_, dirty_, logger_, watches_};
+
+  std::optional<AllocationSampler> sampler_;
 
   // How to cut.
   OverheadBudget overhead_{options_.overhead_ppm, options_.exact, faults_.budget(), OverheadBudget::Usage::now()};

@@ -20,6 +20,8 @@ class WriteLogger {
   // Must be constructed on a Java thread.
   WriteLogger(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordLog& log);
 
+  // The VM's structure for the caller. Null if it has none.
+  Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
   // Whether this is one of the VM's threads that run no Java code: the collector's, or the VM thread.
   bool on_collector_thread() const;
 
@@ -41,7 +43,6 @@ class WriteLogger {
   }
 
  private:
-  Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
   format::Bytes thread_name(Address thread, std::span<char> buffer) const;
   format::Bytes native_stack(Address thread, Address sp) const;
   bool describe(format::Write write, ucontext_t& context, bool objects_are_moving,

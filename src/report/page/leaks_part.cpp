@@ -20,15 +20,19 @@ std::span<const Item> leading(const std::vector<Item>& items, size_t limit = kSu
   return std::span(items).first(std::min(items.size(), limit));
 }
 
-Json page_site_json(const analysis::GrowthSite& site) {
+Json page_frames_json(const std::vector<analysis::StackFrame>& stack) {
   Json frames = Json::array();
-  for (const auto& frame : leading(site.frames, kLeakFramesShown)) frames.push_back(page_text(describe_in_line(frame)));
+  for (const auto& frame : leading(stack, kLeakFramesShown)) frames.push_back(page_text(describe_in_line(frame)));
+  return frames;
+}
+
+Json page_site_json(const analysis::GrowthSite& site) {
   return {{"site", page_text(describe_in_line(site.frames.at(site.program_frame)))},
           {"thread", page_text(site.thread)},
           {"stores", site.stores},
           {"epochs", site.epochs},
           {"adds", site.adds},
-          {"frames", frames}};
+          {"frames", page_frames_json(site.frames)}};
 }
 
 Json page_suspect_json(const LeakSuspect& suspect) {
@@ -41,6 +45,14 @@ Json page_suspect_json(const LeakSuspect& suspect) {
   for (const auto& path : leading(suspect.also_held_by)) other_paths.push_back(page_text(path));
   Json sites = Json::array();
   for (const auto& site : leading(suspect.growth_sites)) sites.push_back(page_site_json(site));
+  Json allocations = Json::array();
+  for (const auto& site : leading(suspect.allocated_at)) {
+    allocations.push_back({{"site", page_text(describe(site.frames.at(analysis::program_frame_of(site.frames))))},
+                           {"bytes", site.bytes},
+                           {"frames", page_frames_json(site.frames)}});
+  }
+  Json traits = Json::array();
+  for (const auto& trait : leading(suspect.in_common)) traits.push_back(page_text(trait_text(trait), 2 * kMaxPageText));
   return {{"path", page_text(suspect.path, kMaxLeakPath)},
           {"word", shell_word(suspect.path.size() <= kMaxLeakPath ? suspect.path : to_string(suspect.address))},
           {"className", page_text(suspect.class_name)},
@@ -52,6 +64,9 @@ Json page_suspect_json(const LeakSuspect& suspect) {
           {"began", {suspect.began_earliest, suspect.began_latest, suspect.began_before}},
           {"classes", classes},
           {"classLoaders", suspect.class_loaders},
+          {"inCommon", traits},
+          {"changedKeys", suspect.changed_keys ? Json(page_text(changed_keys_text(*suspect.changed_keys), 2 * kMaxPageText)) : Json()},
+          {"allocatedAt", allocations},
           {"holders", holders},
           {"alsoHeldBy", other_paths},
           {"writers", sites}};
