@@ -10,6 +10,7 @@
 #include "analysis/objects/names.h"
 #include "analysis/state/progress_meter.h"
 #include "analysis/state/reachability.h"
+#include "hotspot/objects/plain_values.h"
 #include "protocol/path_syntax.h"
 
 namespace heapreel::analysis {
@@ -132,6 +133,9 @@ std::optional<Object> ObjectComparer::earlier_self(const Object& object, Evidenc
 bool ObjectComparer::holds_same_value(const Object& one, const Object& other) const {
   if (one.type->name != other.type->name) return false;
   if (one.type->kind == ClassKind::kBox) return before_.reader.unbox(one) == after_.reader.unbox(other);
+  if (const auto plain = plain_value(before_.reader, one, 0); plain && !plain->is_mutable) {
+    return plain->text == plain_value(after_.reader, other).value_or(hotspot::PlainValue{}).text;
+  }
   if (one.type->kind != ClassKind::kString) return false;
   // Text that cannot be read cannot be said to differ.
   const auto earlier = before_.reader.string_units(one);

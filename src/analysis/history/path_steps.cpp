@@ -95,6 +95,11 @@ HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
   } else if (event == HistoryEntry::Event::kChanged && traced_.covers(key) && traced_.has_one_owner()) {
     found = found.doubted(reason_for_change_with_no_store(*tracker_.now.state, tracker_.now.slots.owner()->address));
   }
+  if (entry.value.is_mutable && event == HistoryEntry::Event::kFirstSeen) {
+    // A watch on the slot would miss what changes in place.
+    if (!path_to_contents().empty()) advise(entry, [&] { return path_to_contents(); });
+    return entry;
+  }
   advise(
       entry, [&] { return advice_.path_for(key); }, key);
   return entry;
@@ -106,15 +111,25 @@ HistoryEntry PathSteps::whole_entry(HistoryEntry::Event event) {
   return entry;
 }
 
+// For a watch on the field of the atomic that the path leads to. Empty if it leads to something else.
+std::string PathSteps::path_to_contents() {
+  const hotspot::ObjectReader& reader = tracker_.now.state->objects();
+  const auto object = reader.object_at(tracker_.now.destination->value.address());
+  const auto held = object && !tracker_.now.slots.are_fields() ? unwrap(reader, *object) : std::nullopt;
+  const std::string path = held && held->slot ? advice_.path_for(0) : "";
+  return path.empty() ? "" : path + ".value";
+}
+
 HistoryEntry PathSteps::in_place_entry() {
   HistoryEntry entry = tracker_.in_place_entry();
+  const std::string path = entry.attribution.writer ? "" : path_to_contents();
+  if (path.empty()) return entry;
   const State& state = *tracker_.now.state;
-  const auto object = state.objects().object_at(entry.owner);
-  const auto held = object ? unwrap(state.objects(), *object) : std::nullopt;
-  if (entry.attribution.writer || !held || !held->slot) return entry;
-  const std::string path = advice_.path_for(0);
-  entry.rerun = choose_rerun(state, path.empty() ? "" : path + ".value",
-                             entry.after_gap ? Obstacle::kStopped : Obstacle::kNotLogged);
+  if (std::ranges::count(watched_paths(state.timeline()->recording()), path) != 0) {
+    entry.attribution = {.reason = "its stores are in the history of " + path};
+  } else {
+    entry.rerun = choose_rerun(state, path, entry.after_gap ? Obstacle::kStopped : Obstacle::kNotLogged);
+  }
   return entry;
 }
 

@@ -41,6 +41,7 @@ class PathSteps final : public HistorySteps {
   // Whether it is the very first of its slot.
   bool note_sight(const HistoryEntry& entry);
   void advise(HistoryEntry& entry, FunctionRef<std::string()> find_path, std::optional<uint64_t> key = {}) const;
+  std::string path_to_contents();
   void compare_states(EntryVisitor visit);
   void visit_changed_elements(const ElementRun& run, uint64_t first_key, uint64_t key_step, EntryVisitor visit);
   void visit_changed_fields(EntryVisitor visit);

@@ -164,7 +164,13 @@ void PathTracker::blame_the_way(Attribution& attribution) {
   const auto& later = now.destination->links;
   for (size_t index = 0; index < std::min(earlier.size(), later.size()); ++index) {
     const Link& link = later[index];
-    if (&link == now.destination->holder()) return;
+    if (&link == now.destination->holder()) {
+      const bool is_elsewhere = !now.destination->can_be_watched &&
+                                (earlier[index].slot.index != link.slot.index ||
+                                 identity().forward(earlier[index].owner.address).address != link.owner.address);
+      if (is_elsewhere) attribution.reason = "the path leads to another part of the container now";
+      return;
+    }
     if (identity().forward(earlier[index].value.address()).address == link.value.address()) continue;
     attribution = who_wrote(link.owner, link.slot).doubted(link.text + " is another object now");
     return;

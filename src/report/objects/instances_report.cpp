@@ -15,12 +15,18 @@ using analysis::ValueView;
 std::string one_line(const ValueView& view) {
   constexpr size_t kChildrenShown = 4;
   std::vector<std::string> parts;
-  for (size_t index = 0; index < std::min(kChildrenShown, view.children.size()); ++index) {
-    const ValueView& child = view.children[index];
-    parts.push_back((child.label.empty() ? "" : printable(child.label) + "=") + brief_text(child));
+  const auto add = [&](const std::vector<ValueView>& views) {
+    for (const ValueView& each : std::span(views).first(std::min(kChildrenShown, views.size()))) {
+      parts.push_back((each.label.empty() ? "" : printable(each.label) + "=") + brief_text(each));
+    }
+    if (views.size() > kChildrenShown) parts.emplace_back("...");
+  };
+  add(view.own_fields);
+  if (view.kind != ValueView::Kind::kFields && view.kind != ValueView::Kind::kSequence) {
+    return brief_text(view) + (parts.empty() ? "" : fmt::format(" {{{}}}", fmt::join(parts, ", ")));
   }
-  if (view.children.size() > kChildrenShown || view.truncated) parts.emplace_back("...");
-  if (view.kind != ValueView::Kind::kFields && view.kind != ValueView::Kind::kSequence) return brief_text(view);
+  add(view.children);
+  if (view.truncated) parts.emplace_back("...");
   return fmt::format("{} {{{}}}", printable(view.text.empty() ? view.type : view.text), fmt::join(parts, ", "));
 }
 

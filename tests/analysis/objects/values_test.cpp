@@ -165,6 +165,7 @@ void check_own_state(const ValuesRun& run) {
   CHECK(shelf.at("fields") == Json{{"label", "top"}, {"size", 99}});
   CHECK(contains(run_expecting(0, heapreel({"get", run.at(3), "Pantry.SHELF"})).out, "label = \"top\""));
   CHECK(run.pantry("GUARDED_SHELF", {"--depth", "2"}).at("fields").at("m").at("fields") == shelf.at("fields"));
+  CHECK(contains(run_expecting(0, heapreel({"objects", run.at(3), "Pantry.Shelf"})).out, "{label=\"top\", size=99}"));
   CHECK(run.pantry("TICKET").at("value") == Json{{"value", 0}, {"owner", "ann"}});
   CHECK(run.pantry("SETTINGS", {"--depth", "2"}).at("fields").at("defaults").at("value") ==
         entries_of({{"mode", "plain"}}));
@@ -212,6 +213,9 @@ void check_changes(const ValuesRun& run) {
   CHECK(run.history("Pantry.SEEN.size") == Json{1, 2, 3, 4});
   CHECK(run.history("Pantry.SORTED[\"k\"]") == Json{0, 1, 2, 3});
   CHECK(run.history("Pantry.same") == Json{"7.0"});
+  const Json changes = ask({"diff", run.at(1), run.at(2), "--statics"}, 1).at("changes");
+  CHECK(item_with(changes, "path", "Pantry.deadline").at("after") == "1970-01-01T00:00:01Z");
+  CHECK(item_with(changes, "path", "Pantry.same").is_null());
   CHECK(contains(refusal({"history", run.reel, "Pantry.QUEUE[0..1]"}), "a range needs an array"));
 
   CHECK(run.first_mark("Pantry.COUNTER > 15") == "2");
@@ -271,7 +275,11 @@ TEST_CASE("values: the advice for a path through a container is one that a watch
   for (const char* path : {"SORTED[\"k\"]", "QUEUE[0]", "LOCAL[\"worker-1\"]"})
     CHECK(!contains(advised(path), "--watch"));
 
-  const ValuesRun again(default_jvm(), {"Pantry"}, watches);
+  CHECK(contains(advised("JAR.uses"), "Pantry.JAR.uses.value"));
+  CHECK(!contains(advised("LOG"), "--watch"));
+
+  const ValuesRun again(default_jvm(), {"Pantry"}, watches + Words{"--watch", "Pantry.JAR.uses.value"});
+  CHECK(contains(ask({"history", again.reel, "Pantry.JAR.uses"}).back().dump(), "history of Pantry.JAR.uses.value"));
   for (const auto& [typed, watched] : spellings) {
     CAPTURE(typed);
     const Json last = ask({"history", again.reel, "Pantry." + typed}).back();
