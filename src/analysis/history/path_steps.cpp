@@ -18,6 +18,10 @@ HistoryEntry as_start(HistoryEntry entry) {
   return entry;
 }
 
+bool is_watched_in(const State& state, const std::string& path) {
+  return std::ranges::count(watched_paths(state.timeline()->recording()), path) != 0;
+}
+
 }  // namespace
 
 PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject)
@@ -97,7 +101,8 @@ HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
   }
   if (entry.value.is_mutable && event == HistoryEntry::Event::kFirstSeen) {
     // A watch on the slot would miss what changes in place.
-    if (!path_to_contents().empty()) advise(entry, [&] { return path_to_contents(); });
+    const std::string path = path_to_contents();
+    if (!path.empty() && !is_watched_in(*tracker_.now.state, path)) advise(entry, [&] { return std::string(path); });
     return entry;
   }
   advise(
@@ -122,12 +127,12 @@ std::string PathSteps::path_to_contents() {
 
 HistoryEntry PathSteps::in_place_entry() {
   HistoryEntry entry = tracker_.in_place_entry();
-  const std::string path = entry.attribution.writer ? "" : path_to_contents();
+  const std::string path = path_to_contents();
   if (path.empty()) return entry;
   const State& state = *tracker_.now.state;
-  if (std::ranges::count(watched_paths(state.timeline()->recording()), path) != 0) {
+  if (is_watched_in(state, path)) {
     entry.attribution = {.reason = "its stores are in the history of " + path};
-  } else {
+  } else if (!entry.attribution.writer) {
     entry.rerun = choose_rerun(state, path, entry.after_gap ? Obstacle::kStopped : Obstacle::kNotLogged);
   }
   return entry;
