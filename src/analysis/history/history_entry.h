@@ -3,6 +3,7 @@
 #include "analysis/graph/rerun.h"
 #include "analysis/identity/identity.h"
 #include "analysis/objects/value_view.h"
+#include "analysis/traces/instant.h"
 #include "analysis/writes/attribution.h"
 
 namespace heapreel::analysis {
@@ -41,6 +42,16 @@ struct HistoryEntry {
     std::string path;  // From a static field in that state, if one was sought and found.
   };
 
+  // The store or the sighting, as its log has it. Addresses are as of the instant.
+  struct Logged {
+    Instant instant;
+    Address owner;
+    uint64_t offset = 0;  // Of the slot, in the owner.
+    hotspot::Value value;
+    hotspot::Value old;
+    bool changes_nothing = false;
+  };
+
   Event event{};
   uint64_t epoch = 0;
   uint64_t time_ns = 0;
@@ -59,6 +70,7 @@ struct HistoryEntry {
   std::string watch;             // The watched path that covers the value, if there is one.
   Rerun rerun;                   // If there is no writer. It always has options where the cause is kUnknown.
   std::optional<Instance> instance;
+  std::optional<Logged> logged;  // Nothing for what only the states show.
 
   Cause cause() const {
     if (attribution.writer) return source == Source::kLinkStore ? Cause::kRedirected : Cause::kWritten;

@@ -4,8 +4,8 @@
 
 namespace heapreel::analysis {
 
-InstanceSteps::InstanceSteps(const State& anchor, const InstanceField& field)
-    : tracker_(anchor, field),
+InstanceSteps::InstanceSteps(const State& anchor, const InstanceField& field, uint64_t first_epoch)
+    : tracker_(anchor, field, first_epoch),
       traced_(anchor.timeline(), tracker_),
       watched_(anchor.timeline()->recording(), tracker_),
       fleeting_(anchor.timeline()->recording()) {}

@@ -14,7 +14,7 @@ class InstanceSteps final : public HistorySteps {
   using Difference = InstanceTracker::Difference;
 
   // Borrows `anchor`, which must be part of a recording.
-  InstanceSteps(const State& anchor, const InstanceField& field);
+  InstanceSteps(const State& anchor, const InstanceField& field, uint64_t first_epoch = 0);
 
   bool advance() override;
   uint64_t epoch() const override { return tracker_.now().epoch(); }

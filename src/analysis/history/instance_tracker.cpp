@@ -49,11 +49,11 @@ Pauses pauses_before(const State& state) {
 
 }  // namespace
 
-InstanceTracker::InstanceTracker(const State& anchor, InstanceField field)
+InstanceTracker::InstanceTracker(const State& anchor, InstanceField field, uint64_t first_epoch)
     : anchor_(anchor),
       field_(std::move(field)),
       heap_(anchor.timeline()->recording().run().heap),
-      next_epoch_(anchor.timeline()->first_epoch()),
+      next_epoch_(std::max(first_epoch, anchor.timeline()->first_epoch())),
       known_(bitmap_for_all_states(anchor)),
       newcomers_(bitmap_for_all_states(anchor)),
       arrivals_(bitmap_for_all_states(anchor)),

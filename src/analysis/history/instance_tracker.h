@@ -19,7 +19,7 @@ class InstanceTracker {
   };
 
   // Borrows `anchor`, which must be part of a recording.
-  InstanceTracker(const State& anchor, InstanceField field);
+  InstanceTracker(const State& anchor, InstanceField field, uint64_t first_epoch = 0);
 
   // To the next epoch. False at the end.
   bool advance();

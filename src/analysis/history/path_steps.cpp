@@ -20,9 +20,9 @@ HistoryEntry as_start(HistoryEntry entry) {
 
 }  // namespace
 
-PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject)
+PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject, uint64_t first_epoch)
     : subject_(subject),
-      tracker_(anchor, subject),
+      tracker_(anchor, subject, first_epoch),
       replay_(anchor.timeline()->recording(), subject, tracker_),
       traced_(anchor.timeline(), tracker_),
       advice_(subject, tracker_) {}

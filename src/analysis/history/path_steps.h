@@ -13,8 +13,8 @@ namespace heapreel::analysis {
 // The history of one path, from the evidence of the watches, the trace and the states.
 class PathSteps final : public HistorySteps {
  public:
-  // Borrows both.
-  PathSteps(const State& anchor, const protocol::WatchPath& subject);
+  // Borrows both. `first_epoch` is as for PathTracker.
+  PathSteps(const State& anchor, const protocol::WatchPath& subject, uint64_t first_epoch = 0);
 
   bool advance() override;
   uint64_t epoch() const override { return tracker_.now.state->epoch(); }

@@ -15,10 +15,10 @@ std::unique_ptr<State> state_at(const State& anchor, uint64_t epoch) {
 
 }  // namespace
 
-PathTracker::PathTracker(const State& anchor, const protocol::WatchPath& subject)
+PathTracker::PathTracker(const State& anchor, const protocol::WatchPath& subject, uint64_t first_epoch)
     : anchor_(anchor), path_(subject.path), elements_(subject.elements) {
   if (!anchor.timeline()) throw Error("a core file has no history: give a recording");
-  next_epoch_ = anchor.timeline()->first_epoch();
+  next_epoch_ = std::max(first_epoch, anchor.timeline()->first_epoch());
   if (path_.address) trace_back(require_object(anchor, {.text = path_.before(0), .address = path_.address}).address);
 }
 
@@ -37,7 +37,7 @@ bool PathTracker::advance() {
 void PathTracker::trace_back(Address address) {
   starts_.push_back({address});
   auto later = state_at(anchor_, anchor_.epoch());
-  while (later->epoch() > anchor_.timeline()->first_epoch()) {
+  while (later->epoch() > next_epoch_) {
     if (anchor_.progress()) anchor_.progress()("following back", anchor_.epoch() - later->epoch(), anchor_.epoch());
     auto earlier = state_at(anchor_, later->epoch() - 1);
     const Counterpart found = Identity(*earlier, *later).backward(starts_.back().address);

@@ -18,8 +18,9 @@ struct Sighting {
 // Evaluates a path in one state after another, keeping the last two.
 class PathTracker {
  public:
-  // Borrows `anchor`, which says what an address in the path means.
-  PathTracker(const State& anchor, const protocol::WatchPath& subject);
+  // Borrows `anchor`, which says what an address in the path means. It starts at `first_epoch` if it can: an address is
+  // followed from the anchor, and no further back than its object goes.
+  PathTracker(const State& anchor, const protocol::WatchPath& subject, uint64_t first_epoch = 0);
 
   // False at the end.
   bool advance();

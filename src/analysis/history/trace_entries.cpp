@@ -7,6 +7,18 @@ namespace heapreel::analysis {
 
 using hotspot::Value;
 
+ValueSummary summary_in_states(const State* before, const State& now, Value value, uint32_t collections) {
+  if (!value.is_reference() || !value.address()) return {value, collections};
+  const auto moves = now.timeline()->relocations(now.epoch());
+  if (const Whereabouts later = moves->forward(value.address(), collections); later.known()) {
+    if (ValueSummary found = ValueSummary::of(now, Value::of(later.address)); !found.type.empty()) return found;
+  }
+  if (const Whereabouts earlier = moves->backward(value.address(), collections); before != nullptr && earlier.known()) {
+    if (ValueSummary found = ValueSummary::of(*before, Value::of(earlier.address)); !found.type.empty()) return found;
+  }
+  return {.value = value, .collections = collections, .type = "java.lang.Object"};
+}
+
 void TraceEntries::start(const State* before, const State& now, StoreFilter filter) {
   before_ = before;
   now_ = &now;
@@ -39,17 +51,8 @@ const TraceEntries::Item* TraceEntries::next() {
   return state_change(mismatch);
 }
 
-// The log does not describe what a store replaced, so a state must.
 ValueSummary TraceEntries::summary_of(Value value, uint32_t collections) const {
-  if (!value.is_reference() || !value.address()) return {value, collections};
-  if (const Whereabouts later = moves_->forward(value.address(), collections); later.known()) {
-    if (ValueSummary found = ValueSummary::of(*now_, Value::of(later.address)); !found.type.empty()) return found;
-  }
-  if (const Whereabouts earlier = moves_->backward(value.address(), collections);
-      before_ != nullptr && earlier.known()) {
-    if (ValueSummary found = ValueSummary::of(*before_, Value::of(earlier.address)); !found.type.empty()) return found;
-  }
-  return {.value = value, .collections = collections, .type = "java.lang.Object"};
+  return summary_in_states(before_, *now_, value, collections);
 }
 
 ValueSummary TraceEntries::last_value_of(const TracedSlot& slot, uint32_t collections) const {
@@ -88,6 +91,7 @@ const TraceEntries::Item* TraceEntries::unseen_change(const StoreReplay::Step& s
       entry_at(*now_, is_new ? HistoryEntry::Event::kFirstSeen : HistoryEntry::Event::kChanged, Evidence::kExact);
   unexplained_.attribution.reason = reason_for_untraced_change(*epoch_);
   if (!is_new) unexplained_.old_value = view_of_summary(last_value_of(step.slot, step.store->collections));
+  unexplained_.logged = {step.instant.in_phase(Instant::Phase::kFound)};
   waiting_ = &step;
   return give(unexplained_, step.store, step.slot, summary_of(step.store->old, step.store->collections));
 }
@@ -110,6 +114,9 @@ const TraceEntries::Item* TraceEntries::store(const StoreReplay::Step& step) {
   const bool is_first = step.slot.is_new && !step.follows_unseen_change;
   entry.event = is_first ? HistoryEntry::Event::kFirstSeen : HistoryEntry::Event::kChanged;
   entry.order_uncertain = step.order_uncertain;
+  // In a race, the probe may have read a value that another thread then replaced.
+  const bool is_same = store.old == store.value && !is_first && !step.order_uncertain;
+  entry.logged = {step.instant, store.owner, store.offset, store.value, store.old, is_same};
   const bool follows_last = step.follows_unseen_change || (step.slot.is_known && step.slot.bits == store.old.bits);
   entry.old_value =
       view_of_summary(follows_last && store.old.is_reference() ? last_value_of(step.slot, store.collections)

@@ -133,6 +133,7 @@ const format::WatchedChange* WatchLog::Cursor::next() {
     if (record.is<format::WatchStatus>()) ++statuses_seen_[record.as<format::WatchStatus>().watch];
     if (!record.is<format::WatchedChange>()) continue;
     change_ = record.as<format::WatchedChange>();
+    ++changes_seen_;
     return &change_;
   }
   return nullptr;
@@ -157,6 +158,17 @@ LoggedWrite WatchLog::site_of(const format::WatchedChange& change) {
   write.address = change.slot;
   write.collections = change.collections;
   return write;
+}
+
+HistoryEntry::Logged logged_change(const WatchLog::Cursor& cursor, const format::WatchedChange& change,
+                                   const std::optional<ValueSummary>& before,
+                                   const std::optional<ValueSummary>& after) {
+  return {.instant = cursor.instant(),
+          .owner = change.owner,
+          .offset = change.slot - change.owner,
+          .value = after ? after->value : hotspot::Value{},
+          .old = before ? before->value : hotspot::Value{},
+          .changes_nothing = before && after && before->value == after->value};
 }
 
 std::optional<Destination> follow_watch(const State& state, const WatchLog::Watch& watch, const WatchLog::Stint& stint,

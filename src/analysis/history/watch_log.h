@@ -1,6 +1,7 @@
 #pragma once
 
-#include "analysis/objects/path.h"
+#include "analysis/history/history_entry.h"
+#include "analysis/history/value_summary.h"
 #include "analysis/writes/write_log.h"
 #include "format/watch_records.h"
 
@@ -41,15 +42,22 @@ class WatchLog {
   // The loaded epoch's changes in the order in which they took effect. It borrows the log, until the next load().
   class Cursor {
    public:
-    explicit Cursor(const WatchLog& log) : decoder_(log.records_), statuses_seen_(log.watches_.size()) {}
+    explicit Cursor(const WatchLog& log)
+        : decoder_(log.records_), epoch_(log.epoch_), statuses_seen_(log.watches_.size()) {}
 
     // Null at the end.
     const format::WatchedChange* next();
     // The index of that change's stint in its watch.
     size_t stint() const { return statuses_seen_[change_.watch] - 1; }
+    // When that change was made.
+    Instant instant() const {
+      return {epoch_, change_.collections, change_.time_ns, Instant::kWatchLane, changes_seen_};
+    }
 
    private:
     format::Decoder decoder_;
+    uint64_t epoch_;
+    uint64_t changes_seen_ = 0;
     std::vector<size_t> statuses_seen_;
     format::WatchedChange change_;
   };
@@ -77,6 +85,10 @@ class WatchLog {
   std::optional<StreamCode> code_;
   std::unordered_map<uint64_t, format::AnyRecord> sites_;  // They point into `records_`.
 };
+
+// For the entry of the cursor's change, a store or a redirect.
+HistoryEntry::Logged logged_change(const WatchLog::Cursor& cursor, const format::WatchedChange& change,
+                                   const std::optional<ValueSummary>& before, const std::optional<ValueSummary>& after);
 
 // Where the first `steps` steps of a watch's path lead in a state, from the very class that the recorder chose.
 std::optional<Destination> follow_watch(const State& state, const WatchLog::Watch& watch, const WatchLog::Stint& stint,

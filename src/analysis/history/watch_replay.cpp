@@ -148,6 +148,7 @@ const HistoryEntry* WatchReplay::sighting(const format::WatchedChange& change, u
 
   sighting_ = tracker_.entry(*event);
   fill(sighting_, change, key, found);
+  sighting_.logged = {cursor_->instant().in_phase(Instant::Phase::kFound)};
   sighting_.source = HistoryEntry::Source::kSighting;
   sighting_.owner = found && change.kind != format::ChangeKind::kRedirect ? change.owner : Address();
   sighting_.attribution.reason = *event == Event::kFirstSeen ? "it was so when the watch first saw it" : excuse();
@@ -163,6 +164,7 @@ const HistoryEntry* WatchReplay::store(const format::WatchedChange& change, uint
   entry.event = !before_ ? Event::kFirstSeen : !after_ ? Event::kGone : Event::kChanged;
   entry.owner = change.owner;
   entry.old_value = before_ ? std::optional(view(*before_, key)) : std::nullopt;
+  entry.logged = logged_change(*cursor_, change, before_, after_);
   value_ = std::move(after_);
   return &entry;
 }

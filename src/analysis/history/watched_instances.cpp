@@ -141,6 +141,7 @@ const InstanceStore* WatchedInstances::unlogged(Owner& owner, ValueSummary value
     unlogged_.source = HistoryEntry::Source::kSighting;
     unlogged_.time_ns = change->time_ns;
     unlogged_.at_safepoint = true;
+    unlogged_.logged = {cursor_->instant().in_phase(Instant::Phase::kFound)};
   }
   unlogged_.attribution.reason = owner.last ? "no watch saw such a store" : "it was so when the watch first saw it";
   if (owner.last) {
@@ -171,8 +172,11 @@ const InstanceStore* WatchedInstances::store(const format::WatchedChange& change
   const auto decode = [&](format::Bytes record) {
     return ValueSummary::decode(record, change.collections).value_or(ValueSummary());
   };
-  entry.old_value = decode(change.before).view();
-  return give(entry, owner, decode(change.after));
+  const ValueSummary before = decode(change.before);
+  ValueSummary after = decode(change.after);
+  entry.old_value = before.view();
+  entry.logged = logged_change(*cursor_, change, before, after);
+  return give(entry, owner, std::move(after));
 }
 
 }  // namespace heapreel::analysis

@@ -69,13 +69,27 @@ EpochTrace::EpochTrace(const format::Recording& recording, uint64_t epoch)
     format::for_each<TraceChunk>(blocks_.emplace_back(std::move(block)), [&](const TraceChunk& chunk) {
       if (chunk.collections > recording.entry(epoch).collections)
         throw DamageError("a traced store lies beyond its epoch");
-      chunks_[chunk.lane].push_back(chunk);
+      chunks_[chunk.lane].push_back({chunk});
     });
   });
-  for (auto& [lane, chunks] : chunks_) std::ranges::stable_sort(chunks, {}, &TraceChunk::sequence);
+  for (auto& [lane, chunks] : chunks_) put_in_order(chunks);
 }
 
-void EpochTrace::Lane::unpack(const TraceChunk& chunk) {
+void EpochTrace::put_in_order(std::vector<Chunk>& lane) const {
+  std::ranges::stable_sort(lane, {}, &TraceChunk::sequence);
+  Chunk* previous = nullptr;
+  for (Chunk& chunk : lane) {
+    chunk.floor_ns = std::clamp(chunk.earlier_ns, previous != nullptr ? previous->floor_ns : begin_ns_, end_ns_);
+    chunk.ceiling_ns = end_ns_;
+    if (previous != nullptr) {
+      chunk.first_ordinal = previous->first_ordinal + previous->count;
+      previous->ceiling_ns = chunk.floor_ns;
+    }
+    previous = &chunk;
+  }
+}
+
+void EpochTrace::Lane::unpack(const Chunk& chunk) {
   std::span<const Address> owners;
   if (filter_->owners) {
     const std::span<const Address> all = filter_->owners(chunk.collections);
@@ -129,7 +143,8 @@ void EpochTrace::Lane::unpack(const TraceChunk& chunk) {
     store.old = hotspot::Value::narrowed(type, entry.old);
     store.time_ns = in_epoch(entry.time);
     store.earlier_ns = at == 0 ? chunk.earlier_ns : entries[at - 1].time;
-    store.opens_lane = at == 0 && &chunk == chunks_.data();
+    store.ordinal = chunk.first_ordinal + at;
+    store.order_ns = std::clamp(entry.time, chunk.floor_ns, chunk.ceiling_ns);
     notes.complete(store, at);
     if (filter_->store && !filter_->store(store)) stores_.pop_back();
   }
@@ -168,7 +183,7 @@ StoreMerge::StoreMerge(const EpochTrace& trace, const StoreFilter& filter) : lan
 bool StoreMerge::is_later(size_t one, size_t other) const {
   const TracedStore& first = *lanes_[one].head();
   const TracedStore& second = *lanes_[other].head();
-  return std::tie(first.collections, first.time_ns, one) > std::tie(second.collections, second.time_ns, other);
+  return std::tie(first.collections, first.order_ns, one) > std::tie(second.collections, second.order_ns, other);
 }
 
 const TracedStore* StoreMerge::next() {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <functional>
 
+#include "analysis/traces/instant.h"
 #include "analysis/traces/trace_names.h"
 #include "base/function_ref.h"
 #include "format/read/chunk_decoder.h"
@@ -25,11 +26,15 @@ struct TracedStore {
   uint64_t stack = 0;       // For TraceNames::stack().
   uint32_t lane = 0;
   uint32_t thread_id = 0;
-  bool opens_lane = false;  // It is its platform thread's first in the epoch.
+  uint64_t ordinal = 0;   // In its lane and epoch.
+  uint64_t order_ns = 0;  // As `time_ns`, but it never falls within a lane.
   // These two last while the store is being visited.
   std::string_view thread;
   format::TraceReferent content;
 
+  // Whether it is its platform thread's first in the epoch.
+  bool opens_lane() const { return ordinal == 0; }
+  Instant instant(uint64_t epoch) const { return {epoch, collections, order_ns, lane, ordinal}; }
   format::WatchedValue noted_value() const;
 };
 
@@ -44,15 +49,24 @@ struct StoreFilter {
 // The traced stores of one epoch, still packed. Every method may throw DamageError.
 class EpochTrace {
  public:
+  struct Chunk : format::TraceChunk {
+    uint64_t first_ordinal = 0;
+    // The bounds of its stores' `order_ns`. Each chunk has its own scale of time, so neighbours can overlap a little.
+    uint64_t floor_ns = 0;
+    uint64_t ceiling_ns = 0;
+  };
+
   EpochTrace(const format::Recording& recording, uint64_t epoch);
 
   uint64_t epoch() const { return epoch_; }
   const std::shared_ptr<const TraceNames>& names() const { return names_; }
+  // By lane, and in order.
+  const std::map<uint32_t, std::vector<Chunk>>& chunks() const { return chunks_; }
 
   // The wanted stores of one platform thread, in order.
   class Lane {
    public:
-    Lane(const EpochTrace& trace, std::span<const format::TraceChunk> chunks, const StoreFilter& filter)
+    Lane(const EpochTrace& trace, std::span<const Chunk> chunks, const StoreFilter& filter)
         : trace_(&trace), filter_(&filter), chunks_(chunks) {}
 
     // Null at the end.
@@ -66,11 +80,11 @@ class EpochTrace {
 
    private:
     friend class EpochTrace;
-    void unpack(const format::TraceChunk& chunk);
+    void unpack(const Chunk& chunk);
 
     const EpochTrace* trace_;
     const StoreFilter* filter_;
-    std::span<const format::TraceChunk> chunks_;
+    std::span<const Chunk> chunks_;
     size_t next_chunk_ = 0;
     std::vector<TracedStore> stores_;
     size_t next_ = 0;
@@ -86,6 +100,7 @@ class EpochTrace {
   void for_each(const StoreFilter& filter, FunctionRef<void(const TracedStore&)> visit) const;
 
  private:
+  void put_in_order(std::vector<Chunk>& lane) const;
   std::vector<Lane> open_lanes(const StoreFilter& filter, size_t most_chunks) const;
 
   uint64_t epoch_;
@@ -94,7 +109,7 @@ class EpochTrace {
   bool compressed_oops_;
   std::shared_ptr<const TraceNames> names_;
   std::deque<std::string> blocks_;
-  std::map<uint32_t, std::vector<format::TraceChunk>> chunks_;  // By lane.
+  std::map<uint32_t, std::vector<Chunk>> chunks_;
   mutable format::ChunkDecoder decoder_;
 };
 

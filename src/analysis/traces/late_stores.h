@@ -32,7 +32,7 @@ class LateStores {
   void take(const Candidate& late) { taken_.emplace(late.logged_in->epoch(), late.store.lane); }
   bool is_taken(const Candidate& late) const { return taken_.contains({late.logged_in->epoch(), late.store.lane}); }
   // For a store of the current epoch: whether an earlier one has had it.
-  bool was_taken(const TracedStore& store) const { return store.opens_lane && taken_.contains({epoch_, store.lane}); }
+  bool was_taken(const TracedStore& store) const { return store.opens_lane() && taken_.contains({epoch_, store.lane}); }
   void forget_taken() { taken_.clear(); }
 
  private:
@@ -46,7 +46,7 @@ class LateStores {
   bool move_back_to_state(TracedStore& store, uint64_t logged_in);
 
   Timeline& timeline_;
-  const StoreFilter first_stores_{.store = [](const TracedStore& store) { return store.opens_lane; }};
+  const StoreFilter first_stores_{.store = [](const TracedStore& store) { return store.opens_lane(); }};
   uint64_t epoch_ = 0;
   std::map<uint64_t, Epoch> epochs_;
   std::set<std::pair<uint64_t, uint32_t>> taken_;  // The epoch that logged each, and its lane.

@@ -147,7 +147,7 @@ class StoreReplay::Run {
                     bool is_unseen, bool is_raced) {
     if (!slot.is_stored) slot.number = ++stored_slots_;
     if (stored_slots_ == kManySlots) after_.timeline()->expect_scattered_reads();
-    step_ = {&store, &names, slot, is_unseen, is_raced};
+    step_ = {&store, &names, slot, is_unseen, is_raced, store.instant(after_.epoch())};
     // Finding another thread's value settles the order, unless that store's own place is in doubt.
     slot.was_raced = is_raced || ((slot.was_raced || store.lane == slot.last_lane) && may_precede_rival(store, slot));
     slot.hold(store.value.bits);
@@ -198,7 +198,9 @@ class StoreReplay::Run {
       overtaken_.time_ns = store.time_ns;
       merge_.skip(*head);
       waiting_ = &store;
-      return apply(overtaken_, trace_->names(), slot, false, false);
+      apply(overtaken_, trace_->names(), slot, false, false);
+      step_.instant = store.instant(after_.epoch()).in_phase(Instant::Phase::kOvertaken);
+      return &step_;
     }
 
     // A state may fall between such a store and its entry.
@@ -225,7 +227,9 @@ class StoreReplay::Run {
 
   const Step* take(const LateStores::Candidate& late, TracedSlot& slot, bool is_raced) {
     late_.take(late);
-    return apply(late.store, late.logged_in->names(), slot, false, is_raced);
+    apply(late.store, late.logged_in->names(), slot, false, is_raced);
+    step_.instant = {after_.epoch(), entry_.collections, entry_.time_ns, Instant::kLateLane, taken_late_stores_++};
+    return &step_;
   }
 
   // If the later state has this store's value, and nothing else explains that, gives the next late store on the way.
@@ -271,6 +275,7 @@ class StoreReplay::Run {
   const TracedStore* waiting_ = nullptr;  // It comes after that one.
 
   size_t next_late_store_ = 0;
+  uint64_t taken_late_stores_ = 0;
   std::optional<Identity> identity_;
   std::optional<std::vector<LateStores::Candidate>> late_stores_;
 };

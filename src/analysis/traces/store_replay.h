@@ -22,6 +22,7 @@ class StoreReplay {
     TracedSlot slot;                     // As it was before the store, but numbered.
     bool follows_unseen_change = false;  // The slot did not hold what the log says, and no race explains that.
     bool order_uncertain = false;
+    Instant instant;  // In the order of the replay.
   };
 
   enum class Outcome : uint8_t {

@@ -35,6 +35,7 @@ class TraceNames {
   TraceNames(const format::Recording& recording, uint64_t epoch);
   TraceNames(const TraceNames&) = delete;
 
+  const std::unordered_map<uint32_t, TracedSite>& sites() const { return sites_; }
   const TracedSite& site(uint32_t number) const;
   const TracedClass& type(uint32_t id) const;
 
