@@ -31,6 +31,7 @@ std::vector<std::unique_ptr<Command>> all_commands() {
   commands.push_back(pollution_command());
   commands.push_back(export_command());
   commands.push_back(report_command());
+  commands.push_back(dap_command());
   commands.push_back(doctor_command());
   return commands;
 }

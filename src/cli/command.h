@@ -72,6 +72,7 @@ std::unique_ptr<Command> leaks_command();
 std::unique_ptr<Command> pollution_command();
 std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> dap_command();
 std::unique_ptr<Command> doctor_command();
 
 // In the order of --help.

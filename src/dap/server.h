@@ -1,0 +1,24 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string_view>
+
+namespace heapreel::dap {
+
+// A Debug Adapter Protocol server for one recording. A bad request gets an error, and the server goes on.
+class Server {
+ public:
+  explicit Server(std::function<void(std::string_view)> send);
+  ~Server();
+
+  // Any part of the client's stream. Answers each request that it completes.
+  void receive(std::string_view bytes);
+  bool is_disconnected() const;
+
+ private:
+  class Connection;
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace heapreel::dap
