@@ -7,9 +7,9 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/* test/*)
 add_custom_command(OUTPUT page.html report-licenses.txt browser-test.cjs
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install-packages
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/install-npm-packages web
   COMMAND ${HEAPREEL_NODE} build.js ${CMAKE_CURRENT_BINARY_DIR}
-  DEPENDS ${sources} build.js install-packages package.json package-lock.json tsconfig.json
+  DEPENDS ${sources} build.js package.json package-lock.json tsconfig.json
   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
   COMMENT "Bundling the report's page"
   VERBATIM)

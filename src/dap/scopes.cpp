@@ -86,9 +86,9 @@ Json scopes_of(const Stop& stop, const FramePlace& place, Variables& variables) 
     const ShownStore& store = *stop.store;
     add("Store (this instant)", variables.add_list(variables_of_store(state, store)));
     if (store.owner && !store.is_static) {
-      Json& scope = add("Object" + time, variables.add_object(store.owner, to_string(store.owner)));
-      if (const auto length = brief_view(state, hotspot::Value::of(store.owner)).length)
-        scope["indexedVariables"] = *length;
+      Json& scope = add("Object" + time, variables.add_object(store.owner, to_string(store.owner), true));
+      const auto owner = state.objects().object_at(store.owner);
+      if (owner && owner->type->is_array()) scope["indexedVariables"] = owner->length;
     }
   } else if (thread.stack == ShownThread::Stack::kOfState) {
     add("Locals" + time, variables.add_list(variables_of_locals(place)))["presentationHint"] = "locals";

@@ -92,6 +92,7 @@ Json Variables::describe(const Variable& variable) {
 
   const bool is_object =
       view.kind != Kind::kBroken && view.kind != Kind::kUnknown && (!is_plain(view) || is_class(view));
+  if (view.kind == Kind::kHolder && view.children.empty()) return item;
   if (view.address && (is_object || view.is_mutable)) {
     // What can change in place is opened to its fields, so that they can have breakpoints.
     const std::string path = variable.path.empty() ? to_string(view.address) : variable.path;

@@ -22,7 +22,10 @@ class Variables {
 
   // These two give a variablesReference.
   uint64_t add_list(std::vector<Variable> variables) { return nodes_.add({.variables = std::move(variables)}); }
-  uint64_t add_object(Address object, const std::string& path) { return nodes_.add({object, path}); }
+  // With `is_raw`, a container shows its fields.
+  uint64_t add_object(Address object, const std::string& path, bool is_raw = false) {
+    return nodes_.add({object, path, is_raw});
+  }
 
   // As the protocol's Variable.
   Json describe(const Variable& variable);

@@ -30,6 +30,29 @@ std::map<std::string, std::vector<std::string>> all_seeds() {
       "watch=Shop.MAP[\"a\\,..\"].next,watch=Shop.TOTAL",
       "trace=shop.*,trace= shop/Order#total,mark-when=Order.total < 0,mark-when=Shop.ALL[1].paid == true",
       "app.Outer$Inner.*"};
+  seeds["dap"] = {
+      "Content-Length: 46\r\n\r\n"
+      R"({"seq":2,"type":"request","command":"threads"})"
+      "Content-Type: json\r\ncontent-length: 99999999999\r\n\r\n{}",
+      R"(initialize {"linesStartAt1":false}
+configurationDone {}
+stackTrace {"threadId":1,"startFrame":0,"levels":2}
+evaluate {"expression":"Depot.SLOTS","context":"hover"}
+variables {"variablesReference":1,"filter":"indexed","start":2048,"count":3}
+dataBreakpointInfo {"variablesReference":1,"name":"[2049]"})",
+      R"(setDataBreakpoints {"breakpoints":[{"dataId":"Depot.SETTINGS.timeout","condition":"timeout > 0"}]}
+reverseContinue {"threadId":1}
+stackTrace {"threadId":1}
+scopes {"frameId":1}
+variables {"variablesReference":1}
+stepBack {"granularity":"instruction"}
+evaluate {"expression":"Depot.SLOTS[2048]","frameId":1})",
+      R"(evaluate {"expression":"@first"}
+setFunctionBreakpoints {"breakpoints":[{"name":"Depot.SLOTS[2049] != 0"}]}
+setBreakpoints {"source":{"path":"Depot.java"},"breakpoints":[{"line":3}]}
+continue {}
+exceptionInfo {"threadId":1}
+disconnect {})"};
   const std::string jvm = sample_core("/lib/libjvm.so");
   seeds["core"] = {sample_core("/lib/libsample.so"), sample_core("/intact"), jvm, jvm.substr(0, 600), compressed(jvm)};
   for (unsigned seed = 1; seed <= 8; ++seed) seeds["classfile"].push_back(sample_class(seed));

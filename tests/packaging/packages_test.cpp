@@ -28,8 +28,9 @@ std::string make_package(const std::string& generator, const Scratch& scratch) {
 }
 
 void check_installed(const std::string& prefix) {
-  for (const char* file : {"heapreel/heapreel.jar", "bash-completion/completions/heapreel", "doc/heapreel/copyright",
-                           "zsh/vendor-completions/_heapreel", "fish/vendor_completions.d/heapreel.fish"}) {
+  for (const char* file :
+       {"heapreel/heapreel.jar", "heapreel/heapreel.vsix", "bash-completion/completions/heapreel",
+        "doc/heapreel/copyright", "zsh/vendor-completions/_heapreel", "fish/vendor_completions.d/heapreel.fish"}) {
     CHECK(fs::file_size(prefix + "/share/" + file) > 0);
   }
   CHECK(contains(run_expecting(0, {"man", "-M", prefix + "/share/man", "-w", "heapreel"}).out, prefix));
