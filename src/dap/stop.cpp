@@ -22,8 +22,17 @@ std::optional<hotspot::Object> object_in(const State& state, Address address, ui
   analysis::Timeline& timeline = *state.timeline();
   // An epoch's moves can take long to read.
   if (collections != timeline.recording().entry(state.epoch()).collections)
-    address = timeline.relocations(state.epoch())->forward(address, collections).address;
+    address = timeline.relocations_for_few(state.epoch())->forward(address, collections).address;
   return address && state.objects().is_used(address) ? state.objects().object_at(address) : std::nullopt;
+}
+
+analysis::ValueSummary replaced_by(const analysis::TracedStore& store, const State& state) {
+  if (!store.old.is_reference() || !store.old.address()) return {store.old};
+  const SharedTimeline& timeline = state.timeline();
+  std::optional<State> before;
+  if (state.epoch() > timeline->first_epoch()) before.emplace(timeline, state.epoch() - 1);
+  return summary_in_states(before ? &*before : nullptr, state, *timeline->relocations_for_few(state.epoch()), store.old,
+                           store.collections);
 }
 
 void name_slot(ShownStore& store, const State& state, const hotspot::Object& owner, uint64_t offset) {
@@ -148,11 +157,8 @@ Stop stop_at_store(const std::shared_ptr<const State>& current, const analysis::
   const auto view = [&](const analysis::ValueSummary& summary, hotspot::Value value) {
     return view_in(*state, {summary.view(), value, store.collections});
   };
-  std::optional<State> before;
-  if (store.old.is_reference() && epoch > timeline->first_epoch()) before.emplace(timeline, epoch - 1);
   shown.value = view(analysis::ValueSummary::of(store.noted_value(), store.collections), store.value);
-  shown.old =
-      view(analysis::summary_in_states(before ? &*before : nullptr, *state, store.old, store.collections), store.old);
+  shown.old = view(replaced_by(store, *state), store.old);
   const std::string subject = target_text(shown);
   return stop_with(state, store.instant(epoch), std::move(shown), subject);
 }

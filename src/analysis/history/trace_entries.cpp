@@ -7,13 +7,13 @@ namespace heapreel::analysis {
 
 using hotspot::Value;
 
-ValueSummary summary_in_states(const State* before, const State& now, Value value, uint32_t collections) {
+ValueSummary summary_in_states(const State* before, const State& now, const Relocations& moves, Value value,
+                               uint32_t collections) {
   if (!value.is_reference() || !value.address()) return {value, collections};
-  const auto moves = now.timeline()->relocations(now.epoch());
-  if (const Whereabouts later = moves->forward(value.address(), collections); later.known()) {
+  if (const Whereabouts later = moves.forward(value.address(), collections); later.known()) {
     if (ValueSummary found = ValueSummary::of(now, Value::of(later.address)); !found.type.empty()) return found;
   }
-  if (const Whereabouts earlier = moves->backward(value.address(), collections); before != nullptr && earlier.known()) {
+  if (const Whereabouts earlier = moves.backward(value.address(), collections); before != nullptr && earlier.known()) {
     if (ValueSummary found = ValueSummary::of(*before, Value::of(earlier.address)); !found.type.empty()) return found;
   }
   return {.value = value, .collections = collections, .type = "java.lang.Object"};
@@ -52,7 +52,7 @@ const TraceEntries::Item* TraceEntries::next() {
 }
 
 ValueSummary TraceEntries::summary_of(Value value, uint32_t collections) const {
-  return summary_in_states(before_, *now_, value, collections);
+  return summary_in_states(before_, *now_, *moves_, value, collections);
 }
 
 ValueSummary TraceEntries::last_value_of(const TracedSlot& slot, uint32_t collections) const {

@@ -7,7 +7,8 @@
 namespace heapreel::analysis {
 
 // The log does not describe what a store replaced, so one of the epoch's states must. `before` may be null.
-ValueSummary summary_in_states(const State* before, const State& now, hotspot::Value value, uint32_t collections);
+ValueSummary summary_in_states(const State* before, const State& now, const Relocations& moves, hotspot::Value value,
+                               uint32_t collections);
 
 // Turns an epoch's traced stores into the entries of a history, along with each change to their slots that no store
 // explains. An entry's addresses are those of the state that ends the epoch, where that has the object.

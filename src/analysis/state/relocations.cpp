@@ -22,6 +22,23 @@ std::optional<Address> moved(const std::vector<Move>& moves, Address address) {
   return move->to + (address - move->from.begin);
 }
 
+Move reversed(const Move& move) {
+  return {{move.to, move.to + move.from.size()}, move.from.begin};
+}
+
+void widen(AddressRange& bounds, AddressRange range) {
+  bounds = {std::min(bounds.begin, range.begin), std::max(bounds.end, range.end)};
+}
+
+std::optional<Address> moved_in_runs(format::Bytes runs, Address address, bool backwards) {
+  std::optional<Address> found;
+  format::for_each_move(runs, [&](Move move) {
+    if (backwards) move = reversed(move);
+    if (move.from.contains(address)) found = move.to + (address - move.from.begin);
+  });
+  return found;
+}
+
 // Ranges of one collection can overlap, as when JDK 8 frees a region after the pause that emptied it.
 std::vector<Vacated> disjoint(std::vector<Vacated> ranges) {
   std::sort(ranges.begin(), ranges.end(), [](auto& a, auto& b) { return a.range.begin < b.range.begin; });
@@ -39,7 +56,7 @@ std::vector<Vacated> disjoint(std::vector<Vacated> ranges) {
 
 }  // namespace
 
-Relocations::Relocations(const format::Recording& recording, uint64_t epoch) {
+Relocations::Relocations(const format::Recording& recording, uint64_t epoch, Lookups lookups) {
   std::vector<uint32_t> logged;
   format::for_each_record(recording.stream(epoch, format::Stream::kCollections), [&](const format::AnyRecord& record) {
     if (record.is<format::Collection>()) {
@@ -55,8 +72,16 @@ Relocations::Relocations(const format::Recording& recording, uint64_t epoch) {
     }
   });
   format::for_each<format::Moves>(recording.stream(epoch, format::Stream::kMoves), [&](const format::Moves& moves) {
-    auto& list = steps_[moves.collection].moves;
-    format::for_each_move(moves.runs, [&](Move move) { list.push_back(move); });
+    Step& step = steps_[moves.collection];
+    if (lookups == Lookups::kMany)
+      return format::for_each_move(moves.runs, [&](Move move) { step.moves.push_back(move); });
+    constexpr AddressRange kNothing{Address(UINT64_MAX), Address()};
+    PackedMoves packed{std::string(moves.runs), kNothing, kNothing};
+    format::for_each_move(moves.runs, [&](Move move) {
+      widen(packed.sources, move.from);
+      widen(packed.destinations, reversed(move).from);
+    });
+    step.packed_moves.push_back(std::move(packed));
   });
   for (auto& [number, step] : steps_) {
     step.vacated = disjoint(std::move(step.vacated));
@@ -84,6 +109,26 @@ void Relocations::find_missing(std::vector<uint32_t> logged, uint32_t before, ui
   missing_until_ = last;
 }
 
+std::optional<Address> Relocations::Step::destination_of(Address source) const {
+  for (const PackedMoves& packed : packed_moves) {
+    if (source < packed.sources.begin || source >= packed.sources.end) continue;
+    if (const auto found = moved_in_runs(packed.runs, source, false)) return found;
+  }
+  return moved(moves, source);
+}
+
+std::optional<Address> Relocations::Step::source_of(Address destination) const {
+  for (const PackedMoves& packed : packed_moves) {
+    if (destination < packed.destinations.begin || destination >= packed.destinations.end) continue;
+    if (const auto found = moved_in_runs(packed.runs, destination, true)) return found;
+  }
+  if (reversed_moves.empty()) {
+    for (const Move& move : moves) reversed_moves.push_back(reversed(move));
+    sort_by_source(reversed_moves);
+  }
+  return moved(reversed_moves, destination);
+}
+
 bool Relocations::has_full_collection() const {
   return crosses_missing(kEpochStart, kEpochEnd) ||
          std::any_of(steps_.begin(), steps_.end(), [](const auto& step) { return step.second.full; });
@@ -97,7 +142,7 @@ Whereabouts Relocations::forward(Address address, uint32_t from, uint32_t to) co
   if (crosses_missing(from, to)) return {Whereabouts::Kind::kUnknown};
   for (auto next = steps_.upper_bound(from); next != steps_.end() && next->first <= to; ++next) {
     const Step& step = next->second;
-    if (const auto destination = moved(step.moves, address)) {
+    if (const auto destination = step.destination_of(address)) {
       address = *destination;
     } else if (step.full) {
       return {Whereabouts::Kind::kUnknown};
@@ -112,13 +157,7 @@ Whereabouts Relocations::backward(Address address, uint32_t from, uint32_t to) c
   if (crosses_missing(to, from)) return {Whereabouts::Kind::kUnknown};
   for (auto next = std::reverse_iterator(steps_.upper_bound(from)); next != steps_.rend() && next->first > to; ++next) {
     const Step& step = next->second;
-    if (step.reversed_moves.empty()) {
-      for (const Move& move : step.moves) {
-        step.reversed_moves.push_back({{move.to, move.to + move.from.size()}, move.from.begin});
-      }
-      sort_by_source(step.reversed_moves);
-    }
-    if (const auto source = moved(step.reversed_moves, address)) {
+    if (const auto source = step.source_of(address)) {
       address = *source;
     } else if (step.full) {
       return {Whereabouts::Kind::kUnknown};

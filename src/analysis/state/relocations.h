@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "format/moves.h"
 #include "format/read/recording.h"
@@ -27,7 +28,10 @@ class Relocations {
   static constexpr uint32_t kEpochStart = 0;
   static constexpr uint32_t kEpochEnd = UINT32_MAX;
 
-  Relocations(const format::Recording& recording, uint64_t epoch);
+  // Sorting millions of moves takes far longer than a few searches of them as they are stored.
+  enum class Lookups : uint8_t { kMany, kFew };
+
+  Relocations(const format::Recording& recording, uint64_t epoch, Lookups lookups = Lookups::kMany);
 
   bool has_full_collection() const;
   // Whether an object that backward() finds no earlier place for may have had one all the same.
@@ -38,12 +42,22 @@ class Relocations {
   Whereabouts backward(Address address, uint32_t from = kEpochEnd, uint32_t to = kEpochStart) const;
 
  private:
+  struct PackedMoves {
+    std::string runs;
+    AddressRange sources;  // From the lowest to the highest.
+    AddressRange destinations;
+  };
+
   struct Step {
+    std::optional<Address> destination_of(Address source) const;
+    std::optional<Address> source_of(Address destination) const;
+
     bool full = false;
     bool loses_objects = false;
     std::vector<format::Vacated> vacated;  // By address, as are the moves.
     std::vector<format::Move> moves;
     mutable std::vector<format::Move> reversed_moves;  // Made on first use.
+    std::vector<PackedMoves> packed_moves;             // In place of those two, for few lookups.
   };
 
   void find_missing(std::vector<uint32_t> logged, uint32_t before, uint32_t last);

@@ -91,6 +91,12 @@ std::shared_ptr<const Relocations> Timeline::relocations(uint64_t epoch) {
   return cached_near(relocations_, epoch, [&] { return std::make_shared<Relocations>(recording_, epoch); });
 }
 
+std::shared_ptr<const Relocations> Timeline::relocations_for_few(uint64_t epoch) {
+  if (const auto known = relocations_.find(epoch); known != relocations_.end()) return known->second;
+  return cached_near(relocations_for_few_, epoch,
+                     [&] { return std::make_shared<Relocations>(recording_, epoch, Relocations::Lookups::kFew); });
+}
+
 std::shared_ptr<const format::HeapLayout> Timeline::layout(uint64_t epoch) {
   return cached_near(layouts_, epoch, [&] { return std::make_shared<format::HeapLayout>(recording_.layout(epoch)); });
 }

@@ -25,6 +25,8 @@ class Timeline {
   // The records that lead up to that table.
   std::string class_records(uint64_t epoch) const;
   std::shared_ptr<const Relocations> relocations(uint64_t epoch);
+  // The same, for a reader that follows only a few addresses.
+  std::shared_ptr<const Relocations> relocations_for_few(uint64_t epoch);
   std::shared_ptr<const format::HeapLayout> layout(uint64_t epoch);
 
  private:
@@ -34,6 +36,7 @@ class Timeline {
   std::map<uint64_t, std::shared_ptr<const hotspot::ClassTable>> class_tables_;
   std::map<uint64_t, std::shared_ptr<const Relocations>>
       relocations_;  // Of the last epoch asked for, and its neighbours.
+  std::map<uint64_t, std::shared_ptr<const Relocations>> relocations_for_few_;
   std::map<uint64_t, std::shared_ptr<const format::HeapLayout>> layouts_;
 };
 
