@@ -44,7 +44,7 @@ def _steps_by_store(heapreel: Heapreel, recording: Path, epoch: int, command: st
     with editor_on(heapreel, recording) as editor:
         editor.move("evaluate", expression=f"@{epoch if command == 'stepBack' else epoch - 1}")
         seconds = [editor.move(command, granularity="instruction") for _ in range(STORES_IN_A_ROW)]
-        if not editor.stop["description"].startswith("ManyObjects$"):
+        if " (was " not in editor.stop["description"]:
             raise BenchError(f"a step by store went to {editor.stop['description']}")
     return seconds
 

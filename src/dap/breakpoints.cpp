@@ -5,6 +5,18 @@
 #include "report/text.h"
 
 namespace heapreel::dap {
+namespace {
+
+// An address would be wrong in other states, so its object's class stands for it.
+std::string name_at_any_time(const SharedTimeline& timeline, const analysis::ChangeQuery& query) {
+  const analysis::Path& path = query.subject.path.path;
+  if (!path.address) return path.text;
+  const State anchor(timeline, query.anchor_epoch);
+  return "(" + brief_view(anchor, hotspot::Value::of(*path.address)).type + ")" +
+         path.text.substr(path.before(0).size());
+}
+
+}  // namespace
 
 Json Breakpoints::set(Kind kind, const Arguments& request, const State* state, int line_base) {
   const std::string file = kind == Kind::kLine ? request.object("source").text("path", "") : "";
@@ -98,11 +110,7 @@ std::optional<Stop> Breakpoints::next_stop(const Breakpoint& breakpoint, const S
   if (const auto& query = breakpoint.query) {
     const SharedTimeline& timeline = from.state->timeline();
     const auto change = find_change(timeline, *query, from.instant, direction, last_epoch);
-    if (!change) return std::nullopt;
-    const analysis::Path& path = query->subject.path.path;
-    // Its address may be another by then.
-    return stop_at_change(timeline, *change,
-                          path.address ? "(object)" + path.text.substr(path.steps[0].start) : path.text);
+    return change ? std::optional(stop_at_change(timeline, *change, name_at_any_time(timeline, *query))) : std::nullopt;
   }
   const auto is_on_line = [&](const analysis::TracedSite& site, const analysis::TracedClass&) {
     return std::ranges::any_of(breakpoint.sites, [&](const analysis::StackFrame& frame) {

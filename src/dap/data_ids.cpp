@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "analysis/history/watch_log.h"
+#include "analysis/objects/local_path.h"
 #include "analysis/objects/names.h"
 #include "base/number_text.h"
 #include "report/text.h"
@@ -23,15 +24,6 @@ bool leads_to_slot(const State& state, const std::string& text, Address slot) tr
   return holder && holder->slot.address == slot;
 } catch (const Error&) {
   return false;  // Not every field's name can be spelled.
-}
-
-std::string step_to(const hotspot::Object& owner, const hotspot::Slot& slot) {
-  std::string step = slot.field != nullptr ? "." : "";
-  const auto& fields = owner.type->instance_fields;
-  for (auto field = std::ranges::find(fields, slot.field); field != fields.end(); ++field) {
-    if (*field != slot.field && (*field)->name == slot.field->name) step += "super.";
-  }
-  return step + analysis::slot_name(owner, slot);
 }
 
 DataId anchored(const State& state, const Path& path) {
@@ -61,7 +53,7 @@ bool names_subject(const State& anchor, const Path& left, const analysis::Histor
   const auto holder = holder_of(anchor, subject.path.path);
   if (!holder) return false;
   return field ? holder->slot.field != nullptr && field->in(*holder->owner.type) == holder->slot.field
-               : leads_to_slot(anchor, left.text, holder->slot.address);
+               : leads_to_slot(anchor, from_address(anchor, left).text, holder->slot.address);
 }
 
 // A reference may hold another kind of object at other times, but a primitive's type is for good.
@@ -95,6 +87,15 @@ analysis::Comparison condition_on(const State& anchor, const analysis::HistorySu
 
 }  // namespace
 
+std::string step_to(const hotspot::Object& owner, const hotspot::Slot& slot) {
+  std::string step = slot.field != nullptr ? "." : "";
+  const auto& fields = owner.type->instance_fields;
+  for (auto field = std::ranges::find(fields, slot.field); field != fields.end(); ++field) {
+    if (*field != slot.field && (*field)->name == slot.field->name) step += "super.";
+  }
+  return step + analysis::slot_name(owner, slot);
+}
+
 DataId data_id_of_slot(const State& state, Address owner, Address slot, const std::string& way) {
   const auto object = state.objects().object_at(owner);
   const auto place = object ? state.objects().slot_at(*object, slot) : std::nullopt;
@@ -117,7 +118,7 @@ DataId data_id_of_path(const State& state, const std::string& text) {
     return {field->text(), report::printable(field->text()) + " of every instance"};
   if (holder_of(state, path) || (!path.address && is_known_in_any_state(state, path))) return anchored(state, path);
   evaluate(state, path);  // For its error.
-  throw Error(text + " is no field or element");
+  throw Error(text + " is no field or element that a class or an address leads to");
 }
 
 analysis::ChangeQuery query_of(const State& current, const std::string& id, const std::string& condition) {

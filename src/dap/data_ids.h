@@ -11,6 +11,9 @@ struct DataId {
   std::string description;  // Printable.
 };
 
+// As in ".total", ".super.total" or "[3]".
+std::string step_to(const hotspot::Object& owner, const hotspot::Slot& slot);
+
 // For a slot of an object of the state. `way` is a path to it from its container's address, or empty.
 DataId data_id_of_slot(const State& state, Address owner, Address slot, const std::string& way);
 // For a path from a class or an address, or a field of every instance. Throws Error if no state has such a value.

@@ -26,12 +26,7 @@ std::vector<Variable> variables_of_store(const State& state, const ShownStore& s
 
 std::vector<Variable> variables_of_locals(const FramePlace& place) {
   std::vector<Variable> variables;
-  for (const analysis::LocalVariable& local : place.locals()) {
-    Variable& variable = variables.emplace_back(Variable{local.label(), local.view});
-    if (local.value) variable.path = local.label();
-    if (local.discarded) variable.text = "(discarded by the JIT)";
-    if (variable.view.type.empty() || variable.view.kind == ValueView::Kind::kNull) variable.view.type = local.type;
-  }
+  std::ranges::transform(place.locals(), std::back_inserter(variables), variable_of);
   if (!variables.empty() || place.frame() == nullptr) return variables;
   for (const analysis::HeldObject& held : place.thread->view.frame_objects[place.depth]) {
     const char* kind = held.conservative ? "perhaps held" : "held";
@@ -62,6 +57,12 @@ const hotspot::ClassTable::Entry* FramePlace::type_in(const State& state) const 
   if (frame() == nullptr || !frame()->is_java) return nullptr;
   const auto types = state.classes().named(frame()->class_name);
   return types.size() == 1 ? types.front() : nullptr;
+}
+
+Variable variable_of(const analysis::LocalVariable& local) {
+  Variable variable{local.label(), local.view, local.label(), local.discarded ? "(discarded by the JIT)" : ""};
+  if (variable.view.type.empty() || variable.view.kind == ValueView::Kind::kNull) variable.view.type = local.type;
+  return variable;
 }
 
 Variable variable_at_store(const State& state, std::string name, const ValueView& view) {

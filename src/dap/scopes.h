@@ -24,6 +24,7 @@ struct FramePlace {
 // As the protocol's Scopes. At a store, each one's name says what time it is of.
 Json scopes_of(const Stop& stop, const FramePlace& place, Variables& variables);
 
+Variable variable_of(const analysis::LocalVariable& local);
 // For a value of a store's instant. What it refers to can only be shown as the state has it.
 Variable variable_at_store(const State& state, std::string name, const ValueView& view);
 

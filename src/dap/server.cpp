@@ -34,12 +34,18 @@ class Server::Connection {
       if (request.text("type") != "request") throw Error("'type' must be request");
       response["body"] = session_.answer(command, request.object("arguments"));
     } catch (const Error& error) {
-      response["success"] = false;
-      response["message"] = report::printable(error.what());
-      response["body"] = Json::object();
+      fail(response, error.what());
+    } catch (const std::exception& error) {
+      fail(response, std::string(kInternalError) + error.what());
     }
     send(std::move(response));
     return true;
+  }
+
+  static void fail(Json& response, const std::string& reason) {
+    response["success"] = false;
+    response["message"] = report::printable(reason);
+    response["body"] = Json::object();
   }
 
   void send(Json message) {

@@ -9,6 +9,9 @@ namespace heapreel::dap {
 // A Debug Adapter Protocol server for one recording. A bad request gets an error, and the server goes on.
 class Server {
  public:
+  // Starts the message of a failure that is not the request's fault.
+  static constexpr std::string_view kInternalError = "internal error: ";
+
   explicit Server(std::function<void(std::string_view)> send);
   ~Server();
 

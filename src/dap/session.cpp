@@ -1,6 +1,7 @@
 #include "dap/session.h"
 
 #include "analysis/state/state_operand.h"
+#include "protocol/mark_pattern.h"
 #include "report/text.h"
 
 namespace heapreel::dap {
@@ -14,7 +15,7 @@ uint64_t opening_epoch(const format::Recording& recording, const std::string& ti
   const auto epochs = recording.epochs();
   for (auto entry = epochs.rbegin(); time.empty() && entry != epochs.rend(); ++entry) {
     const std::vector<std::string> marks = recording.marks(entry->epoch);
-    if (std::ranges::find(marks, "uncaught") != marks.end()) return entry->epoch;
+    if (std::ranges::find(marks, protocol::kUncaughtMark) != marks.end()) return entry->epoch;
   }
   return epoch_at(recording, time);
 }
@@ -96,8 +97,8 @@ Json Session::launch(const Arguments& request) {
   launched_ = std::move(opened);
 
   const Inspector& inspector = launched_->inspector;
-  print(fmt::format("{} has states {} to {}. Evaluate a time such as @first, @12.5s or @mark:NAME to go there.",
-                    report::printable(operand.path), timeline->first_epoch(), timeline->last_epoch()));
+  print(fmt::format("The states are {} to {}. To go to a time, type it here, as in @first, @12.5s or @mark:NAME.",
+                    timeline->first_epoch(), timeline->last_epoch()));
   for (const std::string& folder : inspector.sources().missing_folders())
     print("sourcePaths: there is no folder " + report::printable(folder));
   for (const Json& status : breakpoints_.resolve_all(*inspector.stop().state, line_base_))
@@ -175,8 +176,10 @@ void Session::announce(const char* reason, const std::vector<uint64_t>& hit_ids)
   const ShownThread& thread = launched().inspector.focus();
   std::string lines = stop.headline;
   for (const std::string& note : stop.notes) lines += "\n    " + note;
-  Json body = {
-      {"reason", reason}, {"description", stop.headline}, {"threadId", thread.id}, {"allThreadsStopped", true}};
+  Json body = {{"reason", reason},
+               {"description", stop.title.empty() ? stop.headline : stop.title},
+               {"threadId", thread.id},
+               {"allThreadsStopped", true}};
   if (!hit_ids.empty()) body["hitBreakpointIds"] = hit_ids;
   if (!thread.view.exceptions.empty()) {
     const analysis::ThrownException& exception = thread.view.exceptions.front();

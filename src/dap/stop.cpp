@@ -62,11 +62,12 @@ Stop stop_with(std::shared_ptr<const State> state, const Instant& instant, Shown
   const analysis::LoggedWrite& writer = store.writer;
   Stop stop{instant, std::move(state)};
   stop.headline = change_text(subject, store.value, store.old);
+  stop.title = change_text(store.name, store.value, store.old);
   stop.notes.push_back(fmt::format("stored by \"{}\" at {:.6f}s{}", printable(writer.thread),
                                    report::in_seconds(writer.time_ns),
                                    writer.frames.empty() ? "" : ", in " + report::describe_in_line(writer.frames[0])));
   if (writer.line != analysis::LineProof::kProved) stop.notes.emplace_back("the JIT leaves its line in doubt");
-  stop.notes.push_back("the Store scope and this thread's stack are of this instant; all else is of " +
+  stop.notes.push_back("the stack and the Store scope are of this instant, all else of " +
                        describe_state(stop.state->timeline()->recording(), instant.epoch));
   stop.store = std::move(store);
   return stop;

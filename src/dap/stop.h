@@ -29,7 +29,8 @@ struct Stop {
   Instant instant;
   std::shared_ptr<const State> state;  // The one that ends the instant's epoch.
   std::optional<ShownStore> store;
-  std::string headline;            // Printable, as are the notes.
+  std::string headline;            // Printable, as are the next two.
+  std::string title;               // A shorter one, if there is one: an editor puts it beside the thread's name.
   std::vector<std::string> notes;  // What the user should know of it.
 };
 

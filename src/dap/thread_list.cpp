@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "protocol/mark_pattern.h"
+
 namespace heapreel::dap {
 namespace {
 
@@ -10,7 +12,7 @@ constexpr uint64_t kLargestWalkedHeap = 8 << 20;
 
 bool has_uncaught_mark(const State& state) {
   const std::vector<std::string> marks = state.timeline()->recording().marks(state.epoch());
-  return std::ranges::find(marks, "uncaught") != marks.end();
+  return std::ranges::find(marks, protocol::kUncaughtMark) != marks.end();
 }
 
 void show_stack(ShownThread& thread, ShownThread::Stack stack, std::vector<analysis::StackFrame> frames) {

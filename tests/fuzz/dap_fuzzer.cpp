@@ -41,6 +41,9 @@ void test_one(std::string_view input) {
     const bool is_small = bytes.size() < dap::MessageReader::kMaxBodySize;
     if (is_small && (!attempt([&] { message = reader.next(); }) || !message))
       throw std::logic_error("the server sent a malformed message");
+    if (is_small && message->value("message", "").starts_with(dap::Server::kInternalError))
+      throw std::logic_error(message->dump());
+    if (is_small && responses == 0 && message->at("success") != true) throw std::logic_error(message->dump());
     if (!is_small || message->at("type") == "response") ++responses;
   });
   // A second launch is refused, so no input can name a file to open.

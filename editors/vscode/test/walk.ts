@@ -20,9 +20,10 @@ async function walkByStore(editor: Editor, stores: Truth[], seed: number): Promi
       if (store && !ids.has(store.thread)) ids.set(store.thread, editor.stopped.threadId);
       assert.equal(editor.stopped.threadId, ids.get(store?.thread ?? ""));
     }
-    for (let step = random(back); step > 0; --step, ++position) {
+    for (let step = random(back); step > 0; --step) {
       seen.pop();
       assert.equal(await editor.byStore("next"), seen.at(-1));
+      await editor.isAt(stores[++position]);
     }
     if (position === 0) break;
   }
