@@ -45,7 +45,8 @@ Path path_of(const Stop& stop, const std::optional<FramePlace>& place, const std
   if (path.address || analysis::names_thread(path)) return path;
   if (auto found = place ? path_in_frame(state, *place, path) : std::nullopt) return std::move(*found);
   // Any other name would be taken for a local of the thread that cut the state's mark.
-  const bool sees_marked_thread = place ? place->thread->view.marked : !stop.store;
+  const bool sees_marked_thread =
+      place ? place->thread->view.marked && path.steps.front().field == "exception" : !stop.store;
   const bool is_capitalised = std::isupper(static_cast<unsigned char>(path.text.front())) != 0;
   if (sees_marked_thread || try_evaluate(state, path)) return path;
   if ((is_capitalised || starts_at_class_or_address(state, path)) && !find_local_start(state, path)) return path;

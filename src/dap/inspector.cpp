@@ -70,12 +70,12 @@ Json Inspector::stack_trace(const Arguments& request, int line_base, int column_
     if (!frame->is_java || frame->line <= 0 || frame->file.empty()) continue;
     item["line"] = frame->line - 1 + line_base;
     item["column"] = column_base;
-    item["source"] = {{"name", printable(frame->file)}};
     if (const std::string& path = sources_.find(*frame); !path.empty()) {
-      item["source"]["path"] = path;
-    } else {
-      item["source"]["presentationHint"] = "deemphasize";
-      item["source"]["origin"] = "not in sourcePaths";
+      item["source"] = {{"name", printable(frame->file)}, {"path", path}};
+    } else if (!frame->is_in_jdk() && frame->class_name != "heapreel.Reel") {
+      // Some editors go to the first frame that names a source, which should be the program's.
+      item["source"] = {
+          {"name", printable(frame->file)}, {"presentationHint", "deemphasize"}, {"origin", "not in sourcePaths"}};
     }
   }
   return {{"stackFrames", std::move(frames)}, {"totalFrames", total}};

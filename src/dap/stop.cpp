@@ -189,8 +189,8 @@ Stop stop_at_change(const SharedTimeline& timeline, const analysis::FoundChange&
   }
   if (entry.order_uncertain) stop.notes.emplace_back("another thread's store was too close to tell which came first");
   if (entry.link_uncertain) stop.notes.emplace_back("the path led to this object in only one of the epoch's states");
-  if (entry.evidence == analysis::Evidence::kShape)
-    stop.notes.emplace_back("the object was matched across a collection, and may be a look-alike");
+  const std::string doubt = "the object was matched across a collection, and may be a look-alike";
+  if (entry.evidence == analysis::Evidence::kShape && found.reason != doubt) stop.notes.push_back(doubt);
   return stop;
 }
 

@@ -25,11 +25,6 @@ void show_stack(ShownThread& thread, ShownThread::Stack stack, std::vector<analy
 
 }  // namespace
 
-// A store names a platform thread by the kernel's id, which a virtual thread only borrows.
-uint64_t ThreadList::id_of(bool is_java_id, uint64_t number) {
-  return ids_.try_emplace({is_java_id, number}, ids_.size() + 1).first->second;
-}
-
 void ThreadList::show(const Stop& stop, uint64_t preferred) {
   if (state_ != stop.state) {
     const State& state = *stop.state;
@@ -38,10 +33,8 @@ void ThreadList::show(const Stop& stop, uint64_t preferred) {
         threads_of(state, is_small ? analysis::Unmounted::kListed : analysis::Unmounted::kLeftOut);
     std::vector<ShownThread> threads;
     for (analysis::ThreadView& view : dump.threads) {
-      const auto object = state.objects().object_at(view.object);
-      const bool has_java_id = object && (view.is_virtual || view.thread_id == 0);
-      const uint64_t number = has_java_id ? state.objects().integer_field(*object, "tid") : view.thread_id;
-      ShownThread& thread = threads.emplace_back(ShownThread{id_of(has_java_id, number), {}, std::move(view)});
+      const uint64_t id = ids_.of(state, view);
+      ShownThread& thread = threads.emplace_back(ShownThread{id, {}, std::move(view)});
       const auto& exceptions = thread.view.exceptions;
       if (!exceptions.empty() && !exceptions[0].frames.empty() && has_uncaught_mark(state))
         show_stack(thread, ShownThread::Stack::kUnwound, exceptions[0].frames);
@@ -51,17 +44,17 @@ void ThreadList::show(const Stop& stop, uint64_t preferred) {
   }
   threads_ = of_state_;
   if (!stop.store && threads_.empty())
-    threads_.push_back({id_of(true, UINT64_MAX), {}, {.name = "(no threads)", .missing = "this state has no stacks"}});
+    threads_.push_back({ids_.fresh(), {}, {.name = "(no threads)", .missing = "this state has no stacks"}});
   focus_ = stop.store ? add_writer(stop.store->writer) : choose_focus(preferred);
 }
 
 size_t ThreadList::add_writer(const analysis::LoggedWrite& writer) {
-  const auto is_virtual_namesake = [&](const ShownThread& each) {
-    return each.view.is_virtual && each.view.name == writer.thread;
-  };
-  const bool is_virtual = std::ranges::count_if(threads_, is_virtual_namesake) == 1;
-  const uint64_t id =
-      is_virtual ? std::ranges::find_if(threads_, is_virtual_namesake)->id : id_of(false, writer.thread_id);
+  const bool is_on_carrier = std::ranges::any_of(threads_, [&](const ShownThread& each) {
+    if (each.view.thread_id != writer.thread_id) return false;
+    const auto object = state_->objects().object_at(each.view.object);
+    return object && object->type->name == "jdk.internal.misc.CarrierThread" && each.view.name != writer.thread;
+  });
+  const uint64_t id = ids_.of(writer, is_on_carrier);
   auto thread = std::ranges::find(threads_, id, &ShownThread::id);
   if (thread == threads_.end()) thread = threads_.insert(threads_.begin(), {id});
   thread->view = {.name = writer.thread};

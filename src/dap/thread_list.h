@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/objects/threads.h"
 #include "dap/stop.h"
+#include "dap/thread_ids.h"
 
 namespace heapreel::dap {
 
@@ -30,11 +30,10 @@ class ThreadList {
   const ShownThread& at(uint64_t id) const;
 
  private:
-  uint64_t id_of(bool is_java_id, uint64_t number);
   size_t add_writer(const analysis::LoggedWrite& writer);
   size_t choose_focus(uint64_t preferred) const;
 
-  std::map<std::pair<bool, uint64_t>, uint64_t> ids_;
+  ThreadIds ids_;
   std::shared_ptr<const State> state_;
   std::vector<ShownThread> of_state_;
   std::vector<ShownThread> threads_;

@@ -31,6 +31,8 @@ export function cause(run: Run): Promise<void> {
     const exception = await editor.ask("exceptionInfo", { threadId: opening.threadId });
     assert.equal(exception.exceptionId, "java.lang.IllegalStateException");
 
+    await assert.rejects(editor.evaluate("this", { frameId: thrower.id }), /no variable of this frame/);
+
     // The same by the mouse, and for every instance.
     const order = await editor.evaluate(`ORDERS[${bad.order}]`, { frameId: thrower.id });
     await editor.breakOn({ variablesReference: order.variablesReference, name: "total" }, "total < 0");
