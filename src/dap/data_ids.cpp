@@ -56,9 +56,12 @@ bool names_subject(const State& anchor, const Path& left, const analysis::Histor
                : leads_to_slot(anchor, from_address(anchor, left).text, holder->slot.address);
 }
 
-// A reference may hold another kind of object at other times, but a primitive's type is for good.
+// A slot may hold another kind of object at other times, so only a type that it is declared with is refused.
 void require_comparable(const State& anchor, const analysis::HistorySubject& subject,
                         const analysis::Literal& literal) {
+  const auto refuse = [&](const std::string& type) {
+    throw Error(fmt::format("{} is of type {}, which cannot be compared with that value", subject.text, type));
+  };
   std::optional<hotspot::Type> type;
   if (subject.field) {
     for (const auto* each : anchor.classes().named(subject.field->class_name)) {
@@ -66,16 +69,18 @@ void require_comparable(const State& anchor, const analysis::HistorySubject& sub
     }
   } else if (const auto holder = holder_of(anchor, subject.path.path)) {
     type = holder->slot.type;
+    const std::string declared = view_of(anchor, hotspot::Value::of({}), {}, &holder->slot).type;
+    const bool is_as_declared = declared != "java.lang.Object" && brief_view(anchor, holder->value).type == declared;
+    if (is_as_declared && !analysis::compare(anchor.objects(), holder->value, literal)) refuse(declared);
   }
   if (type && *type != hotspot::Type::kReference && !analysis::compare_primitive({*type, 0}, literal))
-    throw Error(
-        fmt::format("{} is of type {}, which cannot be compared with that value", subject.text, name_of(*type)));
+    refuse(name_of(*type));
 }
 
 analysis::Comparison condition_on(const State& anchor, const analysis::HistorySubject& subject,
                                   const std::string& text) {
   const bool lacks_left = std::string_view("<>=!").find(text[text.find_first_not_of(' ')]) != std::string_view::npos;
-  analysis::Comparison condition = analysis::Comparison::parse(lacks_left ? subject.text + " " + text : text);
+  analysis::Comparison condition = analysis::parse_comparison(lacks_left ? subject.text + " " + text : text);
   if (!lacks_left && !names_subject(anchor, condition.path, subject)) {
     throw Error(
         fmt::format("a condition can only test the new value of {}, as in '< 0': nothing else is logged with a store",

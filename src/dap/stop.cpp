@@ -35,6 +35,11 @@ analysis::ValueSummary replaced_by(const analysis::TracedStore& store, const Sta
                            store.collections);
 }
 
+void forget_addresses(ValueView& view) {
+  view.address = view.slot_owner = view.slot_address = {};
+  for (ValueView& child : view.children) forget_addresses(child);
+}
+
 void name_slot(ShownStore& store, const State& state, const hotspot::Object& owner, uint64_t offset) {
   const auto slot = offset < owner.size ? state.objects().slot_at(owner, owner.address + offset) : std::nullopt;
   if (!slot) return;
@@ -86,7 +91,9 @@ ShownStore store_of(const State& state, const HistoryEntry& entry, const analysi
       store.owner = owner->address;
       store.is_static = state.objects().mirrored_class(*owner) != nullptr;
     }
-    if (store.old) store.old->address = {};
+    if (store.old) forget_addresses(*store.old);
+    if (entry.value.is_mutable && entry.value.address != entry.owner)
+      store.value = {.kind = ValueView::Kind::kUnopened, .type = entry.value.type, .address = entry.value.address};
     return store;
   }
   const HistoryEntry::Logged& logged = *entry.logged;
@@ -128,8 +135,15 @@ ValueView view_in(const State& state, const analysis::LoggedValue& logged) {
   ValueView view = logged.view;
   if (!logged.value.is_reference() || !logged.value.address() || view.kind == ValueView::Kind::kBroken) return view;
   const auto object = object_in(state, logged.value.address(), logged.collections);
-  view.address = object && object->type->name == view.type ? object->address : Address();
-  return view;
+  forget_addresses(view);
+  if (!object || object->type->name != view.type) return view;
+  view.address = object->address;
+  if (view.kind != ValueView::Kind::kUnopened && view.kind != ValueView::Kind::kHolder) return view;
+  // No log has what a BigDecimal or the like stands for, but that never changes.
+  const ValueView lasting = brief_view(state, hotspot::Value::of(object->address));
+  const bool is_fixed =
+      !lasting.is_mutable && (lasting.kind == ValueView::Kind::kName || lasting.kind == ValueView::Kind::kString);
+  return is_fixed ? lasting : view;
 }
 
 Stop stop_at_state(const SharedTimeline& timeline, uint64_t epoch) {
@@ -186,6 +200,10 @@ Stop stop_at_change(const SharedTimeline& timeline, const analysis::FoundChange&
     stop.headline = fmt::format("{}, {}writer unknown; {}", change_text(named, value_of(entry), entry.old_value),
                                 entry.event == HistoryEntry::Event::kFirstSeen ? "first seen, " : "", stop.headline);
     std::ranges::move(notes_without_writer(entry), std::back_inserter(stop.notes));
+  }
+  if (change.is_undecided) {
+    stop.title = "perhaps: " + (stop.title.empty() ? stop.headline : stop.title);
+    stop.notes.emplace_back("too little is known of this value to tell whether it meets the condition");
   }
   if (entry.order_uncertain) stop.notes.emplace_back("another thread's store was too close to tell which came first");
   if (entry.link_uncertain) stop.notes.emplace_back("the path led to this object in only one of the epoch's states");

@@ -94,9 +94,8 @@ Json Variables::describe(const Variable& variable) {
       view.kind != Kind::kBroken && view.kind != Kind::kUnknown && (!is_plain(view) || is_class(view));
   if (view.kind == Kind::kHolder && view.children.empty()) return item;
   if (view.address && (is_object || view.is_mutable)) {
-    // What can change in place is opened to its fields, so that they can have breakpoints.
     const std::string path = variable.path.empty() ? to_string(view.address) : variable.path;
-    item["variablesReference"] = nodes_.add({view.address, path, !is_object});
+    item["variablesReference"] = nodes_.add({view.address, path});
     if (is_object && view.length) item["indexedVariables"] = *view.length;
   } else if (!view.children.empty()) {
     item["variablesReference"] = add_list(variables_in(view, "", Part::kAll));
@@ -105,7 +104,13 @@ Json Variables::describe(const Variable& variable) {
 }
 
 ValueView Variables::open(const Node& node, uint64_t start, uint64_t count) const {
-  return view_of(*state_, hotspot::Value::of(node.object), {.limit = count, .raw = node.is_raw, .start = start});
+  const auto view = [&](bool is_raw) {
+    return view_of(*state_, hotspot::Value::of(node.object), {.limit = count, .raw = is_raw, .start = start});
+  };
+  // An atomic number or the like is opened to its fields, so that they can have breakpoints.
+  ValueView opened = view(node.is_raw);
+  if (is_plain(opened)) return view(true);
+  return opened;
 }
 
 Json Variables::children(uint64_t reference, Part part, uint64_t start, uint64_t count) {

@@ -41,7 +41,7 @@ TEST_CASE("the debugger's steps and breakpoints meet each watched store, either 
 }
 
 TEST_CASE("the debugger stops at the state for a change whose writer is unknown") {
-  debug_warehouse(default_jvm(), {"--trace", "Warehouse.stock"}, {"unknownWriter"});
+  debug_warehouse(default_jvm(), {"--trace", "Warehouse.stock", "--trace", "Warehouse.label"}, {"unknownWriter"});
 }
 
 TEST_CASE("the debugger shows locals and collections by the page, and refuses what it cannot do") {

@@ -45,7 +45,7 @@ export function cause(run: Run): Promise<void> {
   });
 }
 
-/** The recording traces `Warehouse.stock`, which only reflection changes once the program is under way. */
+/** The recording traces `Warehouse.stock`, which only reflection changes once the program is under way, and `label`. */
 export function unknownWriter(run: Run): Promise<void> {
   return Editor.with(run, async (editor) => {
     await editor.open("mark:round 9");
@@ -61,5 +61,10 @@ export function unknownWriter(run: Run): Promise<void> {
     await editor.seek("@mark:round 5");
     assert.match(await editor.move("reverseContinue"), /stock = 41\b.*writer unknown/);
     assert.match(await editor.move("reverseContinue"), /stock = 42 \(was 0\)$/);
+
+    await editor.breakOn({ name: "Warehouse.label" }, `== "${" ".repeat(280)}another"`);
+    assert.match(await editor.move("continue"), /^perhaps: label = /);
+    await editor.breakOn({ name: "Warehouse.label" }, 'label == "short"');
+    assert.match(await editor.move("continue"), /^label = "short"/);
   });
 }

@@ -47,19 +47,36 @@ class ChangeSearch {
  private:
   bool goes_on_after(uint64_t epoch) const { return epoch < last_ && !(nearest && direction_ == Direction::kForwards); }
 
-  bool holds(std::optional<std::partial_ordering> order) const {
-    return order && query_.condition->is_satisfied_by(*order);
+  // A needless stop is better than a missed one, so kUndecided counts too.
+  enum class Verdict : uint8_t { kFails, kHolds, kUndecided };
+
+  Verdict verdict_on(hotspot::Value value, std::optional<std::partial_ordering> order) const {
+    const Comparison& condition = *query_.condition;
+    if (order && condition.is_satisfied_by(*order)) return Verdict::kHolds;
+    // Some values, such as a Duration, are known only by a text that has no order.
+    const bool lacks_order = order == std::partial_ordering::unordered && value.is_reference() && value.address() &&
+                             condition.literal.kind == Literal::Kind::kString &&
+                             condition.if_less != condition.if_greater;
+    return lacks_order ? Verdict::kUndecided : Verdict::kFails;
   }
 
-  // A text of which too little was logged may meet the condition, and a needless stop is better than a missed one.
-  bool may_hold_for(const ValueSummary* value) const {
-    if (!query_.condition) return true;
-    const Literal& literal = query_.condition->literal;
-    return value != nullptr && (value->too_short_for(literal) || holds(value->compare(literal)));
+  Verdict verdict_on(const ValueSummary* logged) const {
+    if (!query_.condition) return Verdict::kHolds;
+    if (logged == nullptr) return Verdict::kFails;
+    const auto order = logged->compare(query_.condition->literal);
+    if (logged->too_short_for(query_.condition->literal) || (!order && logged->lacks_contents()))
+      return Verdict::kUndecided;
+    return verdict_on(logged->value, order);
   }
 
-  bool holds_in(const State& state, std::optional<hotspot::Value> value) const {
-    return !query_.condition || (value && holds(compare(state.objects(), *value, query_.condition->literal)));
+  Verdict verdict_in(const State& state, std::optional<hotspot::Value> value) const {
+    if (!query_.condition) return Verdict::kHolds;
+    if (!value) return Verdict::kFails;
+    // A field of every instance is looked at only when its slot changes.
+    const Contents contents = query_.subject.field ? Contents::kFixed : Contents::kAll;
+    const auto order = compare(state.objects(), *value, query_.condition->literal, contents);
+    return !order && brief_view(state, *value).is_mutable && query_.subject.field ? Verdict::kUndecided
+                                                                                  : verdict_on(*value, order);
   }
 
   bool counts(const HistoryEntry& entry) const {
@@ -69,13 +86,19 @@ class ChangeSearch {
     return !query_.subject.field || query_.condition || entry.cause() != HistoryEntry::Cause::kFirstSeen;
   }
 
-  void offer(const HistoryEntry& entry) {
+  void offer(const HistoryEntry& entry, Verdict verdict) {
+    if (verdict == Verdict::kFails) return;
     const Instant instant = instant_of(entry);
     if (entry.epoch < first_ || !comes_first(direction_, from_, instant) || !counts(entry)) return;
     if (nearest && !comes_first(direction_, instant, nearest->instant)) return;
     if (!nearest) nearest.emplace();
     nearest->instant = instant;
     nearest->entry = entry;
+    // The state tells what such an object came to hold, and not what it held when it was stored.
+    const bool is_judged_later = query_.condition && query_.condition->literal.kind != Literal::Kind::kNull &&
+                                 !entry.logged && entry.attribution.writer && entry.value.is_mutable &&
+                                 entry.owner != entry.value.address;
+    nearest->is_undecided = verdict == Verdict::kUndecided || is_judged_later;
   }
 
   bool read_path(uint64_t start) {
@@ -84,13 +107,10 @@ class ChangeSearch {
     while (steps.advance()) {
       if (!first_read) first_read = steps.epoch();
       if (steps.epoch() > last_) break;
-      while (const HistoryEntry* entry = steps.next_store()) {
-        if (may_hold_for(steps.logged_value())) offer(*entry);
-      }
+      while (const HistoryEntry* entry = steps.next_store()) offer(*entry, verdict_on(steps.logged_value()));
       const Sighting& now = steps.tracker().now;
-      steps.visit_state_changes([&](const HistoryEntry& entry) {
-        if (holds_in(*now.state, now.slots.value(0))) offer(entry);
-      });
+      steps.visit_state_changes(
+          [&](const HistoryEntry& entry) { offer(entry, verdict_in(*now.state, now.slots.value(0))); });
       if (!goes_on_after(steps.epoch())) break;
     }
     return first_read <= start || first_read < first_;
@@ -99,17 +119,17 @@ class ChangeSearch {
   void read_instances(const InstanceField& field, uint64_t start) {
     InstanceSteps steps(anchor_, field, start);
     if (query_.condition) {
-      steps.skip_traced_unless(
-          [this](hotspot::Value value) { return holds(compare_primitive(value, query_.condition->literal)); });
+      steps.skip_traced_unless([this](hotspot::Value value) {
+        return verdict_on(value, compare_primitive(value, query_.condition->literal)) != Verdict::kFails;
+      });
     }
     while (steps.advance()) {
-      while (const InstanceStore* store = steps.next_logged()) {
-        if (may_hold_for(store->value)) offer(*store->entry);
-      }
+      while (const InstanceStore* store = steps.next_logged()) offer(*store->entry, verdict_on(store->value));
       if (steps.epoch() < first_) continue;
       steps.for_each_unexplained([&](const InstanceTracker::Difference& difference, hotspot::Value value) {
-        if ((difference.old_value || query_.condition) && holds_in(steps.tracker().now(), value))
-          offer(steps.entry_of(difference, value));
+        const Verdict verdict = verdict_in(steps.tracker().now(), value);
+        if (verdict != Verdict::kFails && (difference.old_value || query_.condition))
+          offer(steps.entry_of(difference, value), verdict);
         return true;
       });
       if (!goes_on_after(steps.epoch())) break;

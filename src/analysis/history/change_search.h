@@ -14,6 +14,7 @@ struct ChangeQuery {
 struct FoundChange {
   Instant instant;
   HistoryEntry entry;
+  bool is_undecided = false;  // Too little is known of the value to tell whether it meets the condition.
 };
 
 // The nearest entry of the subject's history beyond `from` that changes the value and meets the condition. It reads no

@@ -30,6 +30,7 @@ public class Warehouse {
   static final Map<Order, String> NOTES = new HashMap<>();
   static final Random RANDOM = new Random(1);
   static int stock = 42;
+  static String label = "";
 
   static int noted(Order order, int value) {
     System.out.println("{\"order\":" + order.id + ",\"value\":" + value + ",\"old\":" + order.total
@@ -91,6 +92,8 @@ public class Warehouse {
       }
       if (round == 5) {
         Warehouse.class.getDeclaredField("stock").setInt(null, 41);
+        label = String.format("%300s", "too long for the log");
+        label = "short";
       }
       closeRound(round, ORDERS[0]);
     }
