@@ -24,9 +24,9 @@ bool is_watched_in(const State& state, const std::string& path) {
 
 }  // namespace
 
-PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject)
+PathSteps::PathSteps(const State& anchor, const protocol::WatchPath& subject, uint64_t first_epoch)
     : subject_(subject),
-      tracker_(anchor, subject),
+      tracker_(anchor, subject, first_epoch),
       replay_(anchor.timeline()->recording(), subject, tracker_),
       traced_(anchor.timeline(), tracker_),
       advice_(subject, tracker_) {}
