@@ -13,8 +13,8 @@ namespace heapreel::analysis {
 // The history of one path, from the evidence of the watches, the trace and the states.
 class PathSteps final : public HistorySteps {
  public:
-  // Borrows both.
-  PathSteps(const State& anchor, const protocol::WatchPath& subject);
+  // Borrows both. `first_epoch` is as for PathTracker.
+  PathSteps(const State& anchor, const protocol::WatchPath& subject, uint64_t first_epoch = 0);
 
   bool advance() override;
   uint64_t epoch() const override { return tracker_.now.state->epoch(); }
@@ -41,6 +41,7 @@ class PathSteps final : public HistorySteps {
   // Whether it is the very first of its slot.
   bool note_sight(const HistoryEntry& entry);
   void advise(HistoryEntry& entry, FunctionRef<std::string()> find_path, std::optional<uint64_t> key = {}) const;
+  std::string path_to_contents();
   void compare_states(EntryVisitor visit);
   void visit_changed_elements(const ElementRun& run, uint64_t first_key, uint64_t key_step, EntryVisitor visit);
   void visit_changed_fields(EntryVisitor visit);
