@@ -111,7 +111,7 @@ class DominatorSearch {
 
 DominatorTree search_dominators(Edges edges, const Progress& progress) {
   DominatorSearch search(edges, progress);
-  edges = Edges();  // The search needs the room.
+  release_large(edges.starts, edges.targets);  // The search needs the room.
   return search.run();
 }
 

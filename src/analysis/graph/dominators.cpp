@@ -62,6 +62,7 @@ Edges edges_among(Edges all, const std::vector<NodeId>& nodes) {
   all.starts[nodes.size()] = kept;
   all.starts.resize(nodes.size() + 1);
   all.targets.resize(kept);
+  release_large(positions);
   return all;
 }
 
@@ -89,6 +90,7 @@ std::vector<NodeId> order_from_root(std::vector<NodeId>& parents) {
       order.resize(first);
     }
   }
+  release_large(marks);
   return order;
 }
 

@@ -54,7 +54,7 @@ class TraceLog {
           on_object(range_.begin + payload * kWordSize, tag, sizes_[tag]);
         }
       }
-      if (reading == Reading::kFree) piece = std::vector<uint64_t>();
+      if (reading == Reading::kFree) release_large(piece);
     }
   }
 

@@ -22,8 +22,9 @@ std::optional<RetainedTree> load_tree(const State& state, const Cache& cache, co
 }
 
 RetainedTree make_tree(const State& state) {
+  const SparePages spare_pages;
   ObjectGraph graph(state);
-  graph.type_numbers = std::vector<uint32_t>();
+  release_large(graph.type_numbers);
   const HolderStarts starts = holder_starts(graph);
   std::vector<NodeId> dominators;
   std::vector<uint64_t> sizes;

@@ -13,6 +13,7 @@
 #include "analysis/leaks/leak_holders.h"
 #include "analysis/leaks/piled_objects.h"
 #include "analysis/leaks/survey_timelines.h"
+#include "analysis/state/large_vector.h"
 #include "analysis/state/relay.h"
 #include "analysis/state/state_operand.h"
 
@@ -47,16 +48,17 @@ struct Survey {
     tree = std::make_unique<OwnerTree>(graph, lasting);
   }
 
-  // Frees the owners and most of the graph first, to make room.
+  // Uses up the owners, the graph and the matches, to make room.
   void add_retained_sizes() {
     tree.reset();
-    graph.type_numbers = std::vector<uint32_t>();
-    graph.slots = std::vector<SlotCode>();
-    const auto sizes = retained_sizes(graph, dominators_of(std::move(graph.edges), state.progress()));
+    release_large(graph.type_numbers, graph.slots);
+    DominatorTree dominators = dominators_of(std::move(graph.edges), state.progress());
+    auto sizes = retained_sizes(graph, dominators);
     for (NodeId node = 1; node < graph.nodes(); ++node) {
       if (matches[node].role == PatternMatch::kHead)
         census.patterns[matches[node].pattern].retained_bytes += sizes[node];
     }
+    release_large(sizes, dominators.parents, dominators.order, graph.words, matches);
   }
 
   State state;
@@ -238,7 +240,7 @@ class LeakSearch {
         if (growing_[leak].patterns.empty() || !measure(growing_[leak], suspect)) continue;
         identify(*last, growing_[leak], suspect);
         describe_piled_objects(last->graph, last->matches, patterns_, growing_[leak],
- result_.samples[growing_[leak].trend.base].time_ns, suspect);
+                               result_.samples[growing_[leak].trend.base].time_ns, suspect);
         found.emplace_back(std::move(suspect), &growing_[leak]);
       }
     }
@@ -386,6 +388,7 @@ class LeakSearch {
     suspect.began_before = before == epochs_.front() && owned.front() >= patterns_.grain();
   }
 
+  SparePages spare_pages_;
   std::shared_ptr<Timeline> timeline_;
   Progress progress_;
   std::vector<uint64_t> epochs_;

@@ -114,6 +114,10 @@ OwnerTree::OwnerTree(const ObjectGraph& graph, const ClassNames& lasting)
   }
 }
 
+OwnerTree::~OwnerTree() {
+  release_large(order_, owners_, slots_, owned_words_);
+}
+
 bool OwnerTree::is_lasting_program_class(const hotspot::ClassInfo& type) const {
   const auto* entry = graph_.state.classes().find(type.klass);
   const NodeId mirror = entry != nullptr ? graph_.index.find(entry->mirror) : kNoNode;

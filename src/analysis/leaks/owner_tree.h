@@ -26,6 +26,8 @@ class OwnerTree {
 
   // Borrows the graph.
   OwnerTree(const ObjectGraph& graph, const ClassNames& lasting);
+  OwnerTree(const OwnerTree&) = delete;
+  ~OwnerTree();
 
   const ObjectGraph& graph() const { return graph_; }
   // Every object, each after its owner.

@@ -186,6 +186,7 @@ void PathPatterns::define(const OwnerTree& tree) {
       bytes_so_far[match.pattern] += tree.owned_bytes(node);
     meter.advance(1);
   }
+  release_large(matches);
 }
 
 PatternCensus PathPatterns::sort_objects(const OwnerTree& tree, std::vector<PatternMatch>& matches) {

@@ -2,21 +2,25 @@
 
 // Arrays with an item for each object. In huge pages they take 1/512 of the faults, and a jump seldom misses the TLB.
 
-#include <sys/mman.h>
-
 #include <vector>
 
-#include "base/address.h"
+#include "analysis/state/spare_pages.h"
 
 namespace heapreel::analysis {
 
+// Empties it too.
 template <class Item>
 void reserve_large(std::vector<Item>& items, size_t count) {
-  constexpr size_t kHugePageSize = 2 << 20;
+  items.clear();
   items.reserve(count);
-  if (count * sizeof(Item) < 2 * kHugePageSize) return;
-  const Address begin = Address::of(items.data()).page_ceiling();
-  madvise(reinterpret_cast<void*>(begin.value), Address::of(items.data() + count).page_floor() - begin, MADV_HUGEPAGE);
+  SparePages::give_to({Address::of(items.data()), Address::of(items.data() + count)});
+}
+
+// Frees them, by way of SparePages.
+template <class... Items>
+void release_large(std::vector<Items>&... vectors) {
+  (SparePages::take_from({Address::of(vectors.data()), Address::of(vectors.data() + vectors.capacity())}), ...);
+  ((vectors = std::vector<Items>()), ...);
 }
 
 template <class Item>

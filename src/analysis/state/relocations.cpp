@@ -29,6 +29,7 @@ void sort_by_digits(std::vector<Move>& moves) {
     for (const Move& move : moves) sorted[places[(move.from.begin.value >> shift) % kDigits]++] = move;
     moves.swap(sorted);
   }
+  release_large(sorted);
 }
 
 void sort_by_source(std::vector<Move>& moves) {

@@ -1,5 +1,4 @@
 import heapreel.Reel;
-import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedList;
@@ -30,7 +29,6 @@ public class Tangle {
 
   static World world = new World();
   static Hider hider = new Hider();
-  static WeakReference<Object> weak;
   static long[] ballast;
 
   static Knot bush(Random random, int size) {
@@ -67,7 +65,6 @@ public class Tangle {
       world.byName.put("name " + index, knot);
       world.queue.add(index % 3 == 0 ? knot : bush(random, 3));
     }
-    weak = new WeakReference<>(world.bushes[3].left);
   }
 
   public static void main(String[] arguments) throws Exception {
