@@ -19,6 +19,7 @@ class Biggest final : public Command {
     constexpr uint64_t kMaxDepth = analysis::BiggestOptions::kMaxDepth;
     if (options_.depth < 1 || options_.depth > kMaxDepth)
       throw Error("--depth must be from 1 to " + std::to_string(kMaxDepth));
+    options_.with_crowds = style == report::Style::kText;
     const auto from = path_ ? std::optional(analysis::Path::parse(*path_)) : std::nullopt;
     const auto state = state_.open();
     report::print_biggest(biggest_objects(*state, from, options_, analysis::Cache::of_user()), style);

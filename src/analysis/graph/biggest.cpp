@@ -23,9 +23,12 @@ class BiggestSearch {
     add_biggest(first, result.objects);
     result.other_objects -= result.objects.size();
     for (const BigObject& each : result.objects) result.other_bytes -= each.retained_bytes;
+    const uint64_t fair_share = result.retained_bytes / kPartsOfWhole;
+    if (options_.with_crowds && result.other_bytes >= fair_share)
+      result.crowds = crowds_among(std::span(first).subspan(result.objects.size()), fair_share);
 
     for (size_t level = 1, begin = 0; begin < nodes_.size(); ++level) {
-      const uint64_t least = level < options_.depth ? result.retained_bytes / kPartsOfWhole : UINT64_MAX;
+      const uint64_t least = level < options_.depth ? fair_share : UINT64_MAX;
       add_level_below(std::exchange(begin, nodes_.size()), least);
     }
     std::vector<std::string> paths = holder_paths(state_, tree_, nodes_);
@@ -68,6 +71,27 @@ class BiggestSearch {
       nodes_.push_back(nodes[rank]);
       rows_.push_back(&list[rank]);
     }
+  }
+
+  std::vector<Crowd> crowds_among(std::span<const NodeId> nodes, uint64_t least_bytes) const {
+    std::vector<bool> is_member(tree_.nodes());
+    for (const NodeId node : nodes) is_member[node] = true;
+    std::unordered_map<const hotspot::ClassInfo*, Crowd> by_class;
+    NodeId node = kRootNode;
+    tree_.index.for_each([&](Address address) {
+      const auto object = is_member[++node] ? state_.objects().object_at(address) : std::nullopt;
+      if (!object) return;
+      Crowd& crowd = by_class[object->type];
+      crowd = {object->type, crowd.count + 1, crowd.retained_bytes + tree_.retained_bytes[node]};
+    });
+    std::vector<Crowd> crowds;
+    for (const auto& [type, crowd] : by_class) {
+      if (crowd.retained_bytes >= least_bytes) crowds.push_back(crowd);
+    }
+    std::sort(crowds.begin(), crowds.end(), [](const Crowd& a, const Crowd& b) {
+      return std::tie(b.retained_bytes, a.type->klass) < std::tie(a.retained_bytes, b.type->klass);
+    });
+    return crowds;
   }
 
   // For the rows from `begin` on, in one pass over the tree.

@@ -10,11 +10,15 @@
 namespace heapreel::analysis {
 namespace {
 
+constexpr size_t kFetchAhead = 48;
+
 // Each node's only referrer, kNoNode if it has none, and itself if it has several.
 std::vector<NodeId> sole_referrers(const Edges& edges) {
   auto referrers = large_vector(edges.nodes(), kNoNode);
   for (NodeId node = 0; node < edges.nodes(); ++node) {
-    for (const NodeId target : edges.from(node)) {
+    for (size_t edge = edges.starts[node]; edge < edges.starts[node + 1]; ++edge) {
+      if (edge + kFetchAhead < edges.targets.size()) __builtin_prefetch(&referrers[edges.targets[edge + kFetchAhead]]);
+      const NodeId target = edges.targets[edge];
       NodeId& referrer = referrers[target];
       // What the root holds, it dominates, whoever else refers to it.
       if (target != node && referrer != kRootNode) referrer = referrer == kNoNode || referrer == node ? node : target;
@@ -75,6 +79,8 @@ std::vector<NodeId> order_from_root(std::vector<NodeId>& parents) {
   order.push_back(kRootNode);
   marks[kRootNode] = kPlaced;
   for (NodeId node = 1; node < parents.size(); ++node) {
+    if (node + kFetchAhead < parents.size() && parents[node + kFetchAhead] != kNoNode)
+      __builtin_prefetch(&marks[parents[node + kFetchAhead]]);
     const size_t first = order.size();
     NodeId above = node;
     for (; above != kNoNode && marks[above] == kUnseen; above = parents[above]) {

@@ -5,10 +5,10 @@
 namespace heapreel::analysis {
 
 // How many nodes' work it takes to fetch a line from memory.
-inline constexpr size_t kLookAhead = 12;
+inline constexpr size_t kLookAhead = 16;
 
 // A breadth-first search jumps at every step, but knows where to. This fetches what the nodes that wait in `queue` will
-// need, one link of the way at a time: where their edges are, the edges, and their first targets' `marks`.
+// need, one link of the way at a time: where their edges are, the edges, and their first and last targets' `marks`.
 [[gnu::always_inline]] inline void prefetch_search(const ObjectGraph& graph, std::span<const NodeId> queue,
                                                    const std::vector<NodeId>& marks) {
   if (queue.size() <= 3 * kLookAhead) return;
@@ -18,7 +18,9 @@ inline constexpr size_t kLookAhead = 12;
   __builtin_prefetch(edges.targets.data() + first_edge);
   __builtin_prefetch(graph.slots.data() + first_edge);
   const std::span<const NodeId> targets = edges.from(queue[kLookAhead]);
-  if (!targets.empty()) __builtin_prefetch(&marks[targets.front()]);
+  if (targets.empty()) return;
+  __builtin_prefetch(&marks[targets.front()]);
+  __builtin_prefetch(&marks[targets.back()]);
 }
 
 }  // namespace heapreel::analysis

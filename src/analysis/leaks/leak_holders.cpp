@@ -112,16 +112,25 @@ std::vector<SecondHolder> second_holders(const OwnerTree& tree, std::span<const 
     NodeId referrer = kRootNode;
   };
   std::map<std::pair<PatternId, PatternId>, Share> shares;  // By the targets' pattern, then the referrers'.
+  const auto is_second_hold = [&](NodeId node, NodeId target) {
+    const size_t leak = leak_at[matches[target].pattern];
+    return leak != leaks.size() && leak != leak_at[matches[node].pattern] &&
+           matches[target].role != PatternMatch::kDetail && tree.owner(target) != node;
+  };
+  // They are few, and found much sooner by address than in the tree's order.
+  std::vector<bool> has_second_hold(graph.nodes());
+  for (NodeId node = 1; node < graph.nodes(); ++node) {
+    if (std::ranges::any_of(graph.edges.from(node), [&](NodeId target) { return is_second_hold(node, target); }))
+      has_second_hold[node] = true;
+  }
   for (const NodeId node : tree.order()) {
+    if (!has_second_hold[node]) continue;
     const PatternId from = matches[node].pattern;
     // References to one object tend to come in runs, and count once.
     NodeId previous = kNoNode;
     for (const NodeId target : graph.edges.from(node)) {
       const PatternId to = matches[target].pattern;
-      if (leak_at[to] == leaks.size() || leak_at[to] == leak_at[from] ||
-          matches[target].role == PatternMatch::kDetail || tree.owner(target) == node ||
-          std::exchange(previous, target) == target)
-        continue;
+      if (!is_second_hold(node, target) || std::exchange(previous, target) == target) continue;
       Share& share = shares.try_emplace({to, from}, Share{.referrer = node}).first->second;
       ++share.targets;
     }

@@ -63,6 +63,15 @@ std::optional<Address> moved_in_runs(format::Bytes runs, Address address, bool b
   return found;
 }
 
+// By collection. A move is three varints.
+std::map<uint32_t, size_t> count_moves(format::Bytes records) {
+  std::map<uint32_t, size_t> counts;
+  format::for_each<format::Moves>(records, [&](const format::Moves& moves) {
+    counts[moves.collection] += std::ranges::count_if(moves.runs, [](char byte) { return (byte & 0x80) == 0; }) / 3;
+  });
+  return counts;
+}
+
 // Ranges of one collection can overlap, as when JDK 8 frees a region after the pause that emptied it.
 std::vector<Vacated> disjoint(std::vector<Vacated> ranges) {
   std::sort(ranges.begin(), ranges.end(), [](auto& a, auto& b) { return a.range.begin < b.range.begin; });
@@ -95,7 +104,11 @@ Relocations::Relocations(const format::Recording& recording, uint64_t epoch, Loo
       step.loses_objects |= vacated.tracking == Tracking::kLost;
     }
   });
-  format::for_each<format::Moves>(recording.stream(epoch, format::Stream::kMoves), [&](const format::Moves& moves) {
+  const std::string move_records = recording.stream(epoch, format::Stream::kMoves);
+  if (lookups == Lookups::kMany) {
+    for (const auto& [collection, count] : count_moves(move_records)) reserve_large(steps_[collection].moves, count);
+  }
+  format::for_each<format::Moves>(move_records, [&](const format::Moves& moves) {
     Step& step = steps_[moves.collection];
     if (lookups == Lookups::kMany)
       return format::for_each_move(moves.runs, [&](Move move) { step.moves.push_back(move); });
@@ -147,6 +160,7 @@ std::optional<Address> Relocations::Step::source_of(Address destination) const {
     if (const auto found = moved_in_runs(packed.runs, destination, true)) return found;
   }
   if (reversed_moves.empty()) {
+    reserve_large(reversed_moves, moves.size());
     for (const Move& move : moves) reversed_moves.push_back(reversed(move));
     sort_by_source(reversed_moves);
   }

@@ -28,7 +28,7 @@ std::string share_text(uint64_t part, uint64_t whole) {
 void add_big_rows(Table& table, const std::vector<BigObject>& objects, uint64_t whole, const std::string& indent) {
   for (const BigObject& big : objects) {
     table.add({byte_size(big.retained_bytes), share_text(big.retained_bytes, whole), fmt::to_string(big.dominated),
-               indent + printable(big.path + "  " + big.object.type->name)});
+               indent + printable(big.object.type->name + "  " + big.path)});
     add_big_rows(table, big.children, whole, indent + "  ");
   }
 }
@@ -52,6 +52,10 @@ void print_biggest(const analysis::Biggest& biggest, Style style) {
   if (biggest.other_objects > 0) {
     table.add({byte_size(biggest.other_bytes), share_text(biggest.other_bytes, biggest.retained_bytes), "",
                fmt::format("... {} more (--limit shows them)", biggest.other_objects)});
+  }
+  for (const analysis::Crowd& crowd : biggest.crowds) {
+    table.add({byte_size(crowd.retained_bytes), share_text(crowd.retained_bytes, biggest.retained_bytes), "",
+               fmt::format("  {} of them are {}", crowd.count, printable(crowd.type->name))});
   }
   if (!biggest.objects.empty() || biggest.other_objects > 0) table.print();
 }

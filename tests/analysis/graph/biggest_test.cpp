@@ -109,8 +109,10 @@ TEST_CASE("biggest descends by its own paths, in a recording and in a core") {
   CHECK(Json::parse(run_expecting(0, of_core).out) == expected);
 
   const std::string text = run_expecting(0, heapreel({"biggest", state, "--limit", "1"})).out;
-  CHECK(contains(text, "Tangle.ballast  long[]\n"));
+  CHECK(contains(text, "long[]  Tangle.ballast\n"));
   CHECK(contains(text, " more (--limit shows them)\n"));
+  CHECK(contains(run_expecting(0, heapreel({"biggest", state, "Tangle.world.bushes", "--limit", "1"})).out,
+                 "  10 of them are Tangle$Knot\n"));
   const std::string dropped = ask({"get", scratch / "run.reel@mark:built", "Tangle.world.bushes[11]"}).at("address");
   CHECK(contains(refusal({"biggest", state, dropped}), "retains nothing"));
   CHECK(contains(refusal({"biggest", state, "Tangle.world.bushes[11]"}), "is null"));
