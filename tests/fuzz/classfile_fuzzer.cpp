@@ -1,7 +1,9 @@
 // A class file, which the recorder reads and rewrites before the JVM has checked it.
 
+#include "classfile/hooks.h"
 #include "classfile/probes.h"
 #include "fuzz/target.h"
+#include "hotspot/code/slot_flow.h"
 
 namespace heapreel::fuzz {
 namespace {
@@ -42,6 +44,29 @@ void rewrite(const ClassFile& file) {
   if (stores_after != stores) throw std::logic_error("the stores changed");
 }
 
+void hook(const ClassFile& file) {
+  const ProbedClass hooked = add_hooks(file, [&](const Member& method) {
+    const auto subject = delegates(file, method) ? Hook::Subject::kOwnClass : Hook::Subject::kFirstArgument;
+    return std::vector<Hook>{{Hook::Place::kEntry, Hook::Subject::kNull, 1}, {Hook::Place::kReturn, subject, 2}};
+  });
+  if (hooked.bytes.empty()) return;
+  const bool is_readable = attempt([&] {
+    if (outline_of(ClassFile(hooked.bytes)) != outline_of(file)) throw std::logic_error("the members changed");
+  });
+  if (!is_readable) throw std::logic_error("the hooked class is malformed");
+}
+
+// The child does this to whatever a frame points to.
+void follow_slots(const ClassFile& file) {
+  static hotspot::SlotFlow flow;
+  for (const Member& method : file.methods()) {
+    const hotspot::SlotFlow::Method flowing{
+        hotspot::BytecodeReader({reinterpret_cast<const uint8_t*>(method.code.data()), method.code.size()})};
+    const auto bci = static_cast<int32_t>(method.code.size() / 2);
+    if (flow.facts_at(flowing, {}, bci)) flow.read_later(flowing, bci);
+  }
+}
+
 }  // namespace
 
 void test_one(std::string_view input) {
@@ -49,6 +74,8 @@ void test_one(std::string_view input) {
     const ClassFile file(input);
     if (with_texts_replaced(file, {{"Code", "Code"}}) != input) throw std::logic_error("a copy differs");
     attempt([&] { file.field_references(); });
+    follow_slots(file);
+    attempt([&] { hook(file); });
     rewrite(file);
   });
 }

@@ -26,7 +26,7 @@ bool belongs_in(Stream stream, uint64_t tag) {
     case Stream::kClasses:
       return among(Tag::kClassReset, Tag::kClassGone);
     case Stream::kRoots:
-      return among(Tag::kThread, Tag::kScalarObject) || among(Tag::kFrame, Tag::kFrame);
+      return among(Tag::kThread, Tag::kScalarObject) || among(Tag::kVariables, Tag::kLocals) || among(Tag::kFrame, Tag::kFrame);
     case Stream::kDirectory:
       return among(Tag::kPageSources, Tag::kPageSources);
     case Stream::kWatches:
@@ -35,6 +35,12 @@ bool belongs_in(Stream stream, uint64_t tag) {
       return among(Tag::kTracePattern, Tag::kTraceStack) || among(Tag::kFrame, Tag::kFrame);
     case Stream::kTraceStores:
       return among(Tag::kTraceChunk, Tag::kTraceChunk);
+    case Stream::kFrozenSites:
+      return among(Tag::kVariables, Tag::kFrozenSite) || among(Tag::kFrame, Tag::kFrame);
+    case Stream::kMarks:
+      return among(Tag::kMarkRule, Tag::kRequester);
+    case Stream::kAllocations:
+      return among(Tag::kAllocationSampling, Tag::kAllocationSample) || among(Tag::kFrame, Tag::kFrame);
     default:
       return false;
   }

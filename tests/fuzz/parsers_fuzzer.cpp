@@ -7,6 +7,7 @@
 #include "base/number_text.h"
 #include "format/packed_pages.h"
 #include "fuzz/target.h"
+#include "protocol/mark_pattern.h"
 #include "protocol/recorder_options.h"
 #include "protocol/trace_pattern.h"
 #include "report/text.h"
@@ -45,6 +46,9 @@ void test_one(std::string_view input) {
         pattern.offer(name, std::array<std::string, 1>{"total"}, nearest);
     }
   });
+  for (const auto parse : {protocol::MarkPattern::parse_exception, protocol::MarkPattern::parse_method}) {
+    attempt([&] { require(parse(parse(input).typed).class_name == parse(input).class_name, "a mark's text is another's"); });
+  }
   attempt([&] { parse_number(input, "number"); });
 
   protocol::RecorderOptions options;

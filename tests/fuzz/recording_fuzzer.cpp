@@ -49,7 +49,7 @@ void write_epochs(std::span<const Item> items) {
     }
     for (const Stream stream :
          {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses,
-          Stream::kRoots, Stream::kDirectory, Stream::kWatches, Stream::kTraceNames, Stream::kTraceStores}) {
+          Stream::kRoots, Stream::kDirectory, Stream::kWatches, Stream::kTraceNames, Stream::kTraceStores, Stream::kFrozenSites, Stream::kMarks, Stream::kAllocations}) {
       writer.select(stream);
       writer.append(stream_of(epoch, stream));
     }
@@ -129,6 +129,8 @@ void test_one(std::string_view input) {
     run_command({"writes", recording, "--collector", style});
     run_command({"history", state, path, style});
     run_command({"history", recording, "Order.next", style});
+    run_command({"threads", state, style});
+    run_command({"get", state, "thread[\"main\"].order.cents", style});
     run_command({"why", recording, path, style});
     run_command({"export", state, "--core=/dev/null"});
   } else {
@@ -136,6 +138,7 @@ void test_one(std::string_view input) {
     run_command({"when", recording, path + " == 101", style});
     run_command({"when", recording, "Order.cents < 0", "--all", style});
     run_command({"verify", recording, "--heap", style});
+    run_command({"pollution", recording, style});
     run_command({"diff", state, recording, style});
   }
 }

@@ -1,6 +1,7 @@
 #include <map>
 #include <utility>
 
+#include "format/local_records.h"
 #include "format/compilation_records.h"
 #include "format/moves.h"
 #include "format/write/chunk_encoder.h"
@@ -207,6 +208,16 @@ Landmarks add_objects(HeapBuilder& heap) {
   heap.out.put(Root{RootKind::kJniGlobal, Address(box)});
   std::array<ScalarValue, 6> values = {{{ScalarValue::Kind::kScalarObject, 1}, {ScalarValue::Kind::kBits, 3}}};
   heap.out.put(ScalarObject{thread, 0, 2, 1, Address(order_class), format::as_bytes(std::span(values))});
+  StringSink variables;
+  for (const Variable& each : {Variable{0, "order", "Lapp/Order;"}, Variable{1, "", "J"}, Variable{3, "copy", "Lapp/Order;"}}) variables.put(each);
+  heap.out.put(Variables{1, variables.bytes()});
+  std::array<char, 64> slot_bytes{};
+  Encoder slots(slot_bytes.data());
+  using SlotKind = ScalarValue::Kind;
+  slots(SlotKind::kReference, order, SlotKind::kUnknown, 0U, SlotKind::kBits, 7U, SlotKind::kScalarObject, 1U);
+  heap.out.put(Locals{thread, 0, {slot_bytes.data(), slots.size()}});
+  heap.out.put(Requester{77, Address(order), true});
+  heap.out.put(MarkRule{MarkRule::Kind::kThrow, "Refused", true, 3});
   return {shop, order, thread.value, old_top};
 }
 

@@ -134,7 +134,7 @@ TEST_CASE("mvn test gives a recording for each JVM that Surefire forks, and keep
   CAPTURE(by_profile, fails);
   const Scratch scratch;
   fs::copy(HEAPREEL_SOURCE_DIR "/tests/packaging/maven", scratch.path(), fs::copy_options::recursive);
-  const std::string profile = between(read_file(HEAPREEL_SOURCE_DIR "/docs/containers.md"), "```xml\n", "```");
+  const std::string profile = between(read_file(HEAPREEL_SOURCE_DIR "/docs/reference/tests.md"), "```xml\n", "```");
   write_file(scratch / "pom.xml", replaced(read_file(scratch / "pom.xml"), "<profiles/>",
                                            replaced(profile, ">/usr/", ">" HEAPREEL_BUILD_DIR "/")));
 
@@ -154,6 +154,7 @@ TEST_CASE("mvn test gives a recording for each JVM that Surefire forks, and keep
     const std::string recording = folder / ("test-" + between(outcome.out, test + " ran in ", "@") + ".reel");
     CHECK(value_at(recording, "Fork.test") == test);
     CHECK(ask({"verify", recording})["complete"] == true);
+    if (by_profile) CHECK(item_with(ask({"pollution", recording}), "path", "Fork.test")["after"] == test);
   }
   // `record` also records Maven's own JVM.
   CHECK(std::ranges::count_if(fs::directory_iterator(folder), [](const auto& entry) {

@@ -19,6 +19,6 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
-  <!-- The test puts the profile from docs/containers.md here. -->
+  <!-- The test puts the profile from docs/reference/tests.md here. -->
   <profiles/>
 </project>
