@@ -426,18 +426,12 @@ std::string sample_heap(Headers headers, const std::string& question) {
   return heap.out.bytes() + framed({kQuestionTag, "Shop"}) + framed({kQuestionTag, question});
 }
 
-std::string sample_values(Headers headers) {
+std::string sample_values(Headers headers, const std::string& question) {
   HeapBuilder heap(headers);
   define_classes(heap);
-  const std::vector<uint64_t> values = add_values(heap);
-  heap.mirror("app/Shop", {0, 0, heap.references(values)});
+  heap.mirror("app/Shop", {0, 0, heap.references(add_values(heap))});
   heap.out.put(Space{{kHeapStart, heap.top()}, SpaceKind::kOld});
-  std::string input = heap.out.bytes();
-  for (const char* question :
-       {"Shop.ALL", "Shop.ALL[0][2]", "Shop.ALL[1][\"a\"]", "Shop.ALL[6][\"b\"]", "Shop.ALL[2].size"}) {
-    input += framed({kQuestionTag, question});
-  }
-  return input + framed({kQuestionTag, "Shop.ALL[" + std::to_string(values.size() - 1) + "][\"a\"]"});
+  return heap.out.bytes() + framed({kQuestionTag, "Shop.ALL"}) + framed({kQuestionTag, question});
 }
 
 std::string sample_recording(Headers headers, const std::string& question, const std::string& time) {

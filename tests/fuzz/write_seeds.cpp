@@ -51,7 +51,10 @@ std::map<std::string, std::vector<std::string>> all_seeds() {
       seeds["recording"].push_back(sample_recording(headers, path, times[index]));
     }
   }
-  for (const Headers headers : {Headers::kWide, Headers::kCompact}) seeds["objects"].push_back(sample_values(headers));
+  for (const char* step : {"[0][2]", "[1][\"a\"]", "[2].size", "[6][\"b\"]", "[30][\"a\"]"}) {
+    const auto headers = static_cast<Headers>(seeds["objects"].size() % 3);
+    seeds["objects"].push_back(sample_values(headers, std::string("Shop.ALL") + step));
+  }
   return seeds;
 }
 

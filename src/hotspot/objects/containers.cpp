@@ -33,7 +33,9 @@ std::optional<Container> Container::of(const ObjectReader& reader, const Object&
       continue;
     }
     const Container found(outer, inner, known, is_key_set);
-    if (known->parts.walk != nullptr || found.array()) return found;
+    // A set rests on a map or on an array, and on nothing else.
+    if (known->parts.walk != nullptr ? !is_key_set || found.has_entries() : static_cast<bool>(found.array()))
+      return found;
     break;
   }
   return std::nullopt;
