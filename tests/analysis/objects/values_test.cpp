@@ -49,7 +49,7 @@ struct ValuesRun {
   Words printed;
 };
 
-Json entries_of(std::initializer_list<std::pair<Json, Json>> pairs) {
+Json map_entries(std::initializer_list<std::pair<Json, Json>> pairs) {
   Json entries = Json::array();
   for (const auto& [key, value] : pairs) entries.push_back({{"key", key}, {"value", value}});
   return entries;
@@ -160,7 +160,7 @@ void check_broken_containers(const ValuesRun& run) {
 
 void check_own_state(const ValuesRun& run) {
   const Json shelf = run.pantry("SHELF");
-  CHECK(shelf.at("value") == entries_of({{"tea", 1}}));
+  CHECK(shelf.at("value") == map_entries({{"tea", 1}}));
   CHECK(shelf.at("length") == 1);
   CHECK(shelf.at("fields") == Json{{"label", "top"}, {"size", 99}});
   CHECK(contains(run_expecting(0, heapreel({"get", run.at(3), "Pantry.SHELF"})).out, "label = \"top\""));
@@ -168,7 +168,7 @@ void check_own_state(const ValuesRun& run) {
   CHECK(contains(run_expecting(0, heapreel({"objects", run.at(3), "Pantry.Shelf"})).out, "{label=\"top\", size=99}"));
   CHECK(run.pantry("TICKET").at("value") == Json{{"value", 0}, {"owner", "ann"}});
   CHECK(run.pantry("SETTINGS", {"--depth", "2"}).at("fields").at("defaults").at("value") ==
-        entries_of({{"mode", "plain"}}));
+        map_entries({{"mode", "plain"}}));
   CHECK(run.pantry("UNSETTLED").at("value").contains("fastTime"));
   CHECK(run.pantry("QUEUE", {"--raw"}).at("value").at("size") == 2);
   CHECK(run.pantry("COUNTER", {"--raw"}).at("value") == Json{{"value", 30}});
@@ -198,7 +198,7 @@ void check_thread_locals(const ValuesRun& run) {
   CHECK(run.pantry("INHERITED[\"worker-1\"]").at("value") == "from main");
   Json all = run.pantry("LOCAL").at("value");
   std::sort(all.begin(), all.end());
-  CHECK(all == entries_of({{"twin", "of twin"}, {"twin", "of twin"}, {"worker-1", "of worker-1"}}));
+  CHECK(all == map_entries({{"twin", "of twin"}, {"twin", "of twin"}, {"worker-1", "of worker-1"}}));
   CHECK(contains(run.pantry_refusal("LOCAL[\"main\"]"), "no such thread has a value"));
   const std::string twins = run.pantry_refusal("LOCAL[\"twin\"]");
   REQUIRE(contains(twins, "several threads"));
@@ -206,7 +206,7 @@ void check_thread_locals(const ValuesRun& run) {
   CHECK(run.pantry("LOCAL[" + twins.substr(last, twins.size() - last - 1) + "]").at("value") == "of twin");
 }
 
-void check_changes(const ValuesRun& run) {
+void check_value_changes(const ValuesRun& run) {
   CHECK(run.history("Pantry.COUNTER") == Json{0, 10, 20, 30});
   CHECK(run.history("Pantry.LOG") == Json{"0", "01", "012", "0123"});
   CHECK(run.history("Pantry.QUEUE[0]") == Json{10, 11, 12, 13});
@@ -240,7 +240,7 @@ TEST_CASE("values: paths, histories and broken containers") {
   check_own_state(run);
   check_holders_and_keys(run);
   check_thread_locals(run);
-  check_changes(run);
+  check_value_changes(run);
 }
 
 TEST_CASE("values: a traced or watched store is compared by its contents") {
