@@ -15,8 +15,9 @@ constexpr std::string_view kHeaderEnd = "\r\n\r\n";
 constexpr size_t kNowhere = std::string_view::npos;
 
 size_t find_length_field(std::string_view text) {
-  const auto found = std::ranges::search(text, kLengthField, {}, [](unsigned char each) { return std::tolower(each); });
-  return found.empty() ? kNowhere : found.begin() - text.begin();
+  const auto matches = [](unsigned char given, char wanted) { return std::tolower(given) == wanted; };
+  const auto found = std::search(text.begin(), text.end(), kLengthField.begin(), kLengthField.end(), matches);
+  return found == text.end() ? kNowhere : found - text.begin();
 }
 
 std::string_view first_line_trimmed(std::string_view text) {
