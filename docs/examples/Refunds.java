@@ -9,7 +9,8 @@ public class Refunds {
   }
 
   static void refund(Payment payment, int cents) {
-    if (cents > payment.left) throw new IllegalStateException("not enough left");
+    if (cents > payment.left)
+      throw new IllegalStateException("not enough left");
     payment.left -= cents;
   }
 
@@ -20,7 +21,8 @@ public class Refunds {
   public static void main(String[] arguments) {
     for (int number = 0; number < 100; number++) {
       Payment payment = new Payment(500);
-      if (number == 7) takeFee(payment);
+      if (number == 7)
+        takeFee(payment);
       try {
         refund(payment, 500);
       } catch (IllegalStateException failure) {

@@ -69,7 +69,8 @@ class Record final : public Command {
     declare_probe_options(usage, flags_);
     usage.option("--watch", "PATH", flags_.watches,
                  "Log every store to this field, element or range such as [0..9]; repeatable");
-    usage.flag("--allocations", flags_.allocations, "Sample allocations with their stacks, for 'heapreel leaks'; JDK 11 and later");
+    usage.flag("--allocations", flags_.allocations,
+               "Sample allocations with their stacks, for 'heapreel leaks'; JDK 11 and later");
     usage.option("--max-size", "SIZE", max_size_, "Drop the oldest epochs to stay under this size, as in 2G");
     usage.flag("--paused", flags_.paused, "Protect and record nothing until 'heapreel start PID'");
     usage.operands("COMMAND", command_, "What to run: java, or anything that starts it");

@@ -1,4 +1,3 @@
-#include "analysis/objects/local_path.h"
 #include "cli/state_argument.h"
 #include "report/history_report.h"
 

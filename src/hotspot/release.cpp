@@ -26,10 +26,11 @@ constexpr Change kChanges[] = {
        release.objects.mirror_is_in_handle = true;
        release.management = {0x20020000, 37};
      }},
-    {11, [](Release& release) {
- release.heap.true_buffer_end = 1;
- release.heap.samples_allocations = true;
- }},
+    {11,
+     [](Release& release) {
+       release.heap.true_buffer_end = 1;
+       release.heap.samples_allocations = true;
+     }},
     {14,
      [](Release& release) {
        release.management = {0x20030000, 38};

@@ -22,9 +22,13 @@ struct Switch {
 };
 
 constexpr std::array kSwitches = {
-    Switch{"force", &RecorderOptions::force},           Switch{"exact", &RecorderOptions::exact},
-    Switch{"self-check", &RecorderOptions::self_check}, Switch{"at-gc", &RecorderOptions::at_gc},
-    Switch{"paused", &RecorderOptions::paused},         Switch{"tests", &RecorderOptions::tests}, Switch{"allocations", &RecorderOptions::allocations},
+    Switch{"force", &RecorderOptions::force},
+    Switch{"exact", &RecorderOptions::exact},
+    Switch{"self-check", &RecorderOptions::self_check},
+    Switch{"at-gc", &RecorderOptions::at_gc},
+    Switch{"paused", &RecorderOptions::paused},
+    Switch{"tests", &RecorderOptions::tests},
+    Switch{"allocations", &RecorderOptions::allocations},
 };
 
 struct ListOption {

@@ -41,7 +41,8 @@ Json growth_json(const std::vector<analysis::ClassGrowth>& classes) {
 
 void add_piled_objects(Json& item, const LeakSuspect& suspect) {
   for (const analysis::AllocationSite& site : suspect.allocated_at)
-    item["allocated_at"].push_back({{"frames", to_json(site.frames)}, {"bytes", site.bytes}, {"samples", site.samples}});
+    item["allocated_at"].push_back(
+        {{"frames", to_json(site.frames)}, {"bytes", site.bytes}, {"samples", site.samples}});
   for (const analysis::CommonTrait& trait : suspect.in_common) {
     item["in_common"].push_back({{"class", trait.class_name},
                                  {"field", trait.field},
@@ -73,7 +74,8 @@ Json suspect_json(const Leaks& leaks, const LeakSuspect& suspect) {
       {"classes", growth_json(suspect.classes)},
       {"elements", growth_json(suspect.elements)},
       {"unexplained", false}};
-  for (const char* key : {"samples", "holders", "writers", "allocated_at", "in_common", "changed_keys"}) item[key] = Json::array();
+  for (const char* key : {"samples", "holders", "writers", "allocated_at", "in_common", "changed_keys"})
+    item[key] = Json::array();
   add_piled_objects(item, suspect);
   for (size_t index = 0; index < leaks.samples.size(); ++index) {
     item["samples"].push_back({{"epoch", leaks.samples[index].epoch},

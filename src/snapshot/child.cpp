@@ -225,7 +225,8 @@ void run_child(const ChildSetup& setup) {
   save_stacks(
       setup, [&] { deadline.extend(); }, writer);
   writer.select(Stream::kAllocations);
-  if (setup.job.allocations != nullptr) setup.job.allocations->write(entry.has(format::IndexEntry::kAllClasses), writer);
+  if (setup.job.allocations != nullptr)
+    setup.job.allocations->write(entry.has(format::IndexEntry::kAllClasses), writer);
   if (setup.job.mark != nullptr) writer.add_mark(*setup.job.mark);
   leave_out_garbage(
       setup, [&] { deadline.extend(); },

@@ -26,7 +26,8 @@ bool belongs_in(Stream stream, uint64_t tag) {
     case Stream::kClasses:
       return among(Tag::kClassReset, Tag::kClassGone);
     case Stream::kRoots:
-      return among(Tag::kThread, Tag::kScalarObject) || among(Tag::kVariables, Tag::kLocals) || among(Tag::kFrame, Tag::kFrame);
+      return among(Tag::kThread, Tag::kScalarObject) || among(Tag::kVariables, Tag::kLocals) ||
+             among(Tag::kFrame, Tag::kFrame);
     case Stream::kDirectory:
       return among(Tag::kPageSources, Tag::kPageSources);
     case Stream::kWatches:

@@ -47,7 +47,9 @@ void test_one(std::string_view input) {
     }
   });
   for (const auto parse : {protocol::MarkPattern::parse_exception, protocol::MarkPattern::parse_method}) {
-    attempt([&] { require(parse(parse(input).typed).class_name == parse(input).class_name, "a mark's text is another's"); });
+    attempt([&] {
+      require(parse(parse(input).typed).class_name == parse(input).class_name, "a mark's text is another's");
+    });
   }
   attempt([&] { parse_number(input, "number"); });
 

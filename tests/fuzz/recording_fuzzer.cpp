@@ -49,7 +49,8 @@ void write_epochs(std::span<const Item> items) {
     }
     for (const Stream stream :
          {Stream::kLayout, Stream::kSelfCheck, Stream::kWrites, Stream::kCollections, Stream::kMoves, Stream::kClasses,
-          Stream::kRoots, Stream::kDirectory, Stream::kWatches, Stream::kTraceNames, Stream::kTraceStores, Stream::kFrozenSites, Stream::kMarks, Stream::kAllocations}) {
+          Stream::kRoots, Stream::kDirectory, Stream::kWatches, Stream::kTraceNames, Stream::kTraceStores,
+          Stream::kFrozenSites, Stream::kMarks, Stream::kAllocations}) {
       writer.select(stream);
       writer.append(stream_of(epoch, stream));
     }

@@ -1,8 +1,8 @@
 #include <map>
 #include <utility>
 
-#include "format/local_records.h"
 #include "format/compilation_records.h"
+#include "format/local_records.h"
 #include "format/moves.h"
 #include "format/write/chunk_encoder.h"
 #include "fuzz/items.h"
@@ -209,7 +209,9 @@ Landmarks add_objects(HeapBuilder& heap) {
   std::array<ScalarValue, 6> values = {{{ScalarValue::Kind::kScalarObject, 1}, {ScalarValue::Kind::kBits, 3}}};
   heap.out.put(ScalarObject{thread, 0, 2, 1, Address(order_class), format::as_bytes(std::span(values))});
   StringSink variables;
-  for (const Variable& each : {Variable{0, "order", "Lapp/Order;"}, Variable{1, "", "J"}, Variable{3, "copy", "Lapp/Order;"}}) variables.put(each);
+  for (const Variable& each :
+       {Variable{0, "order", "Lapp/Order;"}, Variable{1, "", "J"}, Variable{3, "copy", "Lapp/Order;"}})
+    variables.put(each);
   heap.out.put(Variables{1, variables.bytes()});
   std::array<char, 64> slot_bytes{};
   Encoder slots(slot_bytes.data());

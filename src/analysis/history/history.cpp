@@ -4,7 +4,6 @@
 
 #include "analysis/history/instance_steps.h"
 #include "analysis/history/path_steps.h"
-#include "analysis/objects/local_path.h"
 
 namespace heapreel::analysis {
 namespace {

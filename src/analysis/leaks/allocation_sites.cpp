@@ -29,10 +29,12 @@ size_t asking_frame(const std::vector<StackFrame>& frames) {
 }  // namespace
 
 bool has_allocation_samples(const format::Recording& recording) {
-  return std::ranges::any_of(recording.epochs(), [](const auto& entry) { return entry.has(format::Stream::kAllocations); });
+  return std::ranges::any_of(recording.epochs(),
+                             [](const auto& entry) { return entry.has(format::Stream::kAllocations); });
 }
 
-std::vector<AllocationSite> allocation_sites(const State& state, uint64_t since_ns, FunctionRef<bool(Address)> is_wanted) {
+std::vector<AllocationSite> allocation_sites(const State& state, uint64_t since_ns,
+                                             FunctionRef<bool(Address)> is_wanted) {
   const std::string records = newest_samples(state);
   const FrameTable table(records);
   std::map<std::string, AllocationSite> sites;

@@ -37,7 +37,8 @@ std::optional<uint32_t> hash_code_of(const hotspot::ObjectReader& reader, hotspo
 }
 
 // Names the fields, if a formula shows them.
-void explain(const hotspot::ObjectReader& reader, std::span<const StoredKey> stored, HashStorage storage, ChangedKeys& found) {
+void explain(const hotspot::ObjectReader& reader, std::span<const StoredKey> stored, HashStorage storage,
+             ChangedKeys& found) {
   std::vector<HashedKey> keys;
   keys.reserve(stored.size());
   for (const StoredKey& each : stored) keys.push_back({each.hash});
@@ -51,7 +52,8 @@ void explain(const hotspot::ObjectReader& reader, std::span<const StoredKey> sto
     }
     if (hashes.size() < keys.size() || fields.size() == kMostHashedFields) continue;
     for (size_t index = 0; index < keys.size(); ++index) keys[index].fields.push_back(hashes[index]);
-    fields.push_back({!field->is_final(), field->type != hotspot::Type::kReference && field->type != hotspot::Type::kBoolean});
+    fields.push_back(
+        {!field->is_final(), field->type != hotspot::Type::kReference && field->type != hotspot::Type::kBoolean});
     names.push_back(field->name);
   }
   const auto mismatch = find_hash_mismatch(fields, keys, storage);

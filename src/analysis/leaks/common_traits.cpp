@@ -40,12 +40,14 @@ void for_each_trait(const State& state, Address address, const std::string& pref
 }
 
 bool is_default(const ValueView& value) {
-  return value.kind == ValueView::Kind::kNull || (value.kind == ValueView::Kind::kPrimitive && value.primitive.bits == 0);
+  return value.kind == ValueView::Kind::kNull ||
+         (value.kind == ValueView::Kind::kPrimitive && value.primitive.bits == 0);
 }
 
 }  // namespace
 
-std::vector<CommonTrait> common_traits(const State& state, std::span<const Address> piled, std::span<const Address> others) {
+std::vector<CommonTrait> common_traits(const State& state, std::span<const Address> piled,
+                                       std::span<const Address> others) {
   if (piled.size() < kFewestToJudge) return {};
   std::map<std::pair<std::string, std::string>, TraitCount> counts;
   const auto key_of = [](const std::string& field, const ValueView& value) {
@@ -66,13 +68,16 @@ std::vector<CommonTrait> common_traits(const State& state, std::span<const Addre
   std::vector<CommonTrait> traits;
   const std::string& class_name = state.objects().object_at(piled[0]).value().type->name;
   for (const auto& [key, count] : counts) {
-    CommonTrait trait{class_name, key.first, count.value, static_cast<double>(count.piled) / static_cast<double>(piled.size())};
+    CommonTrait trait{class_name, key.first, count.value,
+                      static_cast<double>(count.piled) / static_cast<double>(piled.size())};
     if (!others.empty()) trait.others_share = static_cast<double>(count.others) / static_cast<double>(others.size());
     // With nothing to hold them against, only what somebody has set is worth a word.
-    const bool stands_out = trait.others_share ? trait.share - *trait.others_share >= kLeastContrast : !is_default(count.value);
+    const bool stands_out =
+        trait.others_share ? trait.share - *trait.others_share >= kLeastContrast : !is_default(count.value);
     if (trait.share >= kLeastShare && stands_out) traits.push_back(std::move(trait));
   }
-  std::ranges::stable_sort(traits, std::greater(), [](const CommonTrait& each) { return each.share - each.others_share.value_or(0); });
+  std::ranges::stable_sort(traits, std::greater(),
+                           [](const CommonTrait& each) { return each.share - each.others_share.value_or(0); });
   return traits;
 }
 

@@ -6,6 +6,7 @@
 namespace heapreel::analysis {
 
 // The values that most of `piled` share and `others` do not. All are instances of one class, or an even sample of them.
-std::vector<CommonTrait> common_traits(const State& state, std::span<const Address> piled, std::span<const Address> others);
+std::vector<CommonTrait> common_traits(const State& state, std::span<const Address> piled,
+                                       std::span<const Address> others);
 
 }  // namespace heapreel::analysis

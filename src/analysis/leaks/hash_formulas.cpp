@@ -56,6 +56,11 @@ uint32_t inverse_of(uint32_t odd) {
   return inverse;
 }
 
+bool is_small(uint32_t number) {
+  constexpr uint32_t kLargest = 1000;
+  return number + kLargest <= 2 * kLargest;
+}
+
 class FormulaSearch {
  public:
   FormulaSearch(std::span<const HashedField> fields, std::span<const HashedKey> keys, HashStorage storage)
@@ -72,14 +77,21 @@ class FormulaSearch {
     });
     if (most_fitting == keys_.size()) return std::nullopt;
 
+    bool has_unusual_seed = false;
     std::optional<HashMismatch> found;
     for_each_formula(fields_.size(), [&](const Formula& formula) {
-      for (size_t position = 0; !found && position < formula.terms.size(); ++position) found = with_earlier_value(formula, position);
+      has_unusual_seed = has_unusual_seed || fits_with_another_seed(formula);
+      for (size_t position = 0; position < formula.terms.size(); ++position) {
+        const auto mismatch = with_earlier_value(formula, position);
+        if (mismatch && (!found || mismatch->keys < found->keys)) found = mismatch;
+      }
     });
+    if (has_unusual_seed) return std::nullopt;
     if (found || most_fitting == 0) return found;
     // It fits some keys as they are. Unless each field's part in it shows, it may be only a part of the true one.
     HashMismatch rest{.keys = keys_.size() - most_fitting};
-    std::ranges::copy_if(best.terms, std::back_inserter(rest.fields), [&](size_t field) { return fields_[field].can_change; });
+    std::ranges::copy_if(best.terms, std::back_inserter(rest.fields),
+                         [&](size_t field) { return fields_[field].can_change; });
     return rest.fields.empty() || best.terms.size() < 2 ? std::nullopt : std::optional(rest);
   }
 
@@ -96,27 +108,43 @@ class FormulaSearch {
     return different.size() >= kLeastEvidence ? count : 0;
   }
 
+  // What the first key's hash may have been, less what the formula gives. A spread hash can have lost its top bit.
+  std::array<uint32_t, 2> shortfalls(const Formula& formula) const {
+    constexpr uint32_t kTopBitSpread = 0x8000'8000;
+    const HashedKey& first = keys_.front();
+    const uint32_t hash =
+        storage_ == HashStorage::kPlain ? first.stored : stored_form(HashStorage::kSpread, first.stored);
+    return {hash - formula.of(first), (hash ^ kTopBitSpread) - formula.of(first)};
+  }
+
+  bool fits_with_another_seed(const Formula& formula) const {
+    return std::ranges::any_of(shortfalls(formula), [&](uint32_t shortfall) {
+      return is_small(shortfall * inverse_of(formula.weight_of(0) * formula.multiplier)) &&
+             count_fitting([&](const HashedKey& key) { return formula.of(key) + shortfall; }) == keys_.size();
+    });
+  }
+
   // Whether all keys fit if one field held the same in each when it was put, or has since been counted up alike.
   std::optional<HashMismatch> with_earlier_value(const Formula& formula, size_t position) const {
-    constexpr uint32_t kTopBitSpread = 0x8000'8000;
-    constexpr int64_t kLargestSeed = 1000;
     const size_t field = formula.terms[position];
     if (!fields_[field].can_change || formula.terms.size() < 2) return std::nullopt;
     const uint32_t weight = formula.weight_of(position);
-    const HashedKey& first = keys_.front();
-    const uint32_t unspread = storage_ == HashStorage::kPlain ? first.stored : stored_form(HashStorage::kSpread, first.stored);
-    for (const uint32_t original : {unspread, unspread ^ kTopBitSpread}) {
-      const uint32_t step = (original - formula.of(first)) * inverse_of(weight);
-      const uint32_t earlier = first.fields[field] + step;
-      const auto size_of = [](uint32_t number) { return std::abs(int64_t{static_cast<int32_t>(number)}); };
-      // A first term that is wrong by a little may be only an unusual seed.
-      const bool is_plausible = position > 0 ? !fields_[field].is_number || std::min(size_of(earlier), size_of(step)) < kLargestSeed
-                                : fields_[field].is_number ? earlier == 0 || size_of(step) == 1
-                                                           : earlier == 0 || size_of(earlier) > kLargestSeed;
+    for (const uint32_t shortfall : shortfalls(formula)) {
+      const uint32_t step = shortfall * inverse_of(weight);
+      const uint32_t earlier = keys_.front().fields[field] + step;
+      // A first term that was always the same may be only a seed.
+      const bool is_plausible =
+          fields_[field].is_number
+              ? position > 0 ? is_small(earlier) || is_small(step) : earlier == 0 || step == 1 || step == UINT32_MAX
+              : position > 0 || earlier == 0 || !is_small(earlier);
       if (!is_plausible) continue;
-      const auto was_the_same = [&](const HashedKey& key) { return formula.of(key) + (earlier - key.fields[field]) * weight; };
+      const auto was_the_same = [&](const HashedKey& key) {
+        return formula.of(key) + (earlier - key.fields[field]) * weight;
+      };
       const auto was_counted = [&](const HashedKey& key) { return formula.of(key) + step * weight; };
-      if (count_fitting(was_the_same) < keys_.size() && (!fields_[field].is_number || count_fitting(was_counted) < keys_.size())) continue;
+      if (count_fitting(was_the_same) < keys_.size() &&
+          (!fields_[field].is_number || count_fitting(was_counted) < keys_.size()))
+        continue;
       const auto differs = [&](const HashedKey& key) { return stored_form(storage_, formula.of(key)) != key.stored; };
       return HashMismatch{{field}, static_cast<size_t>(std::ranges::count_if(keys_, differs))};
     }

@@ -1,7 +1,7 @@
 #pragma once
 
-// A recording cannot run hashCode(). But nearly every one is a polynomial of some fields' hashes, which can be told from
-// the hashes that a map has stored.
+// A recording cannot run hashCode(). But nearly every one is a polynomial of some fields' hashes, which can be told
+// from the hashes that a map has stored.
 
 #include <cstdint>
 #include <optional>

@@ -211,7 +211,7 @@ class LeakSearch {
         if (growing_[leak].patterns.empty() || !measure(growing_[leak], suspect)) continue;
         identify(*last, growing_[leak], suspect);
         describe_piled_objects(last->graph, last->matches, patterns_, growing_[leak],
- result_.samples[growing_[leak].trend.base].time_ns, suspect);
+                               result_.samples[growing_[leak].trend.base].time_ns, suspect);
         found.emplace_back(std::move(suspect), &growing_[leak]);
       }
     }

@@ -40,11 +40,13 @@ class NodeSample {
 
 }  // namespace
 
-void describe_piled_objects(const ObjectGraph& graph, std::span<const PatternMatch> matches, const PathPatterns& patterns,
-                            const GrowingStructure& leak, uint64_t since_ns, LeakSuspect& suspect) {
+void describe_piled_objects(const ObjectGraph& graph, std::span<const PatternMatch> matches,
+                            const PathPatterns& patterns, const GrowingStructure& leak, uint64_t since_ns,
+                            LeakSuspect& suspect) {
   const std::vector<size_t> leak_at = leaks_by_pattern(patterns, {&leak, 1});
   const auto is_piled = [&](NodeId node) { return node != kNoNode && leak_at[matches[node].pattern] == 0; };
-  suspect.allocated_at = allocation_sites(graph.state, since_ns, [&](Address object) { return is_piled(graph.index.find(object)); });
+  suspect.allocated_at =
+      allocation_sites(graph.state, since_ns, [&](Address object) { return is_piled(graph.index.find(object)); });
   suspect.changed_keys = find_changed_keys(graph.state, suspect.address);
 
   size_t described = 0;
@@ -52,7 +54,8 @@ void describe_piled_objects(const ObjectGraph& graph, std::span<const PatternMat
     if (protocol::is_jdk_class(grown.name) || grown.name.ends_with("[]") || described++ >= kClassesDescribed) continue;
     std::vector<char> is_of_class;
     is_of_class.reserve(graph.types.size());
-    for (const hotspot::ClassInfo* type : graph.types) is_of_class.push_back(static_cast<char>(type->name == grown.name));
+    for (const hotspot::ClassInfo* type : graph.types)
+      is_of_class.push_back(static_cast<char>(type->name == grown.name));
     NodeSample piled;
     NodeSample others;
     for (NodeId node = 1; node < graph.nodes(); ++node) {

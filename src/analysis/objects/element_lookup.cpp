@@ -119,8 +119,8 @@ Lookup look_up_thread(const State& state, const hotspot::Object& thread_local_ob
   Lookup result;
   std::vector<std::string> threads;
   const auto look = [&](Address thread, Value value, const hotspot::Object& entry, const hotspot::Slot& slot) {
-    const bool is_meant = index.kind == Literal::Kind::kInteger ? index.number == thread.value
-                                                                : thread_key(state.objects(), thread) == name;
+    const bool is_meant =
+        index.kind == Literal::Kind::kInteger ? index.number == thread.value : thread_name(state, thread) == name;
     if (!is_meant) return;
     result.found = Element{.value = value, .owner = entry, .slot = slot};
     threads.push_back(to_string(thread));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/objects/dead_end.h"
 #include "analysis/objects/names.h"
 #include "analysis/objects/threads.h"
 #include "analysis/state/marks.h"
@@ -11,6 +12,9 @@
 
 namespace heapreel::analysis {
 namespace {
+
+using protocol::Literal;
+using protocol::Path;
 
 ThreadView thread_named(const State& state, const Path& path) {
   const Literal& key = path.steps[1].index;
@@ -21,6 +25,7 @@ ThreadView thread_named(const State& state, const Path& path) {
   std::vector<ThreadView> threads = threads_of(state, Unmounted::kLeftOut).threads;
   if (std::ranges::none_of(threads, is_meant)) threads = threads_of(state).threads;
   std::vector<std::string> others;
+  others.reserve(threads.size());
   for (const ThreadView& thread : threads) others.push_back(thread.name);
   std::erase_if(threads, [&](const ThreadView& thread) { return !is_meant(thread); });
   if (threads.empty()) throw DeadEnd(path.before(2) + ": no such thread" + suggest(name, others));
@@ -100,15 +105,6 @@ std::optional<LocalStart> find_local_start(const State& state, const Path& path)
   const std::string hint = step < path.steps.size() ? suggest(path.steps[step].field, names) : "";
   throw DeadEnd(path.before(step + 1) + " names no local variable" +
                 (hint.empty() ? ": 'heapreel threads' lists them" : hint));
-}
-
-Path from_address(const State& state, const Path& path) {
-  const auto start = try_evaluate(state, path) ? std::nullopt : find_local_start(state, path);
-  if (!start) return path;
-  const std::string variable = path.before(start->steps);
-  if (!start->value.is_reference() || !start->value.address())
-    throw Error(variable + " is a local variable that holds no object, and only the heap has a history");
-  return Path::parse(to_string(start->value.address()) + path.text.substr(variable.size()));
 }
 
 }  // namespace heapreel::analysis

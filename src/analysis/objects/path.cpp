@@ -272,4 +272,20 @@ Address require_address(const State& state, const Path& path) {
   return value.is_reference() && value.address() ? value.address() : require_object(state, path).address;
 }
 
+ValueView view_at(const State& state, const Path& path, const ViewOptions& options) {
+  const Destination found = evaluate(state, path);
+  // A bad pointer in a field is an answer, but one that was typed is a mistake.
+  if (path.steps.empty()) require_object(state, path);
+  return view_of(state, found.value, options, found.holder() != nullptr ? &found.holder()->slot : nullptr);
+}
+
+Path from_address(const State& state, const Path& path) {
+  const auto start = try_evaluate(state, path) ? std::nullopt : find_local_start(state, path);
+  if (!start) return path;
+  const std::string variable = path.before(start->steps);
+  if (!start->value.is_reference() || !start->value.address())
+    throw Error(variable + " is a local variable that holds no object, and only the heap has a history");
+  return Path::parse(to_string(start->value.address()) + path.text.substr(variable.size()));
+}
+
 }  // namespace heapreel::analysis

@@ -1,19 +1,14 @@
 #pragma once
 
+#include "analysis/objects/dead_end.h"
 #include "analysis/objects/value_order.h"
-#include "analysis/state/state.h"
+#include "analysis/objects/value_view.h"
 
 namespace heapreel::analysis {
 
 using protocol::Comparison;
 using protocol::Literal;
 using protocol::Path;
-
-// A well-formed path that leads nowhere in this state. It may in another.
-class DeadEnd : public Error {
- public:
-  using Error::Error;
-};
 
 // A slot that a path went through.
 struct Link {
@@ -55,5 +50,12 @@ hotspot::Object require_object(const State& state, const Path& path);
 
 // The address that a path ends at, be it an object's or not. Throws Error if it ends at null or a primitive.
 Address require_address(const State& state, const Path& path);
+
+// What a path ends at. Throws Error if it leads nowhere.
+ValueView view_at(const State& state, const Path& path, const ViewOptions& options);
+
+// The same path from an address, if it starts at a local variable. Only that means something in other states. Throws
+// Error if the variable holds no object.
+Path from_address(const State& state, const Path& path);
 
 }  // namespace heapreel::analysis

@@ -14,10 +14,12 @@ bool is_thread_local(const hotspot::ObjectReader& reader, const hotspot::Object&
   return known != nullptr && known->form == hotspot::KnownClass::Form::kThreadLocal;
 }
 
-std::string thread_key(const hotspot::ObjectReader& reader, Address thread) {
-  const JdkObject object(reader, thread);
+std::string thread_name(const State& state, Address thread) {
+  constexpr size_t kMaxLength = 1024;
+  const JdkObject object(state.objects(), thread);
+  if (!object) return "?";
   const JdkObject name = object.field("name");
-  const std::string text = name ? reader.text(name.object()).value_or("") : "";
+  const std::string text = name ? state.objects().text(name.object(), kMaxLength).value_or("") : "";
   return text.empty() ? "#" + std::to_string(object.integer("tid")) : text;
 }
 

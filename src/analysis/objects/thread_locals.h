@@ -7,8 +7,8 @@ namespace heapreel::analysis {
 // Or an instance of a subclass.
 bool is_thread_local(const hotspot::ObjectReader& reader, const hotspot::Object& object);
 
-// What a thread's value goes by: the thread's name, or for one without, its id as in "#31".
-std::string thread_key(const hotspot::ObjectReader& reader, Address thread);
+// A virtual thread without a name is called by its id, as in "#31".
+std::string thread_name(const State& state, Address thread);
 
 // `slot` is the field `value` of `entry`, in the thread's map.
 using ThreadValueVisitor =

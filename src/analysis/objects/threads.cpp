@@ -195,21 +195,6 @@ class ThreadReader {
 
 }  // namespace
 
-std::string thread_name(const State& state, Address thread) {
-  constexpr size_t kMaxLength = 1024;
-  const hotspot::ObjectReader& reader = state.objects();
-  const auto object = reader.object_at(thread);
-  if (!object) return "?";
-  // Thread's own fields come first, before any of the same name in a subclass.
-  const auto& fields = object->type->reference_fields;
-  const auto field = std::find_if(fields.begin(), fields.end(), [](auto* each) { return each->name == "name"; });
-  const auto value =
-      field != fields.end() ? reader.read(hotspot::ObjectReader::slot_of(thread, **field)) : std::nullopt;
-  const auto string = reader.object_at(value.value_or(Value{}).address());
-  const std::string name = string ? reader.text(*string, kMaxLength).value_or("") : "";
-  return name.empty() ? "#" + std::to_string(reader.integer_field(*object, "tid")) : name;
-}
-
 ThreadDump threads_of(const State& state, Unmounted unmounted) {
   return {ThreadReader(state).read(unmounted), state.has_exact_roots()};
 }

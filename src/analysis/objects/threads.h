@@ -1,6 +1,7 @@
 #pragma once
 
 #include "analysis/objects/locals.h"
+#include "analysis/objects/thread_locals.h"
 #include "analysis/objects/thrown.h"
 
 namespace heapreel::analysis {
@@ -37,8 +38,5 @@ struct ThreadDump {
 enum class Unmounted : uint8_t { kListed, kLeftOut };
 
 ThreadDump threads_of(const State& state, Unmounted unmounted = Unmounted::kListed);
-
-// A virtual thread without a name is called by its id, as in "#31".
-std::string thread_name(const State& state, Address thread);
 
 }  // namespace heapreel::analysis

@@ -174,7 +174,7 @@ class Viewer {
       result.truncated = result.children.size() / 2 >= options_.limit;
       if (result.truncated) return;
       result.children.push_back(
-          {.kind = Kind::kString, .type = "java.lang.String", .text = thread_key(reader_, thread)});
+          {.kind = Kind::kString, .type = "java.lang.String", .text = thread_name(state_, thread)});
       result.children.push_back(placed(view(value, &slot, level), entry.address, slot));
     });
     result.length = count;
@@ -211,13 +211,6 @@ class Viewer {
 ValueView view_of(const State& state, Value value, const ViewOptions& options, const Slot* slot) {
   if (options.depth > ViewOptions::kMaxDepth) throw Error("cannot open objects more than 100 levels deep");
   return Viewer(state, options).tree(value, slot);
-}
-
-ValueView view_at(const State& state, const Path& path, const ViewOptions& options) {
-  const Destination found = evaluate(state, path);
-  // A bad pointer in a field is an answer, but one that was typed is a mistake.
-  if (path.steps.empty()) require_object(state, path);
-  return view_of(state, found.value, options, found.holder() != nullptr ? &found.holder()->slot : nullptr);
 }
 
 ValueView brief_view(const State& state, Value value) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/objects/path.h"
+#include "analysis/state/state.h"
 
 namespace heapreel::analysis {
 
@@ -50,9 +50,6 @@ struct ViewOptions {
 // `slot`, if given, holds the value and gives a null its type. Strings inside objects are cut at 1,000 characters.
 ValueView view_of(const State& state, hotspot::Value value, const ViewOptions& options,
                   const hotspot::Slot* slot = nullptr);
-
-// What a path ends at. Throws Error if it leads nowhere.
-ValueView view_at(const State& state, const Path& path, const ViewOptions& options);
 
 // Opens nothing, and cuts a long string.
 ValueView brief_view(const State& state, hotspot::Value value);

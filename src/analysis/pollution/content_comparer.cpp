@@ -17,14 +17,17 @@ ContentComparer::Step ContentComparer::static_step(const hotspot::ClassTable::En
                                                    const hotspot::FieldInfo& field, Value earlier) {
   const hotspot::Slot slot = ObjectReader::slot_of(type.mirror, field);
   roots_.emplace_back();
-  return {kRoot, roots_.size() - 1, earlier, after_.objects().read(slot).value_or(earlier), type.mirror, slot.address, &field};
+  return {kRoot,       roots_.size() - 1, earlier, after_.objects().read(slot).value_or(earlier),
+          type.mirror, slot.address,      &field};
 }
 
-void ContentComparer::add_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field, Value earlier) {
+void ContentComparer::add_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field,
+                                 Value earlier) {
   consider(static_step(type, field, earlier));
 }
 
-Leftover& ContentComparer::report_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field, Value earlier) {
+Leftover& ContentComparer::report_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field,
+                                         Value earlier) {
   report(static_step(type, field, earlier));
   return work_.found.back();
 }
@@ -36,7 +39,8 @@ bool ContentComparer::is_another_object(Address earlier, Address later) const {
   const Whereabouts place = identity_.recorded_after(earlier);
   if (place.kind != Whereabouts::Kind::kUnknown) return !place.known() || place.address != later;
   const uint32_t hash = before_.objects().identity_hash(earlier).value_or(0);
-  return one->type->name != other->type->name || (hash != 0 && after_.objects().identity_hash(later).value_or(hash) != hash);
+  return one->type->name != other->type->name ||
+         (hash != 0 && after_.objects().identity_hash(later).value_or(hash) != hash);
 }
 
 void ContentComparer::consider(const Step& step) {
@@ -70,7 +74,8 @@ void ContentComparer::open(size_t index) {
   const StaticScope::Inside inside = contents ? StaticScope::Inside::kOpen : work_.scope.inside(*later->type);
   if (inside != StaticScope::Inside::kOpen && !is_another_object(earlier->address, later->address)) return;
   if (inside == StaticScope::Inside::kSealed) return report(step);
-  if (work_.opened_earlier.contains(later->address) || !opened_.emplace(earlier->address, later->address).second) return;
+  if (work_.opened_earlier.contains(later->address) || !opened_.emplace(earlier->address, later->address).second)
+    return;
 
   const auto old_held = unwrap(before_.objects(), *earlier);
   const auto held = unwrap(after_.objects(), *later);
@@ -136,7 +141,8 @@ void ContentComparer::open_array(size_t index, const Object& earlier, const Obje
   }
 }
 
-void ContentComparer::open_container(size_t index, const Object& object, const Container& earlier, const Container& later) {
+void ContentComparer::open_container(size_t index, const Object& object, const Container& earlier,
+                                     const Container& later) {
   const bool is_map = later.kind() == Container::Kind::kMap;
   std::optional<EntryLinks> links;
   pair_elements(before_, after_, identity_, earlier, later, [&](const ElementPair& pair) {
@@ -167,20 +173,22 @@ void ContentComparer::open_container(size_t index, const Object& object, const C
 void ContentComparer::open_thread_local(size_t index, const Object& earlier, const Object& later) {
   std::map<int64_t, Step> by_thread;
   const auto step_of = [&](const State& state, Address thread) -> Step& {
-    Step& step = by_thread.try_emplace(hotspot::JdkObject(state.objects(), thread).integer("tid"), below(index)).first->second;
+    Step& step =
+        by_thread.try_emplace(hotspot::JdkObject(state.objects(), thread).integer("tid"), below(index)).first->second;
     step.thread = thread;
     return step;
   };
   for_each_thread_value(before_, earlier, [&](Address thread, Value value, const Object&, const hotspot::Slot&) {
     if (value.address()) step_of(before_, thread).before = value;
   });
-  for_each_thread_value(after_, later, [&](Address thread, Value value, const Object& entry, const hotspot::Slot& slot) {
-    if (!value.address()) return;
-    Step& step = step_of(after_, thread);
-    step.after = value;
-    step.owner = entry.address;
-    step.slot = slot.address;
-  });
+  for_each_thread_value(after_, later,
+                        [&](Address thread, Value value, const Object& entry, const hotspot::Slot& slot) {
+                          if (!value.address()) return;
+                          Step& step = step_of(after_, thread);
+                          step.after = value;
+                          step.owner = entry.address;
+                          step.slot = slot.address;
+                        });
   for (const auto& [id, step] : by_thread) consider(step);
 }
 
@@ -194,7 +202,7 @@ std::string ContentComparer::path_of(const Step& step) const {
     if ((!has_name || count >= kMostSteps) && each->after) return to_string(each->after->address()) + path;
     path.insert(0, each->field != nullptr ? "." + each->field->name
                    : each->key            ? "[" + key_literal(state, *each->key) + "]"
-                   : each->thread         ? "[" + string_literal(thread_key(state.objects(), each->thread)) + "]"
+                   : each->thread         ? "[" + string_literal(thread_name(state, each->thread)) + "]"
                                           : fmt::format("[{}]", each->position.value_or(0)));
   }
   return each->field->declarer->name + "." + each->field->name + path;
@@ -209,7 +217,9 @@ void ContentComparer::report(const Step& step) {
   }
   root.last = work_.found.size();
   Leftover& found = work_.found.emplace_back();
-  found.kind = !step.before ? Leftover::Kind::kAdded : !step.after ? Leftover::Kind::kRemoved : Leftover::Kind::kChanged;
+  found.kind = !step.before  ? Leftover::Kind::kAdded
+               : !step.after ? Leftover::Kind::kRemoved
+                             : Leftover::Kind::kChanged;
   found.path = path_of(step);
   found.owner = step.owner;
   found.slot = step.slot;

@@ -26,7 +26,8 @@ class ContentComparer {
   // `earlier` is the field's value in the earlier state.
   void add_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field, hotspot::Value earlier);
   // The same for one that is known to differ, and that is not to be looked into.
-  Leftover& report_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field, hotspot::Value earlier);
+  Leftover& report_static(const hotspot::ClassTable::Entry& type, const hotspot::FieldInfo& field,
+                          hotspot::Value earlier);
   // Level by level, so that each difference is found by its shortest path.
   void run();
 

@@ -26,7 +26,8 @@ void DisturbedObjects::explore(const State& state, std::vector<Address> waiting,
     for (const Address address : std::exchange(waiting, {})) {
       const auto object = reader.object_at(address);
       if (!object) continue;
-      for (Address page = (address + 1).page_ceiling(); page < object->range().end; page += kPageSize) reaching_into_[page] = address;
+      for (Address page = (address + 1).page_ceiling(); page < object->range().end; page += kPageSize)
+        reaching_into_[page] = address;
       if (is_thread_local(reader, *object)) thread_locals_.insert(address);
       const auto* const mirrored = reader.mirrored_class(*object);
       const bool is_open = mirrored != nullptr ? scope_.takes_statics_of(state, *mirrored)
@@ -34,7 +35,9 @@ void DisturbedObjects::explore(const State& state, std::vector<Address> waiting,
       if (!is_open) continue;
       reader.for_each_reference(*object, [&](const hotspot::Reference& reference) {
         const hotspot::FieldInfo* const field = reference.slot.field;
-        if (field != nullptr && (field->injected || field->name == "discovered" || (mirrored != nullptr && !field->is_static()))) return;
+        if (field != nullptr &&
+            (field->injected || field->name == "discovered" || (mirrored != nullptr && !field->is_static())))
+          return;
         add_edge({reference.target, address});
         if (known_->insert(reference.target)) waiting.push_back(reference.target);
       });
@@ -67,16 +70,19 @@ std::vector<Address> DisturbedObjects::changed_between(const State& from, const 
     std::array<char, kPageSize> earlier;
     std::array<char, kPageSize> later;
     PageMask left_out;
-    const bool is_read = from.memory().read_page(page, earlier.data(), left_out) && to.memory().read_page(page, later.data(), left_out);
+    const bool is_read =
+        from.memory().read_page(page, earlier.data(), left_out) && to.memory().read_page(page, later.data(), left_out);
     const auto look_at = [&](Address address) {
       const auto object = to.objects().object_at(address);
       // Locks and hashes change the first word.
       const size_t begin = std::max(address + kWordSize, page) - page;
       const size_t end = object ? std::min(object->range().end, whole.end) - page : kPageSize;
-      if (!is_read || (begin < end && std::memcmp(&earlier[begin], &later[begin], end - begin) != 0)) changed.push_back(address);
+      if (!is_read || (begin < end && std::memcmp(&earlier[begin], &later[begin], end - begin) != 0))
+        changed.push_back(address);
     };
     if (const auto first = reaching_into_.find(page); first != reaching_into_.end()) look_at(first->second);
-    for (Address next = known_->first_in(whole); next; next = known_->first_in({next + kWordSize, whole.end})) look_at(next);
+    for (Address next = known_->first_in(whole); next; next = known_->first_in({next + kWordSize, whole.end}))
+      look_at(next);
   }
   changed.erase(std::unique(changed.begin(), changed.end()), changed.end());
   return changed;

@@ -18,9 +18,7 @@ class DisturbedObjects {
   void compare(const State& before, const State& after);
 
   // Whether the object was there in both states, and neither it nor anything that it leads to has changed.
-  bool is_untouched(Address object) const {
-    return known_ && known_->contains(object) && !disturbed_.contains(object);
-  }
+  bool is_untouched(Address object) const { return known_ && known_->contains(object) && !disturbed_.contains(object); }
 
  private:
   using Edge = std::pair<Address, Address>;  // To an object, and from which.
@@ -37,7 +35,7 @@ class DisturbedObjects {
   std::vector<Edge> first_edges_;  // Sorted.
   std::set<Edge> later_edges_;
   std::unordered_map<Address, Address> reaching_into_;  // From a page to the object that lies across its start.
-  std::set<Address> thread_locals_;                  // Their values lie elsewhere.
+  std::set<Address> thread_locals_;                     // Their values lie elsewhere.
   std::unordered_set<Address> disturbed_;
 };
 

@@ -62,7 +62,9 @@ void pair_elements(const State& before, const State& after, const Identity& iden
   const std::vector<hotspot::Element> now = elements_of(later);
   std::vector<const hotspot::Element*> partners(now.size());
   std::vector<bool> is_paired(old.size());
-  const auto key_of = [&](const hotspot::Element& each) { return later.kind() == Container::Kind::kMap ? each.key : each.value; };
+  const auto key_of = [&](const hotspot::Element& each) {
+    return later.kind() == Container::Kind::kMap ? each.key : each.value;
+  };
   // Among several with one number, the first goes with the first.
   const auto pair_by = [&](const auto& number_before, const auto& number_after) {
     std::multimap<uint64_t, size_t> waiting;

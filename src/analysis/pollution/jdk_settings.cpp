@@ -28,8 +28,9 @@ std::string default_locale(const State& state, const std::string& field, const s
   std::string tag;
   for (const std::string part : {"language", "country", "variant", "script"}) {
     const std::string property = "java.lang.System.props[\"user." + part;
-    std::string text = chosen ? text_at(state, to_string(chosen->value.address()) + "." + (part == "country" ? "region" : part))
-                              : text_at(state, std::string(property).append(".").append(purpose).append("\"]"));
+    std::string text =
+        chosen ? text_at(state, to_string(chosen->value.address()) + "." + (part == "country" ? "region" : part))
+               : text_at(state, std::string(property).append(".").append(purpose).append("\"]"));
     if (!chosen && text.empty()) text = text_at(state, property + "\"]");
     tag += text + "_";
   }
@@ -54,32 +55,43 @@ void add_jdk_settings(const State& before, const State& after, ContentComparer& 
   // For a setting that is known by a name.
   const auto report_if_renamed = [&](const char* class_name, const char* name, const std::string& earlier_name,
                                      const std::string& later_name) {
-    with_static(class_name, name, [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value later) {
-      if (earlier_name == later_name || (!earlier.address() && !later.address())) return;
-      Leftover& found = comparer.report_static(type, field, earlier);
-      found.before = {.kind = earlier_name.empty() ? ValueView::Kind::kNull : ValueView::Kind::kName, .text = earlier_name};
-      found.after = {.kind = later_name.empty() ? ValueView::Kind::kNull : ValueView::Kind::kName, .text = later_name};
-    });
+    with_static(class_name, name,
+                [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value later) {
+                  if (earlier_name == later_name || (!earlier.address() && !later.address())) return;
+                  Leftover& found = comparer.report_static(type, field, earlier);
+                  found.before = {.kind = earlier_name.empty() ? ValueView::Kind::kNull : ValueView::Kind::kName,
+                                  .text = earlier_name};
+                  found.after = {.kind = later_name.empty() ? ValueView::Kind::kNull : ValueView::Kind::kName,
+                                 .text = later_name};
+                });
   };
 
-  with_static("java.lang.System", "props", [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value) {
-    comparer.add_static(type, field, earlier);
-  });
-  for (const auto& [class_name, name] : {std::pair("java.lang.System", "in"), {"java.lang.System", "out"}, {"java.lang.System", "err"},
-                                         {"java.lang.System", "security"}, {"java.lang.Thread", "defaultUncaughtExceptionHandler"}}) {
-    with_static(class_name, name, [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value later) {
-      if (comparer.is_another_object(earlier.address(), later.address())) comparer.report_static(type, field, earlier);
-    });
+  with_static("java.lang.System", "props",
+              [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value) {
+                comparer.add_static(type, field, earlier);
+              });
+  for (const auto& [class_name, name] : {std::pair("java.lang.System", "in"),
+                                         {"java.lang.System", "out"},
+                                         {"java.lang.System", "err"},
+                                         {"java.lang.System", "security"},
+                                         {"java.lang.Thread", "defaultUncaughtExceptionHandler"}}) {
+    with_static(class_name, name,
+                [&](const auto& type, const auto& field, hotspot::Value earlier, hotspot::Value later) {
+                  if (comparer.is_another_object(earlier.address(), later.address()))
+                    comparer.report_static(type, field, earlier);
+                });
   }
   report_if_renamed("java.util.TimeZone", "defaultTimeZone", default_zone(before, after), default_zone(after, after));
 
   const std::string old_locale = default_locale(before, "defaultLocale", "");
   const std::string locale = default_locale(after, "defaultLocale", "");
   report_if_renamed("java.util.Locale", "defaultLocale", old_locale, locale);
-  for (const auto& [field, purpose] : {std::pair("defaultDisplayLocale", "display"), {"defaultFormatLocale", "format"}}) {
+  for (const auto& [field, purpose] :
+       {std::pair("defaultDisplayLocale", "display"), {"defaultFormatLocale", "format"}}) {
     // Locale.setDefault sets all three, which is one change.
     const std::string own = default_locale(after, field, purpose);
-    if (old_locale == locale || own != locale) report_if_renamed("java.util.Locale", field, default_locale(before, field, purpose), own);
+    if (old_locale == locale || own != locale)
+      report_if_renamed("java.util.Locale", field, default_locale(before, field, purpose), own);
   }
 }
 
@@ -90,7 +102,8 @@ bool is_lazy_property(const State& before, const State& after, const Leftover& f
     const auto zone = try_evaluate(before, Path::parse("java.util.TimeZone.defaultTimeZone"));
     return !(zone && zone->value.address()) && !text_at(after, "java.util.TimeZone.defaultTimeZone.ID").empty();
   }
-  return std::ranges::any_of(kLazy, [&](const std::string& name) { return found.path == "java.lang.System.props[\"" + name + "\"]"; });
+  return std::ranges::any_of(
+      kLazy, [&](const std::string& name) { return found.path == "java.lang.System.props[\"" + name + "\"]"; });
 }
 
 }  // namespace heapreel::analysis

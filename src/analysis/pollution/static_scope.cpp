@@ -10,10 +10,17 @@ namespace heapreel::analysis {
 namespace {
 
 // With their subclasses.
-constexpr std::array kSealedClasses = {"java.lang.Class",       "java.lang.ClassLoader", "java.lang.Thread",
-                                       "java.lang.ThreadGroup", "java.lang.Module",      "java.io.PrintStream",
-                                       "java.lang.ClassValue",  "java.io.PrintWriter",   "java.util.logging.Logger",
-                                       "java.util.Timer",       "java.util.concurrent.AbstractExecutorService"};
+constexpr std::array kSealedClasses = {"java.lang.Class",
+                                       "java.lang.ClassLoader",
+                                       "java.lang.Thread",
+                                       "java.lang.ThreadGroup",
+                                       "java.lang.Module",
+                                       "java.io.PrintStream",
+                                       "java.lang.ClassValue",
+                                       "java.io.PrintWriter",
+                                       "java.util.logging.Logger",
+                                       "java.util.Timer",
+                                       "java.util.concurrent.AbstractExecutorService"};
 
 constexpr std::array kPrivatePrefixes = {"sun.",
                                          "jdk.",
@@ -33,7 +40,8 @@ constexpr std::array kPrivatePrefixes = {"sun.",
 
 // Of the JDK's classes: counts of changes, what is worked out on first use, and room for work in hand.
 bool is_scratch(const hotspot::FieldInfo& field) {
-  constexpr std::array kNames = {"modCount", "keySet", "values", "entrySet", "stackTrace", "digitList", "calendar", "numberFormat"};
+  constexpr std::array kNames = {"modCount",   "keySet",    "values",   "entrySet",
+                                 "stackTrace", "digitList", "calendar", "numberFormat"};
   constexpr std::array kParts = {"hash", "Hash", "cache", "Cache"};
   return std::ranges::count(kNames, field.name) > 0 ||
          std::ranges::any_of(kParts, [&](const char* part) { return field.name.find(part) != std::string::npos; });
@@ -49,8 +57,9 @@ StaticScope::Verdict& StaticScope::verdict_on(const hotspot::ClassInfo& type) {
   if (std::ranges::any_of(kSealedClasses, [&](const char* name) { return type.extends(name); }) ||
       type.kind == hotspot::ClassKind::kStackChunk) {
     verdict.inside = Inside::kSealed;
-  } else if (!takes_all_ && (type.kind == hotspot::ClassKind::kReference || protocol::is_test_tool_class(type.name) ||
-                             std::ranges::any_of(kPrivatePrefixes, [&](auto start) { return type.name.starts_with(start); }))) {
+  } else if (!takes_all_ &&
+             (type.kind == hotspot::ClassKind::kReference || protocol::is_test_tool_class(type.name) ||
+              std::ranges::any_of(kPrivatePrefixes, [&](auto start) { return type.name.starts_with(start); }))) {
     verdict.inside = Inside::kPrivate;
   }
   return verdict;
@@ -59,7 +68,8 @@ StaticScope::Verdict& StaticScope::verdict_on(const hotspot::ClassInfo& type) {
 bool StaticScope::takes_statics_of(const State& state, const hotspot::ClassTable::Entry& type) {
   if (type.info->static_fields.empty() || !type.mirror) return false;
   std::optional<bool>& takes = verdict_on(*type.info).takes_statics;
-  if (!takes) takes = takes_all_ || (is_program_class(state, *type.info) && !protocol::is_test_tool_class(type.info->name));
+  if (!takes)
+    takes = takes_all_ || (is_program_class(state, *type.info) && !protocol::is_test_tool_class(type.info->name));
   return *takes;
 }
 

@@ -33,7 +33,8 @@ std::vector<TestSpan> single_spans(const format::Recording& recording) {
       continue;
     }
     const auto is_named = [&](const OpenTest& test) { return spans[test.span].tests[0] == name; };
-    auto found = std::find_if(open.rbegin(), open.rend(), [&](auto& test) { return is_named(test) && on_this_thread(test); });
+    auto found =
+        std::find_if(open.rbegin(), open.rend(), [&](auto& test) { return is_named(test) && on_this_thread(test); });
     if (found == open.rend()) found = std::find_if(open.rbegin(), open.rend(), is_named);
     if (found == open.rend()) {
       uint64_t from = recording.epochs().front().epoch;

@@ -30,7 +30,8 @@ AllocationSampler::AllocationSampler(JavaVM* java, const hotspot::Vm& vm, const 
   callbacks.SampledObjectAlloc = [](jvmtiEnv* jvmti, JNIEnv* env, jthread, jobject object, jclass, jlong size) {
     void* self = nullptr;
     try {
-      if (jvmti->GetEnvironmentLocalStorage(&self) == JVMTI_ERROR_NONE) static_cast<AllocationSampler*>(self)->take(env, object, size);
+      if (jvmti->GetEnvironmentLocalStorage(&self) == JVMTI_ERROR_NONE)
+        static_cast<AllocationSampler*>(self)->take(env, object, size);
     } catch (const std::bad_alloc&) {
       return;  // One sample fewer.
     }
@@ -43,7 +44,8 @@ AllocationSampler::AllocationSampler(JavaVM* java, const hotspot::Vm& vm, const 
 }
 
 void AllocationSampler::set_running(bool is_running) {
-  jvmti_->SetEventNotificationMode(is_running ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC, nullptr);
+  jvmti_->SetEventNotificationMode(is_running ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
+                                   nullptr);
 }
 
 uint32_t AllocationSampler::key_for(const hotspot::JavaFrame& frame) {
@@ -94,7 +96,8 @@ void AllocationSampler::take(JNIEnv* env, jobject object, uint64_t size) {
   std::unique_lock lock(mutex_);
   const uint64_t now = now_ns();
   const uint64_t interval = interval_;
-  const auto chance = -std::expm1(-static_cast<double>(size) / static_cast<double>(drawn_with != 0 ? drawn_with : interval));
+  const auto chance =
+      -std::expm1(-static_cast<double>(size) / static_cast<double>(drawn_with != 0 ? drawn_with : interval));
   std::vector<jweak> unused = free_the_collected();
   Sample* const sample = free_.empty() ? table_.add_sample() : free_.back();
   if (!free_.empty()) free_.pop_back();

@@ -42,8 +42,9 @@ std::string span_heading(const TestSpan& span) {
 
 void print_leftover(const Leftover& found) {
   const std::string change = found.kind == Leftover::Kind::kAdded ? "added, as " + brief_text(found.after)
-                             : found.kind == Leftover::Kind::kRemoved ? "removed; it was " + brief_text(found.before)
-                                                                      : brief_text(found.before) + " -> " + brief_text(found.after);
+                             : found.kind == Leftover::Kind::kRemoved
+                                 ? "removed; it was " + brief_text(found.before)
+                                 : brief_text(found.before) + " -> " + brief_text(found.after);
   fmt::print("  {}: {}\n", printable(found.path), change);
   if (const auto& writer = found.attribution.writer) {
     const size_t own = analysis::program_frame_of(writer->frames);
@@ -60,10 +61,12 @@ void print_leftover(const Leftover& found) {
 
 void print_pollution(const analysis::Pollution& pollution, Style style) {
   if (pollution.overlapping_tests > 0) {
-    fmt::print(stderr, "heapreel: {} tests overlap in time, and are judged only together; run them one at a time\n", pollution.overlapping_tests);
+    fmt::print(stderr, "heapreel: {} tests overlap in time, and are judged only together; run them one at a time\n",
+               pollution.overlapping_tests);
   }
   if (pollution.unjudged_tests > 0) {
-    fmt::print(stderr, "heapreel: {} of the tests could not be judged, as the recording lacks a start or an end\n", pollution.unjudged_tests);
+    fmt::print(stderr, "heapreel: {} of the tests could not be judged, as the recording lacks a start or an end\n",
+               pollution.unjudged_tests);
   }
   if (style == Style::kJson) {
     JsonArrayPrinter json;

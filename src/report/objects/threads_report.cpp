@@ -90,7 +90,9 @@ void print_held(const std::vector<HeldObject>& held, std::span<const std::vector
 
 void print_locals(const std::vector<LocalVariable>& locals, const std::string& indent) {
   for (const LocalVariable& local : locals) {
-    fmt::print("{}{} = {}{}\n", indent, local.name.empty() ? fmt::format("local {}", local.slot) : printable(local.name), local.scalar_replaced ? "scalar-replaced " : "",
+    fmt::print("{}{} = {}{}\n", indent,
+               local.name.empty() ? fmt::format("local {}", local.slot) : printable(local.name),
+               local.scalar_replaced ? "scalar-replaced " : "",
                local.discarded ? "(discarded by the JIT)" : full_text(local.view, indent));
   }
 }

@@ -11,8 +11,10 @@ TEST_CASE("leaks ranks two allocation sites at 9 to 1, and says what their objec
   CAPTURE(jvm);
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
-  const Outcome outcome = run_expecting(0, jvm.record(reel, {"--interval", "0", "--allocations"}, {"-Xmx160m", "-Xmn16m", "Backlog"}));
-  CHECK(outcome.err == (jvm.major == 8 ? "heapreel: sampling allocations needs JDK 11 or later; recording goes on without\n" : ""));
+  const Outcome outcome =
+      run_expecting(0, jvm.record(reel, {"--interval", "0", "--allocations"}, {"-Xmx160m", "-Xmn16m", "Backlog"}));
+  CHECK(outcome.err ==
+        (jvm.major == 8 ? "heapreel: sampling allocations needs JDK 11 or later; recording goes on without\n" : ""));
   const Json leaks = ask({"leaks", reel});
   const Json retries = item_with(leaks, "path", "Backlog.RETRIES");
   const Json sites = retries.at("allocated_at");

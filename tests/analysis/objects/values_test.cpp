@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "analysis/objects/path.h"
 #include "analysis/objects/value_view.h"
 #include "support/answers.h"
 #include "support/catch.h"

@@ -41,8 +41,9 @@ class Suite {
 
   Suite(const Framework& framework, const Tests& tests) : framework_(framework) {
     std::string source = "import " + framework.imports + ";\nimport java.util.*;\npublic class Suite {\n" +
-                         "static int fixture;\n@" + framework.before + " public void setUp() { fixture = Fixtures.timeout + 1; }\n@" +
-                         framework.after + " public void tearDown() { fixture = 0; }\n";
+                         "static int fixture;\n@" + framework.before +
+                         " public void setUp() { fixture = Fixtures.timeout + 1; }\n@" + framework.after +
+                         " public void tearDown() { fixture = 0; }\n";
     for (const auto& [name, body] : tests)
       source += "@Test public void " + name + "() throws Exception { " + body + " }\n";
     write_file(scratch_ / "Suite.java", source + "}\n");

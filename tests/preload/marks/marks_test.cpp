@@ -72,8 +72,8 @@ TEST_CASE("a mark is cut once for each call of a method, and is named as typed")
   const Scratch scratch;
   const std::string reel = scratch / "run.reel";
   const Outcome outcome = record_mishap(jvm, reel,
-                                        {"--mark-at", "Mishap.drain", "--mark-at", "Mishap.Order::compareTo", "--mark-at",
-                                         "Mishap.drane", "--mark-on-throw", "Refuzed"},
+                                        {"--mark-at", "Mishap.drain", "--mark-at", "Mishap.Order::compareTo",
+                                         "--mark-at", "Mishap.drane", "--mark-on-throw", "Refuzed"},
                                         {"drain 5", "compare", "drain 3", "refuse 1"});
   CHECK(outcome.out == "ready\n5\n5\n8\n9\n");
   CHECK(all_marks(reel) == Words{"Mishap.drain", "Mishap.Order::compareTo", "Mishap.drain"});

@@ -59,8 +59,10 @@ public class Backlog {
   }
 
   static void serve(int number) {
-    if (number % 10 != 0) RETRIES.add(parcel(number, true, new byte[2000])); // busy desk
-    if (number % 10 == 0) RETRIES.add(parcel(number, true, new byte[2000])); // quiet desk
+    if (number % 10 != 0)
+      RETRIES.add(parcel(number, true, new byte[2000])); // busy desk
+    if (number % 10 == 0)
+      RETRIES.add(parcel(number, true, new byte[2000])); // quiet desk
     RECENT[number % RECENT.length] = parcel(number, false, new byte[2000]);
     scratch = new byte[1000];
 
@@ -76,8 +78,10 @@ public class Backlog {
   public static void main(String[] arguments) {
     for (int number = 0; number < 24_000; number++) {
       serve(number);
-      if (number % 3000 == 0) Reel.mark("step");
-      if (number == 13_000) System.gc();
+      if (number % 3000 == 0)
+        Reel.mark("step");
+      if (number == 13_000)
+        System.gc();
     }
     Reel.mark("end");
   }
