@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "format/compilation_records.h"
+#include "format/local_records.h"
 #include "format/moves.h"
 #include "format/write/chunk_encoder.h"
 #include "fuzz/items.h"
@@ -207,6 +208,18 @@ Landmarks add_objects(HeapBuilder& heap) {
   heap.out.put(Root{RootKind::kJniGlobal, Address(box)});
   std::array<ScalarValue, 6> values = {{{ScalarValue::Kind::kScalarObject, 1}, {ScalarValue::Kind::kBits, 3}}};
   heap.out.put(ScalarObject{thread, 0, 2, 1, Address(order_class), format::as_bytes(std::span(values))});
+  StringSink variables;
+  for (const Variable& each :
+       {Variable{0, "order", "Lapp/Order;"}, Variable{1, "", "J"}, Variable{3, "copy", "Lapp/Order;"}})
+    variables.put(each);
+  heap.out.put(Variables{1, variables.bytes()});
+  std::array<char, 64> slot_bytes{};
+  Encoder slots(slot_bytes.data());
+  using SlotKind = ScalarValue::Kind;
+  slots(SlotKind::kReference, order, SlotKind::kUnknown, 0U, SlotKind::kBits, 7U, SlotKind::kScalarObject, 1U);
+  heap.out.put(Locals{thread, 0, {slot_bytes.data(), slots.size()}});
+  heap.out.put(Requester{77, Address(order), true});
+  heap.out.put(MarkRule{MarkRule::Kind::kThrow, "Refused", true, 3});
   return {shop, order, thread.value, old_top};
 }
 
@@ -426,18 +439,12 @@ std::string sample_heap(Headers headers, const std::string& question) {
   return heap.out.bytes() + framed({kQuestionTag, "Shop"}) + framed({kQuestionTag, question});
 }
 
-std::string sample_values(Headers headers) {
+std::string sample_values(Headers headers, const std::string& question) {
   HeapBuilder heap(headers);
   define_classes(heap);
-  const std::vector<uint64_t> values = add_values(heap);
-  heap.mirror("app/Shop", {0, 0, heap.references(values)});
+  heap.mirror("app/Shop", {0, 0, heap.references(add_values(heap))});
   heap.out.put(Space{{kHeapStart, heap.top()}, SpaceKind::kOld});
-  std::string input = heap.out.bytes();
-  for (const char* question :
-       {"Shop.ALL", "Shop.ALL[0][2]", "Shop.ALL[1][\"a\"]", "Shop.ALL[6][\"b\"]", "Shop.ALL[2].size"}) {
-    input += framed({kQuestionTag, question});
-  }
-  return input + framed({kQuestionTag, "Shop.ALL[" + std::to_string(values.size() - 1) + "][\"a\"]"});
+  return heap.out.bytes() + framed({kQuestionTag, "Shop.ALL"}) + framed({kQuestionTag, question});
 }
 
 std::string sample_recording(Headers headers, const std::string& question, const std::string& time) {
