@@ -125,14 +125,16 @@ def _bars(large: Heap, results: dict[str, list[Result]]) -> list[tuple[str, str,
         *_, on_small, on_large = results[command]
         seconds, peak = on_large.wall_s.median, on_large.peak_bytes
         growth = seconds / on_small.wall_s.median / 10
-        bars.append((f"{command} grows linearly", f"{growth:.2f} times the time for each object", growth <= LINEAR_SLACK))
+        figure = f"{growth:.2f} times the time for each object"
+        bars.append((f"{command} grows linearly", figure, growth <= LINEAR_SLACK))
         if limit := MAX_COLD_SECONDS.get(command):
             bars.append((f"{command} takes under {limit} s, cold", f"{seconds:.1f} s", seconds < limit))
             bars.append((f"{command} uses at most {size(MAX_GRAPH_BYTES)}", size(peak), peak <= MAX_GRAPH_BYTES))
         else:
             share = peak / large.used_bytes
             bars.append((f"{command} uses less memory than the used heap", f"{share:.0%} of it", share < 1))
-        bars.append((f"{command} shows progress", "yes" if on_large.showed_progress else "no", on_large.showed_progress))
+        shown = on_large.showed_progress
+        bars.append((f"{command} shows progress", "yes" if shown else "no", shown))
     return bars
 
 
@@ -156,7 +158,7 @@ def _run(options: argparse.Namespace) -> bool:
         for heap in heaps:
             _ask(heapreel, "biggest", heap, [], folder / "warm")
         results = {each.command: _measure(heapreel, each, heaps, options.runs, folder) for each in QUESTIONS}
-        growing = [_record(heapreel, jdk, options.collector, count, folder, MARKS_WHILE_GROWING) for count in counts[1:]]
+        growing = [_record(heapreel, jdk, options.collector, each, folder, MARKS_WHILE_GROWING) for each in counts[1:]]
         results["leaks"] = _measure(heapreel, LEAKS, growing, 1, folder)
         rows = [
             [

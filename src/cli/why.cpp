@@ -17,7 +17,7 @@ class Why final : public Command {
   ExitStatus run(report::Style style) override {
     const auto path = analysis::Path::parse(path_);
     const auto state = state_.open();
-    report::print_retention(retention_of(*state, require_object(*state, path), analysis::Cache::of_user()), style);
+    report::print_retention(retention_of(*state, require_object(*state, path)), style);
     return kExitOk;
   }
 

@@ -12,8 +12,6 @@ struct RetainedTree {
   std::vector<NodeId> holders;  // As nearest_holders() gives them.
 
   size_t nodes() const { return dominators.size(); }
-  // How many objects the node retains, itself included.
-  uint64_t retained_objects(NodeId node) const;
 };
 
 }  // namespace heapreel::analysis

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/graph/chain_dating.h"
-#include "analysis/graph/tree_supply.h"
 #include "analysis/objects/threads.h"
 
 namespace heapreel::analysis {
@@ -45,16 +44,6 @@ void find_dominance(const State& state, const std::vector<Root>& roots, std::spa
         if (--met_ahead == 0 && started < chain.size()) result.dominator = next;
         return next;
       });
-}
-
-bool look_up_dominance(const State& state, const Cache& cache, Address object, Retention& result) {
-  const auto tree = cached_retained_tree(state, cache);
-  const NodeId node = tree ? tree->index.find(object) : kNoNode;
-  if (!tree || node == kNoNode) return false;
-  result.retained_bytes = tree->retained_bytes[node];
-  result.retained_objects = tree->retained_objects(node);
-  if (tree->dominators[node] != kRootNode) result.dominator = tree->index.address_of(tree->dominators[node]);
-  return true;
 }
 
 ChainStart::Kind start_kind(const RootChain& chain) {
@@ -109,12 +98,12 @@ std::vector<LinkRun> runs_of(const std::vector<ChainLink>& links) {
 
 }  // namespace
 
-Retention retention_of(const State& state, const Object& object, const Cache& cache) {
+Retention retention_of(const State& state, const Object& object) {
   Retention result;
   const std::vector<Root> roots = roots_of(state);
   if (auto chain = find_root_chain(state, roots, object.address)) {
     result.root = start_of(state, *chain);
-    if (!look_up_dominance(state, cache, object.address, result)) find_dominance(state, roots, chain->objects, result);
+    find_dominance(state, roots, chain->objects, result);
     if (result.dominator) result.dominator_view = brief_view(state, hotspot::Value::of(result.dominator));
     if (state.timeline()) result.since = date_chain(state, *chain);
     result.links = std::move(chain->links);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "analysis/graph/root_chain.h"
-#include "analysis/state/cache.h"
 
 namespace heapreel::analysis {
 
@@ -47,7 +46,6 @@ struct Retention {
   bool may_miss_jni_global = false;  // No sure root was found, and this state lacks those.
 };
 
-// Takes the retained size from the cache if the state's tree is there, but never makes one.
-Retention retention_of(const State& state, const hotspot::Object& object, const Cache& cache = {});
+Retention retention_of(const State& state, const hotspot::Object& object);
 
 }  // namespace heapreel::analysis

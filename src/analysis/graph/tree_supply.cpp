@@ -12,12 +12,8 @@ namespace {
 // A smaller heap's tree is made in a moment.
 constexpr uint64_t kSmallestCachedHeap = 16 << 20;
 
-std::optional<std::string> cache_name_of(const State& state, const Cache& cache) {
-  return cache.is_on() && state.used_bytes() >= kSmallestCachedHeap ? digest_of(state) : std::nullopt;
-}
-
-std::optional<RetainedTree> load_tree(const State& state, const Cache& cache, const std::optional<std::string>& name) {
-  const auto bytes = name ? cache.load(*name) : std::nullopt;
+std::optional<RetainedTree> load_tree(const State& state, const Cache& cache, const std::string& name) {
+  const auto bytes = cache.load(name);
   return bytes ? decode_tree(*bytes, state.heap_layout()) : std::nullopt;
 }
 
@@ -46,15 +42,12 @@ RetainedTree make_tree(const State& state) {
 }  // namespace
 
 RetainedTree retained_tree(const State& state, const Cache& cache) {
-  const auto name = cache_name_of(state, cache);
-  if (auto kept = load_tree(state, cache, name)) return std::move(*kept);
+  const auto name = cache.is_on() && state.used_bytes() >= kSmallestCachedHeap ? digest_of(state) : std::nullopt;
+  if (!name) return make_tree(state);
+  if (auto kept = load_tree(state, cache, *name)) return std::move(*kept);
   RetainedTree tree = make_tree(state);
-  if (name) cache.store(*name, encode_tree(tree));
+  cache.store(*name, encode_tree(tree));
   return tree;
-}
-
-std::optional<RetainedTree> cached_retained_tree(const State& state, const Cache& cache) {
-  return load_tree(state, cache, cache_name_of(state, cache));
 }
 
 }  // namespace heapreel::analysis

@@ -8,7 +8,5 @@ namespace heapreel::analysis {
 
 // From the cache, or else made and then kept there. Throws Error as ObjectGraph does.
 RetainedTree retained_tree(const State& state, const Cache& cache);
-// Only from the cache.
-std::optional<RetainedTree> cached_retained_tree(const State& state, const Cache& cache);
 
 }  // namespace heapreel::analysis

@@ -1,4 +1,4 @@
-// `biggest`, and the cache that it shares with `why` and `histogram`.
+// `biggest`, and the cache that it shares with `histogram`.
 
 #include <sys/stat.h>
 
@@ -128,7 +128,7 @@ TEST_CASE("answers are the same with a cold, warm, deleted, damaged or unusable 
   const auto answers = [&](const std::string& place, const std::string& mark = "built") {
     const std::string state = recording + "@mark:" + mark;
     std::string all;
-    for (const Words& question : {Words{"biggest", state}, Words{"why", state, "Tangle.world.bushes[10].left"},
+    for (const Words& question : {Words{"biggest", state}, Words{"biggest", state, "Tangle.world.bushes"},
                                   Words{"histogram", state, "--retained"}}) {
       const Outcome outcome =
           run_expecting(0, Words{"env", "HEAPREEL_CACHE=" + place} + heapreel(question + Words{"--json"}));

@@ -54,10 +54,14 @@ TEST_CASE("a cached tree reads back whole, and a damaged one is refused or is st
     if (!decoded) continue;
     REQUIRE(decoded->index.size() + 1 == decoded->nodes());
     REQUIRE(std::ranges::max(decoded->holders) < decoded->nodes());
-    uint64_t objects = 0;
-    for (NodeId node = 1; node < decoded->nodes(); ++node)
-      objects += decoded->dominators[node] == analysis::kRootNode ? decoded->retained_objects(node) : 0;
-    REQUIRE(objects == decoded->index.size());
+    bool all_lead_to_root = true;
+    for (NodeId node = 1; node < decoded->nodes(); ++node) {
+      NodeId above = node;
+      for (size_t step = 0; step < decoded->nodes() && above != analysis::kRootNode; ++step)
+        above = decoded->dominators.at(above);
+      all_lead_to_root &= above == analysis::kRootNode;
+    }
+    REQUIRE(all_lead_to_root);
   }
   CHECK(refused > kRounds / 2);
   CHECK(refused < kRounds);
