@@ -36,7 +36,7 @@ class Sweep {
   static constexpr size_t kRecent = 4096;
 
   [[gnu::noinline]] void add_far(Address address, uint64_t stretch) {
-    if (waiting_.insert(address) && std::exchange(recently_added_[stretch % kRecent], stretch) != stretch)
+    if (waiting_.insert(address) && std::exchange(recently_added_[stretch % kRecent], stretch + 1) != stretch + 1)
       stretches_.insert(stretch);
   }
 
@@ -61,7 +61,7 @@ class Sweep {
   std::set<uint64_t> stretches_;
   std::vector<Address> near_;
   uint64_t current_ = 0;
-  std::array<uint64_t, kRecent> recently_added_{};  // Some of stretches_, to spare searching it.
+  std::array<uint64_t, kRecent> recently_added_{};  // Some of stretches_, plus 1, to spare searching it.
   bool upwards_ = true;
 };
 

@@ -19,7 +19,7 @@ class Tracer {
 
   bool has_reached(Address address) const { return reached_.contains(address); }
   void reach(Address address) {
-    if (!reached_.contains(address) && reached_.insert(address)) sweep_.add(address);
+    if (!reached_.contains(address) && address && reached_.insert(address)) sweep_.add(address);
   }
   // Visits it even if it was reached before. False if it is null.
   bool go_on_from(Address address) {
