@@ -19,7 +19,9 @@ std::optional<RetainedTree> load_tree(const State& state, const Cache& cache, co
 
 RetainedTree make_tree(const State& state) {
   const SparePages spare_pages;
-  ObjectGraph graph(state);
+  std::unique_ptr<ObjectGraph> made;
+  spare_pages.stock_during([&] { made = std::make_unique<ObjectGraph>(state); });
+  ObjectGraph& graph = *made;
   release_large(graph.type_numbers);
   const HolderStarts starts = holder_starts(graph);
   std::vector<NodeId> dominators;

@@ -2,20 +2,27 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
+#include <condition_variable>
 #include <mutex>
 #include <new>
 #include <vector>
+
+#include "analysis/state/relay.h"
 
 namespace heapreel::analysis {
 namespace {
 
 constexpr uint64_t kHugePageSize = 2 << 20;
+constexpr uint64_t kMostStockedPages = 96;
 constexpr int kLeaveMapped = 4;  // MREMAP_DONTUNMAP, of Linux 5.7.
 
 struct PageShelf {
   std::mutex mutex;
   int users = 0;
   std::vector<Address> pages;
+  uint64_t pages_asked_for = 0;
+  std::condition_variable changed;
 };
 
 PageShelf& page_shelf() {
@@ -41,6 +48,34 @@ void unmap_range(AddressRange range) {
   if (!range.empty()) munmap(pointer_to(range.begin), range.size());
 }
 
+// Null if there is no memory.
+Address fresh_huge_page() {
+  void* const room = mmap(nullptr, 2 * kHugePageSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (room == MAP_FAILED) return {};
+  const AddressRange whole{Address::of(room), Address::of(room) + 2 * kHugePageSize};
+  const Address page = huge_pages_in(whole).begin;
+  unmap_range({whole.begin, page});
+  unmap_range({page + kHugePageSize, whole.end});
+  madvise(pointer_to(page), kHugePageSize, MADV_HUGEPAGE);
+  for (Address next = page; next < page + kHugePageSize; next += kPageSize)
+    *static_cast<volatile char*>(pointer_to(next)) = 0;
+  return page;
+}
+
+// `is_done` is under the shelf's mutex.
+void keep_stocked(PageShelf& shelf, const bool& is_done) {
+  for (std::unique_lock lock(shelf.mutex);;) {
+    shelf.changed.wait(
+        lock, [&] { return is_done || shelf.pages.size() < std::min(shelf.pages_asked_for, kMostStockedPages); });
+    if (is_done) return;
+    lock.unlock();
+    const Address page = fresh_huge_page();
+    if (!page) return;
+    lock.lock();
+    shelf.pages.push_back(page);
+  }
+}
+
 }  // namespace
 
 SparePages::SparePages() {
@@ -54,6 +89,27 @@ SparePages::~SparePages() {
   if (--shelf.users > 0) return;
   for (const Address page : shelf.pages) unmap_range({page, page + kHugePageSize});
   shelf.pages.clear();
+  shelf.pages_asked_for = 0;
+}
+
+void SparePages::stock_during(FunctionRef<void()> work) const {
+  PageShelf& shelf = page_shelf();
+  bool is_done = false;
+  const auto finish = [&] {
+    const std::lock_guard lock(shelf.mutex);
+    is_done = true;
+    shelf.changed.notify_all();
+  };
+  Relay().run(2, Relay::usable_cores(), [&](size_t job, size_t) {
+    if (job == 1) return keep_stocked(shelf, is_done);
+    try {
+      work();
+    } catch (...) {
+      finish();
+      throw;
+    }
+    finish();
+  });
 }
 
 void SparePages::take_from(AddressRange memory) {
@@ -84,6 +140,8 @@ void SparePages::give_to(AddressRange memory) {
   madvise(pointer_to(pages.begin), pages.size(), MADV_HUGEPAGE);
   PageShelf& shelf = page_shelf();
   const std::lock_guard lock(shelf.mutex);
+  shelf.pages_asked_for += pages.size() / kHugePageSize;
+  shelf.changed.notify_all();
   for (Address page = pages.begin; page < pages.end && !shelf.pages.empty(); page += kHugePageSize) {
     if (!move_huge_page(shelf.pages.back(), page, 0)) {
       // As above, and then the array has a hole.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/address.h"
+#include "base/function_ref.h"
 
 namespace heapreel::analysis {
 
@@ -12,6 +13,9 @@ class SparePages {
   SparePages();
   SparePages(const SparePages&) = delete;
   ~SparePages();
+
+  // While `work` runs, another core gets fresh pages ready for it: as many as it has asked for so far, up to a limit.
+  void stock_during(FunctionRef<void()> work) const;
 
   // Both take our own anonymous memory, and leave its content undefined.
   static void take_from(AddressRange memory);

@@ -13,10 +13,13 @@ TEST_CASE("large arrays keep their own content as pages pass between them") {
   std::array<std::vector<uint32_t>, 3> arrays;
   {
     const analysis::SparePages spare_pages;
-    for (uint32_t round = 0; round < 12; ++round) {
-      analysis::release_large(arrays[round % 3]);
-      arrays[round % 3] = analysis::large_vector(count_for(round), round);
-    }
+    spare_pages.stock_during([&] {
+      for (uint32_t round = 0; round < 12; ++round) {
+        analysis::release_large(arrays[round % 3]);
+        arrays[round % 3] = analysis::large_vector(count_for(round), round);
+      }
+    });
+    CHECK_THROWS_AS(spare_pages.stock_during([] { throw std::domain_error("failed"); }), std::domain_error);
   }
   for (uint32_t round = 9; round < 12; ++round)
     CHECK(static_cast<size_t>(std::ranges::count(arrays[round % 3], round)) == count_for(round));
