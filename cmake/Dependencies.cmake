@@ -9,6 +9,8 @@ pkg_check_modules(capstone REQUIRED IMPORTED_TARGET capstone)
 pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
 pkg_check_modules(unwind REQUIRED IMPORTED_TARGET libunwind-generic)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.34)
+pkg_check_modules(edit REQUIRED IMPORTED_TARGET libedit)
 
 # libheapreel.so may need nothing but glibc at run time: zstd is linked statically and xxHash is compiled in.
 find_library(ZSTD_STATIC_LIBRARY libzstd.a REQUIRED)

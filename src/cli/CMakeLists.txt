@@ -1,7 +1,7 @@
 sources_in(sources .)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(heapreel_commands STATIC ${sources})
-target_link_libraries(heapreel_commands PUBLIC heapreel_dap heapreel_report)
+target_link_libraries(heapreel_commands PUBLIC heapreel_dap heapreel_sql heapreel_report)
 target_compile_definitions(heapreel_commands PRIVATE HEAPREEL_LIB_DIR="${HEAPREEL_LIB_DIR}")
 
 add_executable(heapreel main.cpp)

@@ -16,6 +16,8 @@ class Usage {
  public:
   virtual void describe(const std::string& name, const std::string& summary, const std::string& example) = 0;
   virtual void operand(const std::string& name, std::string& value, const std::string& help) = 0;
+  // A last operand that may be left out.
+  virtual void operand(const std::string& name, std::optional<std::string>& value, const std::string& help) = 0;
   // One or more, as the last operand.
   virtual void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
   virtual void operands(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
@@ -48,6 +50,9 @@ class Command {
 // All that a command takes: the parser, the man page and the completions are made from this.
 void declare_with_json(Command& command, Usage& usage, bool& json);
 
+// The value of an option that takes a number. That of --limit may be "all". Throws Error.
+uint64_t parse_count(const std::string& option, const std::string& text);
+
 inline constexpr const char* kRecordingHelp = "A recording's directory";
 
 std::unique_ptr<Command> record_command();
@@ -64,6 +69,7 @@ std::unique_ptr<Command> history_command();
 std::unique_ptr<Command> when_command();
 std::unique_ptr<Command> histogram_command();
 std::unique_ptr<Command> objects_command();
+std::unique_ptr<Command> sql_command();
 std::unique_ptr<Command> refs_command();
 std::unique_ptr<Command> why_command();
 std::unique_ptr<Command> threads_command();

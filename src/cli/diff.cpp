@@ -18,13 +18,13 @@ class Diff final : public Command {
     usage.flag("--statics", options_.statics, "Keep to what static fields reach");
     usage.option("--class", "CLASS", class_name_, "Keep to this class, and the JDK objects that it holds");
     usage.flag("--pages", options_.pages_only, "Compare bytes only, even for a JVM");
-    usage.option("--limit", "N", limit_, "Entries in each list (default: 20, or 10000 with --json); 0 for all");
+    usage.option("--limit", "N|all", limit_, "Entries in each list (default: 20, or 10000 with --json); 0 is all");
     core_.declare(usage);
   }
 
   ExitStatus run(report::Style style) override {
     const uint64_t usual = style == report::Style::kJson ? kJsonLimit : kTextLimit;
-    const uint64_t limit = limit_ ? parse_number(*limit_, "value for --limit") : usual;
+    const uint64_t limit = limit_ ? parse_count("--limit", *limit_) : usual;
     options_.limit = limit == 0 ? SIZE_MAX : limit;
     options_.class_name = class_name_.value_or("");
     if (options_.pages_only && options_.filters()) throw Error("--pages cannot be combined with --statics or --class");

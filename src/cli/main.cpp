@@ -33,6 +33,10 @@ class Subcommand final : public Usage {
     app_->add_option(name, value, help)->required()->type_name("");
   }
 
+  void operand(const std::string& name, std::optional<std::string>& value, const std::string& help) override {
+    add_option(name, help, [&value](const std::string& text) { value = text; })->type_name("");
+  }
+
   void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
     app_->add_option(name, values, help)->required()->type_name("");
   }
@@ -60,9 +64,8 @@ class Subcommand final : public Usage {
   }
 
   void option(const std::string& names, uint64_t& value, const std::string& help) override {
-    add_option(names, help,
-               [&value, names](const std::string& text) { value = parse_number(text, "value for " + names); })
-        ->type_name("N")
+    add_option(names, help, [&value, names](const std::string& text) { value = parse_count(names, text); })
+        ->type_name(names == "--limit" ? "N|all" : "N")
         ->default_str(std::to_string(value));
   }
 

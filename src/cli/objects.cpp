@@ -12,15 +12,26 @@ class Objects final : public Command {
                    "heapreel objects run.reel@last com.acme.Session");
     state_.declare(usage);
     usage.operand("CLASS", class_, "A class or an interface. Its package may be left out");
+    usage.option("--where", "COMPARISON", conditions_, "Only those for which it holds, as in 'total < 0'; repeatable");
+    usage.option("--fields", "LIST", fields_, "Show these fields or paths, as in id,total,customer.name");
     usage.flag("--subclasses", subclasses_, "Instances of its subclasses too");
     usage.flag("--all", all_, "Dead objects too");
     usage.option("--limit", limit_, "Lines to show; JSON has them all");
   }
 
   ExitStatus run(report::Style style) override {
+    std::vector<analysis::PathComparison> conditions;
+    conditions.reserve(conditions_.size());
+    for (const std::string& text : conditions_) conditions.push_back(analysis::parse_path_comparison(text));
+    const auto paths = fields_ ? analysis::InstancePath::parse_list(*fields_) : std::vector<analysis::Path>();
     const auto state = state_.open();
     const auto population = all_ ? analysis::Population::kAll : analysis::Population::kReachable;
-    report::print_instances(instances_of(*state, class_, subclasses_, population), style, limit_);
+    analysis::Instances instances = instances_of(*state, class_, subclasses_, population);
+    std::vector<analysis::InstancePath> fields;
+    fields.reserve(paths.size());
+    for (const analysis::Path& path : paths) fields.emplace_back(instances, path);
+    for (const analysis::PathComparison& condition : conditions) keep_where(instances, condition);
+    report::print_instances(instances, fields, style, limit_);
     if (all_) report::warn_of_left_out(state->left_out_bytes());
     return kExitOk;
   }
@@ -28,6 +39,8 @@ class Objects final : public Command {
  private:
   StateArgument state_;
   std::string class_;
+  std::vector<std::string> conditions_;
+  std::optional<std::string> fields_;
   bool subclasses_ = false;
   bool all_ = false;
   uint64_t limit_ = 100;

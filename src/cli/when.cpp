@@ -1,3 +1,4 @@
+#include "analysis/history/two_paths.h"
 #include "analysis/objects/local_path.h"
 #include "cli/state_argument.h"
 #include "report/history_report.h"
@@ -12,18 +13,21 @@ class When final : public Command {
                    "heapreel when run.reel 'Ledger.TOTAL < 0'");
     state_.declare_recording(usage);
     usage.operand("COMPARISON", comparison_,
-                  "A PATH or a field of every instance, one of == != < <= > >=, and a value");
+                  "A PATH or a field of every instance, one of == != < <= > >=, and a value or another PATH");
     usage.flag("--all", all_, "Give the first for each instance");
     usage.flag("--by-writer", by_writer_, "Count the answers of --all by thread and line");
     usage.option("--frames", frames_, "Frames to show of each stack; JSON has them all");
   }
 
   ExitStatus run(report::Style style) override {
-    auto comparison = analysis::parse_comparison(comparison_);
+    auto typed = analysis::parse_path_comparison(comparison_);
     const auto state = state_.open();
-    comparison.path = from_address(*state, comparison.path);
+    typed.comparison.path = from_address(*state, typed.comparison.path);
+    const analysis::Path other = typed.other ? from_address(*state, *typed.other) : analysis::Path();
+    const auto simple = with_literal(*state, typed);
     if (!all_ && !by_writer_) {
-      const analysis::FirstHolding found = analysis::first_holding(*state, comparison);
+      const analysis::FirstHolding found =
+          simple ? first_holding(*state, *simple) : first_holding_of_two(*state, typed.comparison, other);
       report::print_first_holding(found, state->timeline()->recording().path(), style, frames_);
       return kExitOk;
     }
@@ -32,7 +36,8 @@ class When final : public Command {
     const auto print = [&](const analysis::Gaps& before, const analysis::HistoryEntry& entry) {
       printer->add(before, entry, "");
     };
-    printer->finish(analysis::each_first_holding(*state, comparison, print));
+    printer->finish(simple ? each_first_holding(*state, *simple, print)
+                           : each_first_holding_of_two(*state, typed.comparison, other, print));
     return kExitOk;
   }
 

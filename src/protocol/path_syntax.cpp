@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/utf16.h"
+#include "protocol/path_comparison.h"
 
 namespace heapreel::protocol {
 namespace {
@@ -42,6 +43,13 @@ class Parser {
     Literal literal = rest_.starts_with('"') || rest_.starts_with('\'') ? quoted() : unquoted();
     skip_spaces();
     return literal;
+  }
+
+  // Whether a name or an address comes next, and a step after it.
+  bool is_at_path() const {
+    const size_t end = rest_.find_first_of(".[]<>=! \"'");
+    const bool has_step = end != 0 && end != std::string_view::npos && (rest_[end] == '.' || rest_[end] == '[');
+    return has_step && (rest_.starts_with("0x") || rest_.find_first_of("+-0123456789") != 0);
   }
 
   bool take(std::string_view token) {
@@ -180,7 +188,7 @@ Path Path::parse(std::string_view text) {
   return path;
 }
 
-Comparison Comparison::parse(std::string_view text) {
+PathComparison PathComparison::parse(std::string_view text) {
   Parser parser(text, "comparison");
   Comparison comparison{parser.path()};
   parser.skip_spaces();
@@ -194,9 +202,24 @@ Comparison Comparison::parse(std::string_view text) {
     if (!comparison.if_less && !comparison.if_greater) parser.fail("one of == != < <= > >=");
     comparison.if_equal = parser.take("=");
   }
-  comparison.literal = parser.literal();
+  parser.skip_spaces();
+  PathComparison parsed{std::move(comparison)};
+  if (parser.is_at_path()) {
+    parsed.other = parser.path();
+  } else {
+    parsed.comparison.literal = parser.literal();
+  }
   parser.finish();
-  return comparison;
+  return parsed;
+}
+
+Comparison Comparison::parse(std::string_view text) {
+  PathComparison parsed = PathComparison::parse(text);
+  if (parsed.other) {
+    throw Error("bad comparison '" + std::string(text) + "': here the right side must be a value, and " +
+                parsed.other->text + " is a path. Write an enum constant without its class");
+  }
+  return std::move(parsed.comparison);
 }
 
 }  // namespace heapreel::protocol

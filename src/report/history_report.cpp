@@ -7,6 +7,7 @@
 #include "report/history_json.h"
 #include "report/rerun_view.h"
 #include "report/shell_word.h"
+#include "report/value_json.h"
 #include "report/value_text.h"
 #include "report/writer_counts_report.h"
 #include "report/writer_view.h"
@@ -209,7 +210,9 @@ void print_first_holding(const analysis::FirstHolding& found, const std::string&
       if (found.of_instances) item += R"(,"owner":null,"certainty":null,"writer":null)";
     }
     EntryJsonWriter::close(item, "gaps_before", found.gaps);
-    return print_json(Json::parse(item));
+    Json document = Json::parse(item);
+    if (found.other) document["other_value"] = to_json(*found.other)["value"];
+    return print_json(document);
   }
   print_gaps(found.gaps);
   if (found.may_have_held_unseen()) fmt::print("It may have held unseen in a gap.\n");
@@ -222,6 +225,7 @@ void print_first_holding(const analysis::FirstHolding& found, const std::string&
   }
   HistoryWriterPrinter writers(frames_shown);
   print_entry(*found.entry, "", writers);
+  if (found.other) fmt::print("    {} = {}\n", printable(found.other->label), brief_text(*found.other));
   LinkDoubts().print(*found.entry);
   if (found.entry->cause() == HistoryEntry::Cause::kUnknown) print_rerun(found.entry->rerun, "    ");
   if (found.entry->instance) print_way_to(*found.entry->instance, recording);

@@ -1,7 +1,8 @@
-// What a user types: PATHs, comparisons, numbers and the recorder's options. Also the two small formats that the
+// What a user types: PATHs, comparisons, SQL, numbers and the recorder's options. Also the two small formats that the
 // other targets do not reach: a line of /proc/PID/maps, and a block of pages that is not compressed.
 
 #include "analysis/history/history.h"
+#include "analysis/objects/instance_paths.h"
 #include "analysis/objects/path.h"
 #include "analysis/state/state_operand.h"
 #include "base/number_text.h"
@@ -11,12 +12,31 @@
 #include "protocol/trace_pattern.h"
 #include "report/text.h"
 #include "snapshot/garbage/own_mappings.h"
+#include "sql/query_text.h"
+#include "sql/result_printer.h"
 
 namespace heapreel::fuzz {
 namespace {
 
 void require(bool holds, const char* what) {
   if (!holds) throw std::logic_error(what);
+}
+
+void check_sql_text(std::string_view input) {
+  const std::vector<sql::Token> tokens = sql::tokens_of(input);
+  std::vector<size_t> tables;
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    const sql::Token& token = tokens[index];
+    require(token.start < token.end && token.end <= input.size(), "a token lies outside its query");
+    require(index == 0 || tokens[index - 1].end <= token.start, "two tokens overlap");
+    if (token.is_table) tables.push_back(index);
+  }
+  sql::with_cased_names(input, tokens, tables);
+  for (const std::string& statement : sql::split_statements(input).whole)
+    require(sql::split_statements(statement).whole.empty(), "a statement holds another");
+  const std::string field = sql::csv_field(std::string(input));
+  require(std::string_view("=+-@\t\r").find(field[field.starts_with('"') ? 1 : 0]) == std::string_view::npos,
+          "a spreadsheet would run a text");
 }
 
 }  // namespace
@@ -34,7 +54,14 @@ void test_one(std::string_view input) {
   }
   attempt([&] { analysis::parse_history_path(input); });
   attempt([&] { analysis::Comparison::parse(input); });
-  attempt([&] { protocol::MarkCondition::parse(input); });
+  const bool marks = attempt([&] { protocol::MarkCondition::parse(input); });
+  attempt([&] {
+    const auto other = analysis::parse_path_comparison(input).other;
+    require(!other || !marks, "--mark-when takes a path that it would never follow");
+    require(!other || !other->steps.empty(), "a bare value is taken for a path");
+  });
+  attempt([&] { analysis::InstancePath::parse_list(input); });
+  check_sql_text(input);
   attempt([&] {
     const auto pattern = protocol::TracePattern::parse(input);
     require(protocol::TracePattern::parse(pattern.text()).text() == pattern.text(),

@@ -19,6 +19,9 @@ class Arguments final : public cli::Usage {
   void operand(const std::string&, std::string& value, const std::string&) override {
     if (name_fits()) value = words_.at(++operands_);
   }
+  void operand(const std::string& name, std::optional<std::string>& value, const std::string& help) override {
+    operand(name, value.emplace(), help);
+  }
   void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) override {
     operand(name, values.emplace_back(), help);
   }

@@ -29,6 +29,9 @@ std::map<std::string, std::vector<std::string>> all_seeds() {
       "Shop.ALL[1][3..10]",
       "watch=Shop.MAP[\"a\\,..\"].next,watch=Shop.TOTAL",
       "trace=shop.*,trace= shop/Order#total,mark-when=Order.total < 0,mark-when=Shop.ALL[1].paid == true",
+      "Pool.open != Pool.LIVE[\"a\"].size",
+      "id, total,tags[\"a,b\"]",
+      "select 'a''b', [c] from \"app.Shop\" s, (A join a) /* ; */; values (0x10) -- ;",
       "app.Outer$Inner.*"};
   seeds["dap"] = {
       "Content-Length: 46\r\n\r\n"

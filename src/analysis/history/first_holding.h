@@ -8,8 +8,9 @@ struct FirstHolding {
   std::optional<HistoryEntry> entry;  // Nothing if it never holds.
   Gaps gaps;                          // Those that begin before it.
   RerunAdvice advice;
-  bool of_instances = false;   // The comparison is about a field of every instance.
-  std::string untraced_field;  // That field, unless the recording has traced stores to it.
+  bool of_instances = false;       // The comparison is about a field of every instance.
+  std::string untraced_field;      // That field, unless the recording has traced stores to it.
+  std::optional<ValueView> other;  // Where the right side is a path: its value, labelled with it.
 
   bool may_have_held_unseen() const { return !gaps.unwatched().empty(); }
 };

@@ -1,12 +1,24 @@
 #include "analysis/objects/instances.h"
 
 #include "analysis/objects/subtypes.h"
+#include "analysis/state/progress_meter.h"
 
 namespace heapreel::analysis {
 
 void Instances::for_each(FunctionRef<void(const hotspot::Object&)> visit) const {
   addresses.for_each([&](Address address) {
     if (const auto object = state.objects().object_at(address)) visit(*object);
+  });
+}
+
+void Instances::keep(FunctionRef<bool(const hotspot::Object&)> is_wanted) {
+  is_filtered = count > 0 || is_filtered;
+  ProgressMeter meter(state.progress(), "testing instances", count, 1 << 16);
+  for_each([&](const hotspot::Object& object) {
+    meter.advance(1);
+    if (is_wanted(object)) return;
+    addresses.erase(object.address);
+    --count;
   });
 }
 
@@ -26,6 +38,11 @@ Instances instances_of(const State& state, const std::string& class_name, bool w
   const hotspot::ClassInfo& first = *named.front()->info;
   const std::unordered_set<Address> subtypes = subtypes_of(state, named);
   Instances result{state, hotspot::AddressBitmap(state.heap_layout())};
+  for (const auto* type : named) result.types.push_back(type->info.get());
+  if (with_subclasses || is_interface(first)) {
+    const auto is_below = [&](const auto& type) { return type.name != first.name && subtypes.contains(type.klass); };
+    for (const auto* type : state.classes().select(is_below)) result.types.push_back(type->info.get());
+  }
   result.unreadable_bytes = for_each_object(state, population, [&](const hotspot::Object& object) {
     if (!subtypes.contains(object.type->klass)) return;
     if (with_subclasses || is_interface(first) || object.type->name == first.name) {

@@ -12,9 +12,12 @@ struct Instances {
   uint64_t count = 0;
   uint64_t left_in_subclasses = 0;  // Instances of subclasses, if those were not asked for.
   uint64_t unreadable_bytes = 0;
+  std::vector<const hotspot::ClassInfo*> types;  // The class that was named, and then the others that were asked for.
+  bool is_filtered = false;
 
   // In address order.
   void for_each(FunctionRef<void(const hotspot::Object&)> visit) const;
+  void keep(FunctionRef<bool(const hotspot::Object&)> is_wanted);
   // The first `limit` of them, each opened just enough to tell it from the others.
   void for_each_preview(uint64_t limit, FunctionRef<void(Address, const ValueView&)> visit) const;
 };

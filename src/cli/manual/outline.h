@@ -40,6 +40,10 @@ struct Outline final : Usage {
     positionals.push_back({{}, value_name, help});
   }
 
+  void operand(const std::string& value_name, std::optional<std::string>& /*value*/, const std::string& help) override {
+    positionals.push_back({{}, "[" + value_name + "]", help});
+  }
+
   void operand(const std::string& value_name, std::vector<std::string>& /*values*/, const std::string& help) override {
     positionals.push_back({{}, value_name + "...", help});
   }
@@ -61,7 +65,7 @@ struct Outline final : Usage {
   }
 
   void option(const std::string& names, uint64_t& value, const std::string& help) override {
-    add(names, "N", help + " (" + std::to_string(value) + ")");
+    add(names, names == "--limit" ? "N|all" : "N", help + " (" + std::to_string(value) + ")");
   }
 
   void option(const std::string& names, std::optional<uint64_t>& /*value*/, uint64_t /*implied*/,
