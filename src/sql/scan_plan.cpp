@@ -35,9 +35,13 @@ std::optional<ScanPlan> plan_scan(const Table& table, sqlite3_index_info& info) 
   const Table::Shape& shape = table.shape();
   const int epoch = epoch_column(table);
   const std::span constraints(info.aConstraint, info.nConstraint);
+  // Not every release counts an argument as a use of its column. A LIMIT comes as a constraint on column 0.
+  const auto is_epoch_argument = [&](const auto& each) {
+    return each.iColumn == epoch && each.op == SQLITE_INDEX_CONSTRAINT_EQ;
+  };
   ScanPlan plan;
   plan.ranges_over_epochs = shape.span != Table::Span::kState || (info.colUsed >> epoch & 1) != 0 ||
-                            std::ranges::any_of(constraints, [&](const auto& each) { return each.iColumn == epoch; });
+                            std::ranges::any_of(constraints, is_epoch_argument);
 
   double epochs = plan.ranges_over_epochs && shape.span != Table::Span::kWholeRecording
                       ? static_cast<double>(table.heap().last_epoch() - table.heap().first_epoch() + 1)

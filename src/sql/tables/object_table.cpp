@@ -165,7 +165,11 @@ Address next_member(const State& state, const hotspot::AddressBitmap& members, A
 Cell ObjectTable::cell(const State& state, const hotspot::Object& object, const Fields& fields, size_t column) const {
   if (column == kAddressColumn) return object.address;
   if (column == kClassColumn) return object.type->name;
-  return own_cell(state, object, fields, column - kFirstOwnColumn);
+  Cell found = own_cell(state, object, fields, column - kFirstOwnColumn);
+  // A scan may drop the row before SQLite sees it.
+  if (std::holds_alternative<Address>(found) && !shape().columns[column].is_address)
+    heap().remarks().gave_plain_address = true;
+  return found;
 }
 
 std::unique_ptr<Rows> ObjectTable::rows(const Request& request) {

@@ -6,6 +6,37 @@
 #include "analysis/identity/identity.h"
 
 namespace heapreel::sql {
+namespace {
+
+enum class Direction : uint8_t { kForward, kBackward };
+
+// Takes objects from the state before an epoch to the one after it, or back. Says whether any may be a look-alike.
+bool carry_across(Heap& heap, uint64_t epoch, Direction direction, std::unordered_map<Address, uint32_t>& objects) {
+  const bool is_forward = direction == Direction::kForward;
+  const auto before = heap.open(epoch - 1);
+  const auto now = heap.open(epoch);
+  const analysis::Identity identity(before->state(), now->state());
+  const auto moves = heap.anchor().timeline()->relocations(epoch);
+  bool has_doubt = false;
+  for (const auto& [address, number] : std::exchange(objects, {})) {
+    analysis::Counterpart found;
+    if ((is_forward ? moves->forward(address) : moves->backward(address)).kind !=
+        analysis::Whereabouts::Kind::kUnknown) {
+      found.address = is_forward ? identity.expected_after(address) : identity.expected_before(address);
+    } else {
+      found = is_forward ? identity.forward(address) : identity.backward(address);
+      // The trace follows its own objects, and may know that the match is another one.
+      const analysis::Whereabouts origin = is_forward ? moves->backward(found.address) : moves->forward(found.address);
+      if (origin.kind != analysis::Whereabouts::Kind::kUnknown && origin.address != address) continue;
+    }
+    if (!found.address) continue;
+    objects[found.address] = number;
+    has_doubt |= found.evidence == analysis::Evidence::kShape;
+  }
+  return has_doubt;
+}
+
+}  // namespace
 
 StoreOwners::StoreOwners(Heap& heap) : first_epoch_(heap.first_epoch()) {
   const analysis::State& anchor = heap.anchor();
@@ -23,14 +54,8 @@ StoreOwners::StoreOwners(Heap& heap) : first_epoch_(heap.first_epoch()) {
       number(owners, epoch - 1, present);
       leave_state(epoch - 1);
     }
-    if (epoch > first_epoch_ && recording.entry(epoch).has(format::Stream::kCollections)) {
-      const auto before = heap.open(epoch - 1);
-      const auto now = heap.open(epoch);
-      const analysis::Identity identity(before->state(), now->state());
-      for (const auto& [address, known] : std::exchange(present, {})) {
-        if (const Address later = identity.expected_after(address)) present[later] = known;
-      }
-    }
+    if (epoch > first_epoch_ && recording.entry(epoch).has(format::Stream::kCollections))
+      may_have_look_alikes_ |= carry_across(heap, epoch, Direction::kForward, present);
     number(owners, epoch, present);
     for (auto& [place, its_number] : owners) {
       if (place.is_in_state) continue;
@@ -75,12 +100,7 @@ void StoreOwners::follow_back(Heap& heap) {
   for (uint64_t epoch = heap.last_epoch(); epoch > heap.anchor().epoch(); --epoch) {
     if (heap.anchor().progress()) heap.anchor().progress()("following back", heap.last_epoch() - epoch, epoch);
     present.merge(arrivals_[epoch]);
-    const auto before = heap.open(epoch - 1);
-    const auto now = heap.open(epoch);
-    const analysis::Identity identity(before->state(), now->state());
-    for (const auto& [address, known] : std::exchange(present, {})) {
-      if (const Address earlier = identity.expected_before(address)) present[earlier] = known;
-    }
+    may_have_look_alikes_ |= carry_across(heap, epoch, Direction::kBackward, present);
   }
   for (const auto& [address, known] : present) anchor_places_[known] = address;
   arrivals_.clear();

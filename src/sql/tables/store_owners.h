@@ -14,6 +14,8 @@ class StoreOwners {
 
   // For a store of that epoch.
   Cell name_of(uint64_t epoch, const EpochStores::Place& place) const;
+  // Whether a full collection left it to their contents to tell some objects apart.
+  bool may_have_look_alikes() const { return may_have_look_alikes_; }
 
  private:
   using Numbers = std::unordered_map<Address, uint32_t>;
@@ -25,6 +27,7 @@ class StoreOwners {
   void follow_back(Heap& heap);
 
   uint64_t first_epoch_;
+  bool may_have_look_alikes_ = false;
   std::vector<Owners> owners_;            // For each epoch.
   std::vector<Address> anchor_places_;    // By number. Null for an object that STATE lacks.
   std::map<uint64_t, Numbers> arrivals_;  // By state: the objects that were first met there.

@@ -24,7 +24,13 @@ class StoresTable final : public Table {
 
   std::unique_ptr<Rows> rows(const Request& request) override;
 
-  const StoreOwners& owners() { return owners_ ? *owners_ : owners_.emplace(heap()); }
+  const StoreOwners& owners() {
+    static const std::string kDoubt =
+        "some owners were matched across a full collection by their contents, and may be look-alikes";
+    const StoreOwners& found = owners_ ? *owners_ : owners_.emplace(heap());
+    if (found.may_have_look_alikes()) heap().warn(kDoubt);
+    return found;
+  }
 
  private:
   std::optional<analysis::WriteTargets> targets_;
