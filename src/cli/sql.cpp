@@ -33,6 +33,7 @@ class Sql final : public Command {
     } catch (const sql::Interrupted&) {
       // A shell stops its script only if the command died of the signal.
       std::fflush(stdout);
+      std::signal(SIGINT, SIG_DFL);
       std::raise(SIGINT);
       throw;
     }

@@ -6,7 +6,6 @@
 #include "base/error.h"
 #include "base/number_text.h"
 #include "base/utf16.h"
-#include "protocol/path_comparison.h"
 
 namespace heapreel::protocol {
 namespace {

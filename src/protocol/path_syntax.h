@@ -72,6 +72,16 @@ struct Comparison {
   static Comparison parse(std::string_view text);
 };
 
+// A comparison whose right side may be a path too. Only the tool can test those.
+struct PathComparison {
+  Comparison comparison;
+  // It stands for the comparison's literal. A bare name is never a path, but an enum constant.
+  std::optional<Path> other;
+
+  // Throws Error.
+  static PathComparison parse(std::string_view text);
+};
+
 // Whether `typed` is the class's name, perhaps without its package, or with a dot before a nested class.
 bool names_class(std::string_view typed, std::string_view class_name);
 

@@ -37,11 +37,11 @@ std::string column_hint(const std::vector<const Table*>& tables, const Token& to
   if (!names.empty()) names.emplace_back("epoch");
   if (std::ranges::find(names, token.text) != names.end()) return "";
   std::string hint = analysis::suggest(token.text, names);
-  if (hint.empty() && token.kind == Token::Kind::kQuotedName) hint = "; a text needs single quotes";
-  if (hint.ends_with('?') || names.empty()) return hint;
-  return fmt::format("{}; there are {}{}", hint,
-                     fmt::join(std::span(names).first(std::min(names.size(), kNamesShown)), ", "),
-                     names.size() > kNamesShown ? " and more" : "");
+  if (hint.empty() && !names.empty()) {
+    hint = fmt::format("; there are {}{}", fmt::join(std::span(names).first(std::min(names.size(), kNamesShown)), ", "),
+                       names.size() > kNamesShown ? " and more" : "");
+  }
+  return (token.kind == Token::Kind::kQuotedName ? " (a text needs single quotes)" : "") + hint;
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 // How one value of a state compares with another.
 
 #include "analysis/objects/path.h"
-#include "protocol/path_comparison.h"
 
 namespace heapreel::analysis {
 

@@ -19,6 +19,49 @@ struct Selection {
   std::map<std::vector<size_t>, std::optional<Index>> indexes;
 };
 
+// Tells a table's classes from the others, quickly for the few that most objects have.
+class ClassTest {
+ public:
+  explicit ClassTest(const ObjectTable::Layouts& layouts) : layouts_(layouts) {}
+
+  bool accepts(Address klass) {
+    auto& [recent, is_wanted] = recent_[klass.hash_byte()];
+    if (recent != klass) is_wanted = layouts_.contains(recent = klass);
+    return is_wanted;
+  }
+
+ private:
+  const ObjectTable::Layouts& layouts_;
+  std::array<std::pair<Address, bool>, 256> recent_{};
+};
+
+// The table that has the state traced learns its own members on the way, which spares it a look at every other object.
+const hotspot::AddressBitmap& reachable_in(OpenState& open, Selection& selection) {
+  return open.memo<hotspot::AddressBitmap>(nullptr, "reachable", [&] {
+    const State& state = open.state();
+    hotspot::AddressBitmap members(state.heap_layout());
+    ClassTest test(selection.layouts);
+    hotspot::AddressBitmap reachable =
+        trace(state, objects_of(roots_of(state)), hotspot::Strength::kSoft, [&](const hotspot::Object& object) {
+          if (test.accepts(object.type->klass)) members.insert(object.address);
+        });
+    selection.members = std::move(members);
+    return reachable;
+  });
+}
+
+// A superset of the table's members.
+const hotspot::AddressBitmap& candidates_in(OpenState& open, Selection& selection) {
+  const hotspot::AddressBitmap& reachable = reachable_in(open, selection);
+  return selection.members ? *selection.members : reachable;
+}
+
+// The lowest member after `last`, which is null at first. Null at the end.
+Address next_member(const State& state, const hotspot::AddressBitmap& members, Address last) {
+  const auto& spaces = state.heap_layout().spaces;
+  return spaces.empty() ? Address() : members.first_in({last + kWordSize, spaces.back().range.end});
+}
+
 uint64_t add_to_hash(uint64_t hash, const Cell& cell) {
   return (std::rotl(hash, 29) ^ equality_hash(cell)) * 0x9e3779b97f4a7c15;
 }
@@ -41,16 +84,14 @@ class ObjectRows : public Rows {
   }
 
  protected:
-  const ObjectTable::Fields* fields_of(Address klass) const {
-    const auto found = selection_.layouts.find(klass);
-    return found != selection_.layouts.end() ? &found->second : nullptr;
-  }
-
   // False unless it is one of the table's.
   bool move_to(Address address) {
     const auto object = state_.objects().object_at(address);
     if (!object) return false;
-    if (object->type != object_.type) fields_ = fields_of(object->type->klass);
+    if (object->type != object_.type) {
+      const auto found = selection_.layouts.find(object->type->klass);
+      fields_ = found != selection_.layouts.end() ? &found->second : nullptr;
+    }
     object_ = *object;
     return fields_ != nullptr;
   }
@@ -68,9 +109,8 @@ class ObjectRows : public Rows {
 // In order of address, so that each block of the recording is unpacked once.
 class ScannedRows final : public ObjectRows {
  public:
-  ScannedRows(const ObjectTable& table, std::shared_ptr<OpenState> open, Selection& selection)
-      : ObjectRows(table, std::move(open), selection),
-        candidates_(selection.members ? *selection.members : reachable_objects(state_)) {
+  ScannedRows(const ObjectTable& table, const std::shared_ptr<OpenState>& open, Selection& selection)
+      : ObjectRows(table, open, selection), candidates_(candidates_in(*open, selection)), test_(selection.layouts) {
     if (!selection.members) found_.emplace(state_.heap_layout());
   }
 
@@ -94,10 +134,7 @@ class ScannedRows final : public ObjectRows {
   static constexpr uint64_t kProgressStride = 1 << 16;
 
   bool has_wanted_class(Address object) {
-    const Address klass = state_.objects().model().klass_of(state_.memory(), object);
-    auto& [recent, is_wanted] = recent_classes_[klass.hash_byte()];
-    if (recent != klass) is_wanted = fields_of(recent = klass) != nullptr;
-    return is_wanted;
+    return test_.accepts(state_.objects().model().klass_of(state_.memory(), object));
   }
 
   void show_progress() const {
@@ -110,7 +147,7 @@ class ScannedRows final : public ObjectRows {
 
   const hotspot::AddressBitmap& candidates_;
   std::optional<hotspot::AddressBitmap> found_;
-  std::array<std::pair<Address, bool>, 256> recent_classes_{};
+  ClassTest test_;
   std::vector<size_t> matched_;
   uint64_t hash_ = 0;
   Address last_;
@@ -157,11 +194,6 @@ std::string class_wanted(std::span<const Match> matches) {
 
 }  // namespace
 
-Address next_member(const State& state, const hotspot::AddressBitmap& members, Address last) {
-  const auto& spaces = state.heap_layout().spaces;
-  return spaces.empty() ? Address() : members.first_in({last + kWordSize, spaces.back().range.end});
-}
-
 Cell ObjectTable::cell(const State& state, const hotspot::Object& object, const Fields& fields, size_t column) const {
   if (column == kAddressColumn) return object.address;
   if (column == kClassColumn) return object.type->name;
@@ -192,7 +224,7 @@ std::unique_ptr<Rows> ObjectTable::rows(const Request& request) {
   if (selection.layouts.empty()) return nullptr;
 
   if (address != request.matches.end()) {
-    if (!reachable_objects(state).contains(address_in(address->value))) return nullptr;
+    if (!reachable_in(*open, selection).contains(address_in(address->value))) return nullptr;
     auto found = std::make_unique<LookedUpRows>(*this, open, selection);
     found->look_at(address_in(address->value));
     return found;

@@ -31,7 +31,4 @@ class ObjectTable : public Table {
                         size_t column) const = 0;
 };
 
-// The lowest member after `last`, which is null at first. Null at the end.
-Address next_member(const analysis::State& state, const hotspot::AddressBitmap& members, Address last);
-
 }  // namespace heapreel::sql
