@@ -1,5 +1,4 @@
 #include "analysis/history/two_paths.h"
-#include "analysis/objects/local_path.h"
 #include "cli/state_argument.h"
 #include "report/history_report.h"
 

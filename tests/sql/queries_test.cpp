@@ -38,7 +38,7 @@ void check_epochs(const Market& market) {
                       where p.epoch = epoch_of('mark:round0') and o.id < 10)") == Json{10, 10, 10});
 }
 
-void check_links(const Market& market) {
+void check_object_links(const Market& market) {
   CHECK(column_of(market.rows("select field(value, 'id') from entries(get('Market.ORDERS')) order by key")) ==
         market.truths[3]["ids"]);
   CHECK(market.rows(R"(select key, id from entries(get('Market.BY_CODE', 'mark:round1'), epoch_of('mark:round1')) e
@@ -90,7 +90,7 @@ TEST_CASE("SQL's joins, groups and epochs equal the program's printout") {
                       where tenth = 0.1 and price = 2.5)") ==
         Json{1, "\u00e9", 0.1, nullptr, INT64_MIN, 1000, 2.5, "2024-02-29", "ann", 8});
   check_epochs(market);
-  check_links(market);
+  check_object_links(market);
   check_stores(market);
 }
 

@@ -33,7 +33,7 @@ class EntryRows final : public Rows {
     const size_t position = passed_ - 1;
     const auto [key, value] = entry(position);
     if (column == kPosition || (column == kKey && keys_ == Keys::kPositions)) return count_cell(position);
-    if (column == kKey && keys_ == Keys::kThreads) return analysis::thread_key(reader_, key.address());
+    if (column == kKey && keys_ == Keys::kThreads) return analysis::thread_name(open_->state(), key.address());
     if (column == kKey) return cell_of(heap_, reader_, key);
     if (column == kValue) return cell_of(heap_, reader_, value);
     const hotspot::Value part = column == kKeyAddress ? key : value.value_or(hotspot::Value{});
