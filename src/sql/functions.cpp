@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/graph/dominators.h"
 #include "analysis/graph/object_graph.h"
 #include "analysis/identity/identity.h"
 #include "analysis/state/state_operand.h"
