@@ -20,7 +20,7 @@ from common.process import output_of
 from common.procfs import describe_machine
 from common.stats import Spread
 from common.table import print_table, size
-from reader.main import OBJECTS_PER_ORDER, Heap, _record
+from reader.main import OBJECTS_PER_ORDER, Heap, record_heap
 
 MAX_SECONDS = 2.0
 MAX_BYTES = 2 << 30
@@ -79,7 +79,7 @@ def _run(options: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         counts = (options.objects // 10, options.objects)
-        heaps = [_record(heapreel, jdk, options.collector, count, folder) for count in counts]
+        heaps = [record_heap(heapreel, jdk, options.collector, count, folder) for count in counts]
         # The heaps take turns, so that a drift in the machine's speed falls on both.
         rounds = [
             [_filter([heapreel.program, "sql", heap.state, FILTER, "--json"], heap, folder) for heap in heaps]

@@ -16,7 +16,7 @@ class Usage {
  public:
   virtual void describe(const std::string& name, const std::string& summary, const std::string& example) = 0;
   virtual void operand(const std::string& name, std::string& value, const std::string& help) = 0;
-  // A last operand that may be left out.
+  // One that may be left out, as the last operand.
   virtual void operand(const std::string& name, std::optional<std::string>& value, const std::string& help) = 0;
   // One or more, as the last operand.
   virtual void operand(const std::string& name, std::vector<std::string>& values, const std::string& help) = 0;
@@ -72,6 +72,7 @@ std::unique_ptr<Command> objects_command();
 std::unique_ptr<Command> sql_command();
 std::unique_ptr<Command> refs_command();
 std::unique_ptr<Command> why_command();
+std::unique_ptr<Command> biggest_command();
 std::unique_ptr<Command> threads_command();
 std::unique_ptr<Command> diff_command();
 std::unique_ptr<Command> leaks_command();

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/graph/dominators.h"
-#include "analysis/graph/object_graph.h"
+#include "analysis/graph/tree_supply.h"
 #include "analysis/identity/identity.h"
 #include "analysis/state/state_operand.h"
 #include "sql/sqlite_cells.h"
@@ -45,14 +44,11 @@ struct Functions::Definition {
 };
 
 struct Functions::RetainedSizes {
-  explicit RetainedSizes(std::shared_ptr<OpenState> source) : open(std::move(source)), graph(open->state()) {
-    graph.slots = std::vector<analysis::SlotCode>();
-    bytes = retained_sizes(graph, dominators_of(std::move(graph.edges), open->state().progress()));
-  }
+  explicit RetainedSizes(const std::shared_ptr<OpenState>& open)
+      : epoch(open->state().epoch()), tree(retained_tree(open->state(), analysis::Cache::of_user())) {}
 
-  std::shared_ptr<OpenState> open;
-  analysis::ObjectGraph graph;
-  std::vector<uint64_t> bytes;
+  uint64_t epoch;
+  analysis::RetainedTree tree;
 };
 
 // Between two states, in either direction.
@@ -151,10 +147,10 @@ Cell Functions::retained(Arguments arguments) {
   const auto open = state_in(arguments, 1);
   const Address address = address_in(arguments[0]);
   if (!open || !address) return {};
-  const auto fits = [&](const RetainedSizes& each) { return each.open->state().epoch() == open->state().epoch(); };
+  const auto fits = [&](const RetainedSizes& each) { return each.epoch == open->state().epoch(); };
   const RetainedSizes& sizes = recent_item(retained_, 2, fits, open);
-  const analysis::NodeId node = sizes.graph.index.find(address);
-  return node != analysis::kNoNode ? count_cell(sizes.bytes[node]) : Cell();
+  const analysis::NodeId node = sizes.tree.index.find(address);
+  return node != analysis::kNoNode ? count_cell(sizes.tree.retained_bytes[node]) : Cell();
 }
 
 Cell Functions::follow(Arguments arguments) {

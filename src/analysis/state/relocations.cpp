@@ -1,8 +1,10 @@
 #include "analysis/state/relocations.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
+#include "analysis/state/large_vector.h"
 #include "base/covering.h"
 
 namespace heapreel::analysis {
@@ -12,8 +14,30 @@ using format::Move;
 using format::Tracking;
 using format::Vacated;
 
+// A collection can move millions of objects, for which counting is several times as fast as comparing.
+void sort_by_digits(std::vector<Move>& moves) {
+  constexpr uint64_t kDigits = 1 << 10;
+  uint64_t differing = 0;
+  for (const Move& move : moves) differing |= move.from.begin.value ^ moves.front().from.begin.value;
+  auto sorted = large_vector<Move>(moves.size());
+  while (differing != 0) {
+    const int shift = std::countr_zero(differing);
+    differing &= ~((kDigits - 1) << shift);
+    std::array<size_t, kDigits> places{};
+    for (const Move& move : moves) ++places[(move.from.begin.value >> shift) % kDigits];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), size_t{0});
+    for (const Move& move : moves) sorted[places[(move.from.begin.value >> shift) % kDigits]++] = move;
+    moves.swap(sorted);
+  }
+  release_large(sorted);
+}
+
 void sort_by_source(std::vector<Move>& moves) {
-  std::sort(moves.begin(), moves.end(), [](const Move& a, const Move& b) { return a.from.begin < b.from.begin; });
+  constexpr size_t kFewestForDigits = 4096;
+  const auto is_before = [](const Move& a, const Move& b) { return a.from.begin < b.from.begin; };
+  if (std::is_sorted(moves.begin(), moves.end(), is_before)) return;
+  if (moves.size() >= kFewestForDigits) return sort_by_digits(moves);
+  std::sort(moves.begin(), moves.end(), is_before);
 }
 
 std::optional<Address> moved(const std::vector<Move>& moves, Address address) {
@@ -37,6 +61,15 @@ std::optional<Address> moved_in_runs(format::Bytes runs, Address address, bool b
     if (move.from.contains(address)) found = move.to + (address - move.from.begin);
   });
   return found;
+}
+
+// By collection. A move is three varints.
+std::map<uint32_t, size_t> count_moves(format::Bytes records) {
+  std::map<uint32_t, size_t> counts;
+  format::for_each<format::Moves>(records, [&](const format::Moves& moves) {
+    counts[moves.collection] += std::ranges::count_if(moves.runs, [](char byte) { return (byte & 0x80) == 0; }) / 3;
+  });
+  return counts;
 }
 
 // Ranges of one collection can overlap, as when JDK 8 frees a region after the pause that emptied it.
@@ -71,7 +104,11 @@ Relocations::Relocations(const format::Recording& recording, uint64_t epoch, Loo
       step.loses_objects |= vacated.tracking == Tracking::kLost;
     }
   });
-  format::for_each<format::Moves>(recording.stream(epoch, format::Stream::kMoves), [&](const format::Moves& moves) {
+  const std::string move_records = recording.stream(epoch, format::Stream::kMoves);
+  if (lookups == Lookups::kMany) {
+    for (const auto& [collection, count] : count_moves(move_records)) reserve_large(steps_[collection].moves, count);
+  }
+  format::for_each<format::Moves>(move_records, [&](const format::Moves& moves) {
     Step& step = steps_[moves.collection];
     if (lookups == Lookups::kMany)
       return format::for_each_move(moves.runs, [&](Move move) { step.moves.push_back(move); });
@@ -123,6 +160,7 @@ std::optional<Address> Relocations::Step::source_of(Address destination) const {
     if (const auto found = moved_in_runs(packed.runs, destination, true)) return found;
   }
   if (reversed_moves.empty()) {
+    reserve_large(reversed_moves, moves.size());
     for (const Move& move : moves) reversed_moves.push_back(reversed(move));
     sort_by_source(reversed_moves);
   }
