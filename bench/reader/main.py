@@ -76,7 +76,7 @@ QUESTIONS = (
 LEAKS = Question("leaks", [], lambda got, _: [suspect["path"] for suspect in got] == ["ManyObjects.orders"])
 
 
-def _record(heapreel: Heapreel, jdk: Jdk, collector: str, objects: int, folder: Path, marks: int = 0) -> Heap:
+def record_heap(heapreel: Heapreel, jdk: Jdk, collector: str, objects: int, folder: Path, marks: int = 0) -> Heap:
     recording = folder / f"{objects}-{marks}.reel"
     class_path = jdk.compile(BENCH / "java/ManyObjects.java", [heapreel.jar()])
     heap_mb = 128 + objects * 100 // 2**20
@@ -154,11 +154,11 @@ def _run(options: argparse.Namespace) -> bool:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         counts = (TINY, options.objects // 10, options.objects)
-        heaps = [_record(heapreel, jdk, options.collector, count, folder) for count in counts]
+        heaps = [record_heap(heapreel, jdk, options.collector, count, folder) for count in counts]
         for heap in heaps:
             _ask(heapreel, "biggest", heap, [], folder / "warm")
         results = {each.command: _measure(heapreel, each, heaps, options.runs, folder) for each in QUESTIONS}
-        growing = [_record(heapreel, jdk, options.collector, each, folder, MARKS_WHILE_GROWING) for each in counts[1:]]
+        growing = [record_heap(heapreel, jdk, options.collector, each, folder, MARKS_WHILE_GROWING) for each in counts[1:]]
         results["leaks"] = _measure(heapreel, LEAKS, growing, 1, folder)
         rows = [
             [

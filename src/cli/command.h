@@ -50,6 +50,9 @@ class Command {
 // All that a command takes: the parser, the man page and the completions are made from this.
 void declare_with_json(Command& command, Usage& usage, bool& json);
 
+// The value of an option that takes a number. That of --limit may be "all". Throws Error.
+uint64_t parse_count(const std::string& option, const std::string& text);
+
 inline constexpr const char* kRecordingHelp = "A recording's directory";
 
 std::unique_ptr<Command> record_command();
@@ -66,6 +69,7 @@ std::unique_ptr<Command> history_command();
 std::unique_ptr<Command> when_command();
 std::unique_ptr<Command> histogram_command();
 std::unique_ptr<Command> objects_command();
+std::unique_ptr<Command> sql_command();
 std::unique_ptr<Command> refs_command();
 std::unique_ptr<Command> why_command();
 std::unique_ptr<Command> biggest_command();

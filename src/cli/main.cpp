@@ -64,9 +64,8 @@ class Subcommand final : public Usage {
   }
 
   void option(const std::string& names, uint64_t& value, const std::string& help) override {
-    add_option(names, help,
-               [&value, names](const std::string& text) { value = parse_number(text, "value for " + names); })
-        ->type_name("N")
+    add_option(names, help, [&value, names](const std::string& text) { value = parse_count(names, text); })
+        ->type_name(names == "--limit" ? "N|all" : "N")
         ->default_str(std::to_string(value));
   }
 
