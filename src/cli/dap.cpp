@@ -13,7 +13,7 @@ class Dap final : public Command {
  public:
   void declare(Usage& usage) override {
     usage.describe("dap", "Let an editor debug a recording, over the Debug Adapter Protocol on stdin and stdout",
-                   "heapreel dap");
+                   "heapreel dap    # as the command of an editor's debug adapter");
   }
 
   ExitStatus run(report::Style) override {

@@ -8,7 +8,7 @@
 namespace heapreel::report {
 
 // `epoch` is the state that the command cut, or nothing if the recorder already was as asked.
-void print_command_result(int pid, protocol::ControlVerb verb, bool adds_traces, std::optional<uint64_t> epoch,
+void print_command_result(int pid, protocol::ControlVerb verb, bool adds_probes, std::optional<uint64_t> epoch,
                           Style style);
 
 }  // namespace heapreel::report

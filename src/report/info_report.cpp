@@ -122,6 +122,7 @@ Json info_json(const analysis::RecordingSummary& summary) {
                {"interval_s", in_seconds(run.interval_ns)},
                {"exact", run.exact},
                {"self_check", run.self_check},
+               {"allocations", summary.has_allocation_samples},
                {"at_gc", run.at_gc},
                {"overhead", run.overhead_ppm != 0 ? Json(run.overhead_ppm / 1e6) : Json()},
                {"put_off_epochs", summary.put_off_epochs},
@@ -172,9 +173,10 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
     fmt::print("oom        the heap was full at epoch {}, which is @mark:oom\n", *summary.out_of_memory_epoch);
   }
   fmt::print("jvm        {} at {}\n", printable(jvm_text(run)), to_string(run.heap.begin));
-  fmt::print("options    --interval {}s{}{}{}{}\n", in_seconds(run.interval_ns),
+  fmt::print("options    --interval {}s{}{}{}{}{}\n", in_seconds(run.interval_ns),
              run.overhead_ppm != 0 ? " --overhead " + protocol::overhead_text(run.overhead_ppm) : "",
-             run.exact ? " --exact" : "", run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "");
+             run.exact ? " --exact" : "", run.self_check ? " --self-check" : "", run.at_gc ? " --at-gc" : "",
+             summary.has_allocation_samples ? " --allocations" : "");
   if (run.overhead_ppm != 0) fmt::print("gave up    {}\n", given_up_text(summary));
   for (const analysis::WatchSummary& watch : summary.watches) fmt::print("watch      {}\n", watch_summary_text(watch));
   if (summary.trapped_stores != 0) {

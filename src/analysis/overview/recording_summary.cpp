@@ -1,5 +1,6 @@
 #include "analysis/overview/recording_summary.h"
 
+#include "analysis/leaks/allocation_sites.h"
 #include "analysis/overview/epoch_list.h"
 #include "format/read/ending_reader.h"
 #include "format/write/recording_directory.h"
@@ -30,6 +31,7 @@ RecordingSummary summarize(const format::Recording& recording) {
   summary.ending = read_ending(recording, summary.live);
   summary.watches = summarize_watches(recording);
   summary.trace = summarize_trace(recording);
+  summary.has_allocation_samples = has_allocation_samples(recording);
   summary.mark_rules = mark_rules_of(recording);
 
   const auto epochs = recording.epochs();

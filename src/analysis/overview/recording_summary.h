@@ -38,6 +38,7 @@ struct RecordingSummary {
   std::vector<WatchSummary> watches;
   uint64_t trapped_stores = 0;
   TraceSummary trace;
+  bool has_allocation_samples = false;
   std::vector<MarkRuleSummary> mark_rules;
 
   uint64_t all_epochs() const { return dropped_epochs + kept_epochs; }

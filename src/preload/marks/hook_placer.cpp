@@ -71,10 +71,12 @@ void HookPlacer::rewrite_loaded(JNIEnv* env, const std::vector<MarkRule*>& rules
 }
 
 std::string HookPlacer::rewrite(JNIEnv* env, jobject loader, std::string_view name, std::string_view bytes) {
+  // JDK 8 gives no name for an anonymous class either, whose code cannot find it by one.
+  const bool takes_initialiser = loader != nullptr && !name.empty();
   if (name.empty()) name = classfile::ClassFile(bytes).name();
   std::vector<MarkRule*> chosen;
   for (const auto& rule : rules_.all()) {
-    if (names(*rule, name) || (rule->kind == RuleKind::kTests && loader != nullptr && may_be_polluted(name)))
+    if (names(*rule, name) || (rule->kind == RuleKind::kTests && takes_initialiser && may_be_polluted(name)))
       chosen.push_back(rule.get());
   }
   if (chosen.empty() || name == classfile::kHookClass || name == classfile::kProbeClass) return {};

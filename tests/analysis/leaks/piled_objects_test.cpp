@@ -15,6 +15,7 @@ TEST_CASE("leaks ranks two allocation sites at 9 to 1, and says what their objec
       run_expecting(0, jvm.record(reel, {"--interval", "0", "--allocations"}, {"-Xmx160m", "-Xmn16m", "Backlog"}));
   CHECK(outcome.err ==
         (jvm.major == 8 ? "heapreel: sampling allocations needs JDK 11 or later; recording goes on without\n" : ""));
+  CHECK(ask({"info", reel}).at("allocations") == (jvm.major > 8));
   const Json leaks = ask({"leaks", reel});
   const Json retries = item_with(leaks, "path", "Backlog.RETRIES");
   const Json sites = retries.at("allocated_at");

@@ -152,7 +152,9 @@ void check_threads(const Zoo& run, const std::string& state) {
   const Json dreamer = item_with(threads, "name", "dreamer");
   CAPTURE(state, dreamer);
   CHECK(item_with(dreamer.at("objects"), "type", "Zoo$InVirtualThread").is_object());
-  CHECK(contains(dreamer.at("missing"), "frames"));
+  CHECK(dreamer.at("missing").is_null());
+  CHECK(item_with(item_with(dreamer.at("frames"), "class", "Zoo").at("locals"), "type", "Zoo$InVirtualThread")
+            .is_object());
 }
 
 // With no JDK, no environment and no file of the original left to find.

@@ -108,6 +108,20 @@ TEST_CASE("an exception that ends a thread gets a mark, with its stored trace") 
   CHECK(exception.at("cause").at("message") == "the cause");
 }
 
+TEST_CASE("a virtual thread's exception gets both its marks") {
+  const Jvm jvm = GENERATE(from_range(each_jdk()));
+  if (jvm.major < 21) return;
+  CAPTURE(jvm);
+  const Scratch scratch;
+  const std::string reel = scratch / "run.reel";
+  CHECK(record_mishap(jvm, reel, {"--mark-on-throw", "ArithmeticException"}, {"virtual"}).status == 0);
+  CHECK(all_marks(reel) == Words{"throw", "uncaught"});
+  CHECK(value_at(reel + "@mark:throw", "why") == "in a virtual thread");
+  const Json thread = marked_thread(reel + "@mark:uncaught");
+  CHECK(thread.at("virtual") == true);
+  CHECK(thread.at("exception").at("message") == "in a virtual thread");
+}
+
 TEST_CASE("marks in a storm are skipped and counted, and silence no other kind") {
   constexpr uint64_t kThrows = 200'000;
   const Scratch scratch;

@@ -81,6 +81,10 @@ public class Mishap {
       dieOn("worker-" + number, () -> fail("in a worker"), true);
     if (verb.equals("overflow"))
       dieOn("diver", () -> overflow(0), true);
+    if (verb.equals("virtual")) {
+      Runnable work = () -> fail("in a virtual thread");
+      ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, work)).join();
+    }
     if (verb.equals("main"))
       fail("in main");
     for (int round = 0; verb.equals("storm") && round < number; round++) refuse(round);
