@@ -56,8 +56,8 @@ TEST_CASE("leaks finds the leak and its writer, and accuses neither a full cache
   CHECK(item_with(early[1]["classes"], "class", "Leaky$Session")["count"] == 6 * 50);
 }
 
-// What is compiled before the recorder starts, as HashMap is on JDK 11, has no positions for its stores.
-TEST_CASE("leaks names the line that adds through code in which the JIT lost the store") {
+// On JDK 11 HashMap is compiled before the recorder starts, and so again afterwards.
+TEST_CASE("leaks names the line that adds through the JDK's compiled code") {
   const Jvm jvm = GENERATE(from_range(each_jdk()));
   const Scratch scratch;
   const Words flags = {"-Xcomp", "-XX:TieredStopAtLevel=1", "-XX:CompileCommand=compileonly,java.util.HashMap::*"};
@@ -67,7 +67,7 @@ TEST_CASE("leaks names the line that adds through code in which the JIT lost the
   CHECK(writer.at("adds") == true);
   CHECK(writer.at("site").at("line") == line_labelled("Leaky.java", "leak"));
   CHECK(writer.at("frames").at(0).at("class") == "java.util.HashMap");
-  if (jvm.major == 11) CHECK(writer["frames"][0].at("line").is_null());
+  CHECK(writer.at("frames").at(0).at("tier") == "c1");
 }
 
 TEST_CASE("leaks gives one suspect for each kind of container") {

@@ -13,7 +13,8 @@ struct Framework {
   std::string before;  // Annotations.
   std::string after;
   Words jars;
-  Words launcher;  // Followed by a class's name.
+  Words launcher;    // Followed by a class's name.
+  std::string main;  // Where there is no launcher.
 };
 
 inline const std::vector<Framework> kFrameworks = {
@@ -23,9 +24,16 @@ inline const std::vector<Framework> kFrameworks = {
      "BeforeEach",
      "AfterEach",
      {"junit-jupiter-api", "junit-jupiter-engine", "junit-platform-commons", "junit-platform-engine",
-      "junit-platform-launcher", "junit-platform-console", "junit-platform-reporting", "opentest4j", "apiguardian-api",
-      "picocli", "opentest4j-reporting-events", "opentest4j-reporting-schema"},
-     {"org.junit.platform.console.ConsoleLauncher", "--details=summary", "-c"}},
+      "junit-platform-launcher", "opentest4j", "apiguardian-api"},
+     {},
+     // Debian's console launcher needs a newer Java than 8.
+     R"(public static void main(String[] arguments) {
+       org.junit.platform.launcher.listeners.SummaryGeneratingListener listener = new org.junit.platform.launcher.listeners.SummaryGeneratingListener();
+       org.junit.platform.launcher.core.LauncherFactory.create().execute(
+           org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder.request()
+               .selectors(org.junit.platform.engine.discovery.DiscoverySelectors.selectClass(Suite.class)).build(), listener);
+       System.exit(listener.getSummary().getTotalFailureCount() == 0 ? 0 : 1);
+     })"},
     {"TestNG",
      "org.testng.annotations.*",
      "BeforeMethod",
@@ -46,7 +54,7 @@ class Suite {
                          " public void tearDown() { fixture = 0; }\n";
     for (const auto& [name, body] : tests)
       source += "@Test public void " + name + "() throws Exception { " + body + " }\n";
-    write_file(scratch_ / "Suite.java", source + "}\n");
+    write_file(scratch_ / "Suite.java", source + framework.main + "}\n");
     for (const std::string& jar : framework.jars) class_path_ += ":/usr/share/java/" + jar + ".jar";
     run_expecting(0, {default_jvm().tool("javac"), "-nowarn", "-g", "--release", "8", "-cp", class_path_,
                       scratch_ / "Suite.java"});
