@@ -27,7 +27,7 @@ function(share_precompiled_header)
     <algorithm> <array> <charconv> <chrono> <cmath> <filesystem> <fmt/format.h> <functional> <map> <memory> <optional>
     <set> <span> <string> <unordered_map> <unordered_set> <utility> <variant> <vector>)
   foreach(part base format protocol memory core_memory hotspot hotspot_core objects snapshot decoder analysis export
-      report doctor commands classfile fuzzing)
+      report attach doctor commands classfile fuzzing)
     target_precompile_headers(heapreel_${part} REUSE_FROM shared_header)
   endforeach()
   foreach(program heapreel write_seeds parsers_fuzzer core_fuzzer objects_fuzzer recording_fuzzer classfile_fuzzer)

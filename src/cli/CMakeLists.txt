@@ -1,4 +1,4 @@
-sources_in(sources .)
+sources_in(sources . recording)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(heapreel_commands STATIC ${sources})
 target_link_libraries(heapreel_commands PUBLIC heapreel_dap heapreel_sql heapreel_report)

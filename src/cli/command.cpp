@@ -23,6 +23,7 @@ uint64_t parse_count(const std::string& option, const std::string& text) {
 std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(record_command());
+  commands.push_back(attach_command());
   commands.push_back(start_command());
   commands.push_back(stop_command());
   commands.push_back(mark_command());

@@ -56,6 +56,7 @@ uint64_t parse_count(const std::string& option, const std::string& text);
 inline constexpr const char* kRecordingHelp = "A recording's directory";
 
 std::unique_ptr<Command> record_command();
+std::unique_ptr<Command> attach_command();
 std::unique_ptr<Command> start_command();
 std::unique_ptr<Command> stop_command();
 std::unique_ptr<Command> mark_command();

@@ -1,7 +1,6 @@
 #include "doctor/doctor.h"
 
 #include <fmt/format.h>
-#include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/memory_headroom.h"
+#include "doctor/disk_check.h"
 #include "doctor/jvm_trial.h"
 #include "doctor/kernel_checks.h"
 #include "format/write/recording_directory.h"
@@ -23,7 +23,6 @@ namespace fs = std::filesystem;
 
 // For when no JVM could be asked.
 constexpr uint64_t kSmallHeap = 128 << 20;
-constexpr uint64_t kLittleDisk = 1 << 30;
 
 // At worst every page of the heap is copied while a snapshot holds it.
 Finding check_memory(uint64_t heap) {
@@ -72,17 +71,7 @@ Finding check_output(const std::string& output, const protocol::RecorderOptions&
         fmt::format("cannot write in {}: {}", folder, std::strerror(errno)),
         fmt::format("Create it, or mount a volume there, writable by uid {}; or choose another -o.", getuid()));
   }
-  const uint64_t free = disk.f_bavail * disk.f_bsize;
-  Finding finding{
-      .name = "output", .detail = fmt::format("{} is writable, with {} MiB free", folder, free >> 20), .value = free};
-  if (disk.f_type == TMPFS_MAGIC) {
-    finding.status = Status::kWarning;
-    finding.remedy = "It is a tmpfs, so the recording uses up memory. Record to a disk, or set --max-size.";
-  } else if (free < (options.max_size > 0 ? options.max_size : std::max(heap, kLittleDisk))) {
-    finding.status = Status::kWarning;
-    finding.remedy = "Recording stops when the disk is full. Make room, or set a --max-size that fits.";
-  }
-  return finding;
+  return check_disk(folder, disk, options.max_size, heap);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@ namespace heapreel::doctor {
 struct Diagnosis {
   std::vector<Finding> findings;
   std::optional<Jvm> jvm;
+  bool is_of_running_jvm = false;
 
   bool ok() const {
     return std::ranges::none_of(findings, [](const Finding& finding) { return finding.status == Status::kProblem; });

@@ -10,6 +10,7 @@ inline constexpr uint32_t kFormatVersion = 2;
 inline constexpr Bytes kMagic = "HEAPREEL";
 
 inline constexpr const char* kHeaderFile = "header";
+inline constexpr const char* kNextHeaderFile = "header.next";
 inline constexpr const char* kIndexFile = "index";
 inline constexpr const char* kNextIndexFile = "index.next";
 // Empty. NFS shares a lock on a file with other hosts, but not one on a directory.

@@ -105,11 +105,13 @@ struct Run {
   bool exact = false;
   bool self_check = false;
   bool at_gc = false;
-  Bytes watches;              // The watched paths as typed, each ended by a NUL. Records name one by its position.
-  uint32_t overhead_ppm = 0;  // The share of the program's CPU that recording may take, in millionths. 0 for any.
+  Bytes watches;               // The watched paths as typed, each ended by a NUL. Records name one by its position.
+  uint32_t overhead_ppm = 0;   // The share of the program's CPU that recording may take, in millionths. 0 for any.
+  bool attached = false;       // The JVM was running when the recording was made.
+  uint32_t added_watches = 0;  // How many of the last watches came after that.
   HEAPREEL_RECORD(kRun, self.recorder_version, self.pid, self.command_id, self.command, self.start_unix_ns,
                   self.utc_offset_s, self.jdk, self.collector, self.heap, self.interval_ns, self.exact, self.self_check,
-                  self.at_gc, self.watches, self.overhead_ppm)
+                  self.at_gc, self.watches, self.overhead_ppm, self.attached, self.added_watches)
 };
 
 // What it takes to decode an object's header and references.
@@ -291,7 +293,7 @@ struct Write {
   Bytes position_refuted;          // Only from release 0.1.0: not empty if it found the first frames to be false.
   uint32_t described_frames = 0;   // How many of `frames` are the JIT's position for it, which may be false.
   uint32_t compilation = 0;        // 0 from release 0.1.0.
-  bool described_at_call = false;  // That position is where a call returns, and so is not the store's own.
+  bool described_at_call = false;  // That position is a call's or a check's, and so is not the store's own.
   Bytes earlier_frames;            // For C1: the position before that one.
   HEAPREEL_RECORD(kWrite, self.time_ns, self.address, self.collections, self.thread_id, self.thread_name, self.pc,
                   self.code, self.instruction, self.registers, self.vector_register, self.vector_value, self.old_bytes,

@@ -1,11 +1,12 @@
 // bool heapreel_guarded_copy(void* out, const void* in, size_t size)
 // uint64_t heapreel_guarded_word(uint64_t address)
-// A fault in either is resumed at the last label, which returns 0: see live_memory.cpp.
+// bool heapreel_guarded_swap(uint64_t address, uint64_t expected, uint64_t value)
+// A fault in any is resumed at the last label, which returns 0: see live_memory.cpp.
 
         .intel_syntax noprefix
         .text
-        .globl  heapreel_guarded_copy, heapreel_guarded_word, heapreel_guarded_copy_failed
-        .hidden heapreel_guarded_copy, heapreel_guarded_word, heapreel_guarded_copy_failed
+        .globl  heapreel_guarded_copy, heapreel_guarded_word, heapreel_guarded_swap, heapreel_guarded_copy_failed
+        .hidden heapreel_guarded_copy, heapreel_guarded_word, heapreel_guarded_swap, heapreel_guarded_copy_failed
         .type   heapreel_guarded_copy, @function
 heapreel_guarded_copy:
         .cfi_startproc
@@ -58,6 +59,11 @@ heapreel_guarded_copy:
         ret
 heapreel_guarded_word:
         mov     rax, [rdi]
+        ret
+heapreel_guarded_swap:
+        mov     rax, rsi
+        lock cmpxchg [rdi], rdx
+        sete    al
         ret
 heapreel_guarded_copy_failed:
         xor     eax, eax

@@ -4,14 +4,15 @@ sources_in(sources x86)
 add_library(heapreel_recorder_parts STATIC ${sources} ${budgets})
 target_link_libraries(heapreel_recorder_parts PUBLIC heapreel_memory)
 
-sources_in(sources agent allocations epochs faults interpose marks pages rewriting stores trace watch)
+sources_in(sources agent allocations epochs faults interpose late marks pages rewriting stores trace watch)
 list(REMOVE_ITEM sources ${budgets})
 add_library(heapreel_preload SHARED ${sources})
 target_link_libraries(heapreel_preload PRIVATE heapreel_classfile heapreel_recorder_parts heapreel_snapshot jni_headers Threads::Threads ${CMAKE_DL_LIBS})
-# Symbols are bound at load, as the loader's lazy resolver must not run in the handler or the child.
+# Symbols are bound at load, as the loader's lazy resolver must not run in the handler or the child. A JVM may try to
+# unload an agent that has refused to start.
 target_link_options(heapreel_preload PRIVATE
   -static-libstdc++ -static-libgcc
-  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,now,-z,defs,--gc-sections,--exclude-libs,ALL)
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-z,now,-z,nodelete,-z,defs,--gc-sections,--exclude-libs,ALL)
 set_target_properties(heapreel_preload PROPERTIES
   OUTPUT_NAME heapreel
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map

@@ -8,11 +8,10 @@
 #include <cstring>
 #include <filesystem>
 #include <memory>
-#include <thread>
 
+#include "base/descriptor.h"
 #include "base/error.h"
-#include "base/function_ref.h"
-#include "base/small_file.h"
+#include "base/linux_abi.h"
 
 namespace heapreel::protocol {
 namespace {
@@ -22,84 +21,49 @@ using namespace std::chrono_literals;
 
 // The recorder takes a request between two cuts. Doing it may mean saving the whole heap.
 constexpr std::chrono::seconds kPatienceUntilTaken = 15s;
-constexpr std::chrono::seconds kPatienceUntilAnswered = 120s;
+constexpr std::chrono::seconds kPatienceUntilAnswered = 300s;
 
-class Target {
- public:
-  explicit Target(int pid) : name_("process " + std::to_string(pid)), folder_("/proc/" + std::to_string(pid)) {}
+Error not_recorded(const Process& process) {
+  return Error(process.name() +
+               " is not a JVM that heapreel records: give the pid of a java that runs under 'heapreel record', or "
+               "run 'heapreel attach' first");
+}
 
-  const std::string& name() const { return name_; }
-
-  Error not_recorded() const {
-    return Error(name_ +
-                 " is not a JVM that heapreel records: give the pid of a java that runs under 'heapreel record'");
-  }
-
-  // Opens no other file of the process, since opening a device or a FIFO can have effects.
-  Descriptor open_control_file() const {
-    const std::string wanted = std::string("/memfd:") + kControlName + " (deleted)";
+// None if there is none. Opens no other file of the process, since opening a device or a FIFO can have effects.
+Descriptor open_control_file(const Process& process) {
+  const std::string wanted = std::string("/memfd:") + kControlName + " (deleted)";
+  Descriptor file;
+  const auto may_look = [&] {
     std::error_code error;
-    for (const fs::directory_entry& entry : fs::directory_iterator(folder_ / "fd", error)) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(process.path_of("fd"), error)) {
       if (fs::read_symlink(entry, error) == wanted) {
-        if (Descriptor file(open(entry.path().c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)); file) return file;
+        file = Descriptor(open(entry.path().c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+        if (file) return true;
         error = {errno, std::generic_category()};
       }
       if (error == std::errc::permission_denied) break;
     }
-    if (error == std::errc::permission_denied) {
-      throw Error("no permission for " + name_ + ": only its own user and root may control its recorder");
-    }
-    if (status_line("State").empty()) throw Error("there is no " + name_);
-    throw not_recorded();
-  }
-
-  // Its pid in the innermost of its pid namespaces.
-  std::string own_pid() const {
-    std::string pids = status_line("NStgid");
-    if (pids.empty()) pids = status_line("Tgid");
-    return pids.substr(pids.rfind('\t') + 1);
-  }
-
-  // Returns why the wait failed, or nothing once `done` holds.
-  std::optional<std::string> await(std::chrono::seconds patience, FunctionRef<bool()> done) const {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
-    for (;; std::this_thread::sleep_for(2ms)) {
-      const std::string state = status_line("State");
-      if (done()) return std::nullopt;
-      if (state.empty() || state[0] == 'Z' || state[0] == 'X') return name_ + " has exited";
-      if (state[0] == 'T') return name_ + " is stopped: continue it first";
-      if (std::chrono::steady_clock::now() > deadline) {
-        return name_ + " did not answer within " + std::to_string(patience.count()) + " s";
-      }
-    }
-  }
-
- private:
-  std::string status_line(const std::string& key) const {
-    const std::string status = read_small_file(folder_ / "status", 1 << 20);
-    const size_t line = status.find("\n" + key + ":\t");
-    if (line == std::string::npos) return "";
-    const size_t start = line + key.size() + 3;
-    return status.substr(start, status.find('\n', start) - start);
-  }
-
-  std::string name_;
-  fs::path folder_;
-};
+    return error != std::errc::permission_denied;
+  };
+  if (!as_caller_or_owner(process, may_look))
+    throw Error("no permission for " + process.name() + ": only its own user and root may control its recorder");
+  if (process.status("State").empty()) throw Error("there is no " + process.name());
+  return file;
+}
 
 struct Unmap {
   void operator()(ControlPage* page) const { munmap(page, sizeof *page); }
 };
 
-std::unique_ptr<ControlPage, Unmap> map_page(const Target& target, const Descriptor& file) {
+std::unique_ptr<ControlPage, Unmap> map_page(const Process& target, const Descriptor& file) {
   struct stat status {};
   const int seals = fcntl(file.get(), F_GET_SEALS);
   if (seals < 0 || (seals & F_SEAL_SHRINK) == 0 || fstat(file.get(), &status) != 0 || status.st_size == 0)
-    throw target.not_recorded();
+    throw not_recorded(target);
   void* const start = mmap(nullptr, sizeof(ControlPage), PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (start == MAP_FAILED) throw Error("cannot reach " + target.name() + ": " + std::strerror(errno));
   std::unique_ptr<ControlPage, Unmap> page(static_cast<ControlPage*>(start));
-  if (page->version == 0 || std::to_string(page->pid) != target.own_pid()) throw target.not_recorded();
+  if (page->version == 0 || std::to_string(page->pid) != target.own_pid()) throw not_recorded(target);
   if (page->version != kControlVersion || status.st_size < static_cast<off_t>(sizeof(ControlPage)))
     throw Error(target.name() + " is recorded by another release of heapreel: use that");
   return page;
@@ -113,22 +77,29 @@ bool withdraw_request(ControlPage& page) {
 
 }  // namespace
 
-std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::string& argument) {
-  if (argument.size() > kMaxArgumentBytes && verb == ControlVerb::kStart)
-    throw Error("the options of one start may be " + std::to_string(kMaxArgumentBytes) + " bytes at most");
+bool has_recorder(const Process& process) {
+  return static_cast<bool>(open_control_file(process));
+}
+
+ControlReply send_command(const Process& target, ControlVerb verb, const std::string& argument) {
+  if (argument.size() > kMaxArgumentBytes && verb != ControlVerb::kMark)
+    throw Error("the options of one command may be " + std::to_string(kMaxArgumentBytes) + " bytes at most");
   if (argument.size() > kMaxMarkBytes && verb == ControlVerb::kMark)
     throw Error("a mark's name may be " + std::to_string(kMaxMarkBytes) + " bytes at most");
-  const Target target(pid);
-  const Descriptor file = target.open_control_file();
+  const Descriptor file = open_control_file(target);
+  if (!file) throw not_recorded(target);
   const auto page = map_page(target, file);
 
+  const auto await_turn = [&](std::chrono::seconds patience, FunctionRef<bool()> has_come) {
+    if (const auto why = target.await(patience, has_come)) throw Error(*why + "; nothing was done");
+  };
+  await_turn(kPatienceUntilTaken, [&] { return flock(file.get(), LOCK_EX | LOCK_NB) == 0; });
   // A client that was killed may have left a request behind.
-  const auto is_our_turn = [&] { return flock(file.get(), LOCK_EX | LOCK_NB) == 0 && withdraw_request(*page); };
-  if (const auto why = target.await(kPatienceUntilTaken, is_our_turn)) throw Error(*why + "; nothing was done");
+  await_turn(kPatienceUntilAnswered, [&] { return withdraw_request(*page); });
   page->verb = verb;
   page->argument.set(argument);
   page->phase = ControlPage::kAsked;
-  sem_post(&page->wake);
+  page->wake.post();
 
   if (const auto why = target.await(kPatienceUntilTaken, [&] { return page->phase != ControlPage::kAsked; })) {
     ControlPage::Phase asked = ControlPage::kAsked;
@@ -138,7 +109,8 @@ std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::strin
     throw Error(*why + "; it had taken the command, which may still take effect");
   }
   if (page->outcome == ControlOutcome::kRefused) throw Error(target.name() + ": " + page->cause.get());
-  return page->outcome == ControlOutcome::kDone ? std::optional(page->epoch) : std::nullopt;
+  return {page->outcome == ControlOutcome::kDone ? std::optional(page->epoch) : std::nullopt, page->cause.get(),
+          page->recording.get(), page->stopped_recording.get()};
 }
 
 }  // namespace heapreel::protocol

@@ -1,13 +1,14 @@
 #pragma once
 
-#include <optional>
-
 #include "protocol/control_page.h"
+#include "protocol/process.h"
 
 namespace heapreel::protocol {
 
-// Sends a command to the recorder in process `pid`, and waits for a limited time. Returns the state that was cut, or
-// nothing if the recorder already was as asked. Sends no signal. Throws Error.
-std::optional<uint64_t> send_command(int pid, ControlVerb verb, const std::string& argument = "");
+// Whether the process has a recorder of any release, at work or not. Throws Error if the caller may not look.
+bool has_recorder(const Process& process);
+
+// Sends a command to that recorder, and waits for a limited time. Sends no signal. Throws Error.
+ControlReply send_command(const Process& process, ControlVerb verb, const std::string& argument = "");
 
 }  // namespace heapreel::protocol

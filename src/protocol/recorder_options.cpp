@@ -104,6 +104,12 @@ std::string escaped(std::string_view value) {
 
 }  // namespace
 
+std::string literal_output(std::string_view path) {
+  std::string output;
+  for (const char character : path) output.append(character == '%' ? 2 : 1, character);
+  return output;
+}
+
 std::chrono::nanoseconds parse_interval(std::string_view text) {
   double number = -1;
   const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number, std::chars_format::fixed);

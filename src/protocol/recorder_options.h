@@ -52,6 +52,9 @@ struct RecorderOptions {
   bool operator==(const RecorderOptions&) const = default;
 };
 
+// An `output` that names just this path.
+std::string literal_output(std::string_view path);
+
 // Reads "0", or a number and one of the units ms, s, m and h. Throws Error.
 std::chrono::nanoseconds parse_interval(std::string_view text);
 

@@ -34,6 +34,8 @@ void print_diagnosis(const doctor::Diagnosis& diagnosis, Style style) {
     fmt::print("{:9}{:15}{}\n", name_of(finding.status), finding.name, printable(finding.detail));
     if (!finding.remedy.empty()) fmt::print("{:24}{}\n", "", printable(finding.remedy));
   }
+  if (diagnosis.is_of_running_jvm)
+    return fmt::print("\nAttaching will {}.\n", diagnosis.ok() ? "work" : "not work until the problem above is fixed");
   fmt::print("\n{}\n", !diagnosis.ok() ? "Recording will not work until the problems above are fixed."
                        : diagnosis.jvm ? "Recording will work here."
                                        : "Found no problem, but no JVM was tried.");

@@ -122,6 +122,7 @@ Json info_json(const analysis::RecordingSummary& summary) {
                {"interval_s", in_seconds(run.interval_ns)},
                {"exact", run.exact},
                {"self_check", run.self_check},
+               {"attached", run.attached},
                {"allocations", summary.has_allocation_samples},
                {"at_gc", run.at_gc},
                {"overhead", run.overhead_ppm != 0 ? Json(run.overhead_ppm / 1e6) : Json()},
@@ -167,7 +168,7 @@ void print_info(const analysis::RecordingSummary& summary, Style style) {
   if (style == Style::kJson) return print_json(info_json(summary));
   const format::Run& run = summary.run;
   fmt::print("command    {}\n", printable(command_text(summary)));
-  fmt::print("started    {} as pid {}\n", start_time(run), run.pid);
+  fmt::print("started    {} {} pid {}\n", start_time(run), run.attached ? "by attaching to" : "as", run.pid);
   fmt::print("ended      {}\n", ending_text(summary));
   if (summary.out_of_memory_epoch) {
     fmt::print("oom        the heap was full at epoch {}, which is @mark:oom\n", *summary.out_of_memory_epoch);

@@ -34,6 +34,8 @@ class AllocationTable {
   // Null if there is no room.
   Sample* add_sample();
   void note_taken() { ++taken_; }
+  // Once all are free. The frames stay.
+  void start_over() { sample_count_ = taken_ = 0; }
   // Gives its key, or 0 if there is no room.
   uint32_t add_frame(format::Frame frame);
 

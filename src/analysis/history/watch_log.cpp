@@ -104,8 +104,12 @@ void WatchLog::load(uint64_t epoch) {
   const bool was_stopped = entry.has(format::IndexEntry::kAfterGap);
   const format::Bytes reason = was_stopped ? "the recording was stopped" : "the watch's log is missing";
   for (Watch& watch : watches_) {
+    const bool was_added = static_cast<size_t>(&watches_.back() - &watch) < recording_.run().added_watches;
     watch.latest_ns = 0;
-    watch.stints = {{{.time_ns = start_ns, .arming = Arming::kGap, .reason = reason}, entry.time_ns}};
+    watch.stints = {{{.time_ns = start_ns,
+                      .arming = Arming::kGap,
+                      .reason = was_added && !was_stopped ? "the watch had not been added yet" : reason},
+                     entry.time_ns}};
   }
   format::for_each_record(records_, [&](const format::AnyRecord& record) {
     if (record.is<format::WatchedChange>()) return add_change(record.as<format::WatchedChange>());

@@ -21,6 +21,8 @@ class HeldDirectory {
   bool lock();
 
   int number() const { return descriptor_.get(); }
+  // Absolute, with no links.
+  const std::string& path() const { return path_; }
 
   // For the *at calls: through the descriptor if that is still ours, else by the path. On failure it sets errno, to
   // ENOENT if the directory is gone. Safe in the child.

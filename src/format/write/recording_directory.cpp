@@ -60,7 +60,8 @@ void remove_recording(const std::string& path) {
     std::vector<fs::path> files;
     for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
       const std::string name = entry.path().filename();
-      if (name == kIndexFile || name == kNextIndexFile || name == kEndingFile || name.starts_with(kDataFilePrefix))
+      if (name == kIndexFile || name == kNextIndexFile || name == kNextHeaderFile || name == kEndingFile ||
+          name.starts_with(kDataFilePrefix))
         files.push_back(entry.path());
     }
     // The header goes last, so that a removal that is interrupted still leaves something known to be a recording.

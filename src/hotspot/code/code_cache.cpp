@@ -85,6 +85,19 @@ void CodeCache::for_each_blob(FunctionRef<bool(const Blob&)> visit) const {
   }
 }
 
+void CodeCache::note_code_without_positions() const {
+  const auto last_id = [&] {
+    uint32_t last = 0;
+    for_each_blob([&](const Blob& blob) {
+      if (blob.kind == Blob::Kind::kMethod) last = std::max(last, compile_id(blob));
+      return true;
+    });
+    return last;
+  };
+  // A blob that is being made has any number.
+  last_id_without_positions_ = std::min(last_id(), last_id());
+}
+
 Address CodeCache::handler(const Blob& blob, std::optional<uint64_t> field) const {
   if (!field) return {};
   return handlers_are_pointers_ ? memory_.pointer(blob.address + *field) : section(blob, blob.address, *field);

@@ -56,6 +56,11 @@ class CodeCache {
   // Never used twice, unlike an address.
   uint32_t compile_id(const Blob& blob) const { return memory_.load_or_zero<uint32_t>(blob.address + compile_id_); }
 
+  // Call it a moment after the compilers were told to keep the position of every instruction, if they did not before.
+  void note_code_without_positions() const;
+  // If not, the compilation describes only its calls and checks.
+  bool has_positions(const Blob& blob) const { return compile_id(blob) > last_id_without_positions_; }
+
   Address code_begin(const Blob& blob) const;
 
   // `pc` itself, unless deoptimisation has redirected the return to this frame.
@@ -112,6 +117,7 @@ class CodeCache {
   std::vector<CodeHeap> heaps_;
   AddressRange bounds_{Address(UINT64_MAX), Address()};
   AddressRange interpreter_;
+  mutable uint32_t last_id_without_positions_ = 0;
   uint64_t block_size_ = vm_.get("HeapBlock");
   uint64_t block_length_ = vm_.get("HeapBlock::Header::_length");
   uint64_t block_used_ = vm_.get("HeapBlock::Header::_used");

@@ -7,6 +7,7 @@
 #include "base/covering.h"
 #include "hotspot/vm/layout_check.h"
 #include "preload/agent/stack_check.h"
+#include "preload/pages/raw_syscall.h"
 
 namespace heapreel::preload {
 namespace {
@@ -19,7 +20,7 @@ constexpr jlong kPattern = 0x0123'4567'89ab'cdef;
 Address own_thread(const hotspot::Vm& vm) {
   Address own;
   vm.threads.for_each([&](Address thread) {
-    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(gettid())) own = thread;
+    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(own_thread_id())) own = thread;
   });
   return own;
 }

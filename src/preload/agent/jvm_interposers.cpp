@@ -1,7 +1,8 @@
 // Every JVM begins with JNI_CreateJavaVM, which the java launcher finds with dlsym and other hosts link to. Wrapping it
 // starts the recorder before main(), with no flag or variable that the program could notice or pass on.
 
-#include <jni.h>
+#include <jvmti.h>
+#include <unistd.h>
 
 #include <cstring>
 
@@ -9,6 +10,7 @@
 #include "preload/interpose/deaf_threads.h"
 #include "preload/interpose/interpose.h"
 #include "preload/interpose/signal_masks.h"
+#include "preload/pages/complain.h"
 #include "preload/pages/recording_state.h"
 
 namespace heapreel::preload {
@@ -25,18 +27,14 @@ jint create_and_record(void* create, JavaVM** vm, void** env, void* arguments) {
   const jint result = reinterpret_cast<Create>(create)(vm, env, arguments);
   if (result != JNI_OK) return result;
   start_agent(*vm, static_cast<JNIEnv*>(*env));
-  if (RecordingState::installed() != nullptr) reach_deaf_threads();
+  if (RecordingState::installed() == nullptr) return result;
+  if (const long thread = reach_deaf_threads())
+    complain({"thread ", std::to_string(thread), " blocked SIGSEGV before the JVM was loaded"}, Trouble::kDeafThread);
   return result;
 }
 
 jint create_looked_up(JavaVM** vm, void** env, void* arguments) {
   return create_and_record(looked_up_create, vm, env, arguments);
-}
-
-bool is_in_this_library(void* symbol) {
-  Dl_info found{};
-  Dl_info own{};
-  return dladdr(symbol, &found) != 0 && dladdr(&looked_up_create, &own) != 0 && found.dli_fbase == own.dli_fbase;
 }
 
 void* look_up_create(void* handle, const char* name) {
@@ -54,7 +52,7 @@ void* look_up_create(void* handle, const char* name) {
 extern "C" Dlsym heapreel_choose_dlsym(void* handle, const char* name) {
   if (handle == RTLD_NEXT) return real_dlsym();
   if (std::strcmp(name, kCreateName) == 0) return look_up_create;
-  return handle == RTLD_DEFAULT ? real_dlsym() : dlsym_for_handle(name);
+  return dlsym_for(handle, name);
 }
 
 }  // namespace heapreel::preload
@@ -66,4 +64,11 @@ HEAPREEL_EXPORT jint JNI_CreateJavaVM(JavaVM** vm, void** env, void* arguments) 
   void* jvm = create == nullptr ? dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD) : nullptr;
   if (jvm != nullptr) create = real_dlsym()(jvm, kCreateName);
   return create_and_record(create, vm, env, arguments);
+}
+
+// HotSpot calls this once it has loaded the library for `heapreel attach`.
+HEAPREEL_EXPORT jint Agent_OnAttach(JavaVM* vm, char* copy, void* /*reserved*/) {
+  // The tool may be killed before it can remove the copy that it made.
+  if (copy != nullptr && *copy != '\0') unlink(copy);
+  return heapreel::preload::start_late_agent(vm) ? JNI_OK : JNI_ERR;
 }

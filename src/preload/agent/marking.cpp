@@ -4,6 +4,7 @@
 #include "preload/marks/hook_placer.h"
 #include "preload/marks/test_frameworks.h"
 #include "preload/pages/complain.h"
+#include "preload/pages/raw_syscall.h"
 #include "preload/rewriting/java_calls.h"
 
 namespace heapreel::preload {
@@ -14,8 +15,8 @@ constexpr int kMostCauses = 16;
 // Answers the hooks, on the threads that reach them.
 class Marker {
  public:
-  Marker(JNIEnv* env, Recorder& recorder)
-      : recorder_(recorder),
+  Marker(JNIEnv* env, Residence& residence)
+      : residence_(residence),
         throwable_(static_cast<jclass>(env->NewGlobalRef(env->FindClass("java/lang/Throwable")))),
         out_of_memory_(static_cast<jclass>(env->NewGlobalRef(env->FindClass("java/lang/OutOfMemoryError")))),
         cause_(env->GetFieldID(throwable_, "cause", "Ljava/lang/Throwable;")),
@@ -26,28 +27,31 @@ class Marker {
   }
 
   void answer(JNIEnv* env, jobject subject, HookSite site) {
-    if (!recorder_.state().is_recording() || site.rule >= recorder_.mark_rules().all().size()) return;
-    MarkRule& rule = *recorder_.mark_rules().all()[site.rule];
+    if (!residence_.state.is_recording() || site.rule >= residence_.mark_rules.all().size()) return;
+    const Recorder::Current recorder;
+    MarkRule& rule = *residence_.mark_rules.all()[site.rule];
+    if (!recorder || !rule.is_wanted) return;
+    CutRequests& requests = recorder->requests();
     if (site.event == HookEvent::kEntry) {
-      if (rule.admit()) cut(rule.pattern.typed, {});
+      if (rule.admit()) cut(requests, rule.pattern.typed, {});
     } else if (site.event == HookEvent::kExceptionMade) {
-      note_made(env, rule, subject);
+      note_made(env, requests, rule, subject);
     } else if (site.event == HookEvent::kUncaught) {
-      note_uncaught(env, rule, subject);
+      note_uncaught(env, requests, rule, subject);
     } else if (site.event == HookEvent::kClassInitialised) {
-      if (!tests_.is_empty() && rule.admit()) recorder_.requests().note_class_initialised(env, subject);
+      if (!tests_.is_empty() && rule.admit()) requests.note_class_initialised(env, subject);
     } else if (const std::string mark = tests_.note(env, site.event, subject); !mark.empty()) {
-      cut(mark, {.bounds_test = true});
+      cut(requests, mark, {.bounds_test = true});
     }
   }
 
  private:
-  void cut(const std::string& mark, MarkOrigin origin) {
-    origin.thread_id = gettid();
-    recorder_.requests().mark(mark, CutRequests::Wait::kNo, origin);
+  static void cut(CutRequests& requests, const std::string& mark, MarkOrigin origin) {
+    origin.thread_id = own_thread_id();
+    requests.mark(mark, CutRequests::Wait::kNo, origin);
   }
 
-  void note_made(JNIEnv* env, MarkRule& rule, jobject exception) {
+  void note_made(JNIEnv* env, CutRequests& requests, MarkRule& rule, jobject exception) {
     if (env->IsInstanceOf(exception, throwable_) == JNI_FALSE) {
       if (!has_met_other_class_.exchange(true))
         complain({"--mark-on-throw ", rule.pattern.typed, " names a class that is no exception"});
@@ -56,7 +60,7 @@ class Marker {
     // Two rules may name a class and its superclass.
     if (is_last_marked(env, exception) || !rule.admit()) return;
     remember(env, exception);
-    cut(protocol::kThrowMark, {.subject = exception});
+    cut(requests, protocol::kThrowMark, {.subject = exception});
   }
 
   bool is_last_marked(JNIEnv* env, jobject exception) {
@@ -71,7 +75,7 @@ class Marker {
     env->ExceptionClear();
   }
 
-  void note_uncaught(JNIEnv* env, MarkRule& rule, jobject exception) {
+  void note_uncaught(JNIEnv* env, CutRequests& requests, MarkRule& rule, jobject exception) {
     const JavaCalls frame(env);
     std::vector<jobject> chain;
     for (jobject each = exception; each != nullptr && chain.size() < kMostCauses;) {
@@ -80,7 +84,7 @@ class Marker {
       each = env->IsSameObject(cause, each) == JNI_TRUE ? nullptr : cause;
     }
     const auto is_out_of_memory = [&](jobject each) { return env->IsInstanceOf(each, out_of_memory_) == JNI_TRUE; };
-    const OutOfMemoryWatch& memory = recorder_.requests().out_of_memory();
+    const OutOfMemoryWatch& memory = requests.out_of_memory();
     if (memory.has_recent_error(now_ns()) && std::ranges::any_of(chain, is_out_of_memory)) return;
     if (!rule.admit()) return;
     // Until it is asked for its trace, an exception has that only in a form that needs the VM.
@@ -88,10 +92,10 @@ class Marker {
       if (fill_trace_ != nullptr) env->CallNonvirtualObjectMethod(each, throwable_, fill_trace_);
       env->ExceptionClear();
     }
-    cut(protocol::kUncaughtMark, {.subject = exception});
+    cut(requests, protocol::kUncaughtMark, {.subject = exception});
   }
 
-  Recorder& recorder_;
+  Residence& residence_;
   jclass throwable_;
   jclass out_of_memory_;
   jfieldID cause_;
@@ -119,24 +123,29 @@ void JNICALL on_hook(JNIEnv* env, jclass /*hook*/, jobject subject, jint site) {
 
 }  // namespace
 
-bool add_marks(JNIEnv* env, Recorder& recorder, const hotspot::Vm& vm, const protocol::RecorderOptions& options) {
+bool add_marks(JNIEnv* env, Residence& residence, const protocol::RecorderOptions& options, bool may_discard_code) {
+  const hotspot::Vm& vm = residence.vm;
   // The hooks' class can be defined only once.
   static std::string failure;
   const bool is_asked = options.tests || !options.mark_throws.empty() || !options.mark_ats.empty();
-  if (!is_asked && (archives_classes(vm.structs) || !failure.empty())) return false;
+  if (!is_asked && (!may_discard_code || archives_classes(vm.structs) || !failure.empty())) return false;
   if (!failure.empty()) throw Error(failure);
   if (the_placer == nullptr) {
     try {
-      the_marker = new Marker(env, recorder);
-      the_placer = new HookPlacer(env, vm.structs.release().major, recorder.mark_rules(), on_hook);
+      the_marker = new Marker(env, residence);
+      the_placer = new HookPlacer(env, vm.structs.release().major, residence.mark_rules, on_hook);
     } catch (const std::exception& error) {
       failure = std::string("cannot cut marks at exceptions, methods or tests: ") + error.what();
       throw Error(failure);
     }
   }
-  const std::vector<MarkRule*> added = recorder.mark_rules().add(options);
+  const std::vector<MarkRule*> added = residence.mark_rules.add(options);
   if (!added.empty()) the_placer.load()->rewrite_loaded(env, added);
   return !added.empty();
+}
+
+void set_hooks_withdrawn(JNIEnv* env, bool is_withdrawn) {
+  if (HookPlacer* const placer = the_placer) placer->set_withdrawn(env, is_withdrawn);
 }
 
 void complain_of_unmatched_marks(JNIEnv* env) {

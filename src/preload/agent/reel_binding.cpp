@@ -1,5 +1,6 @@
 #include "preload/agent/reel_binding.h"
 
+#include "preload/pages/raw_syscall.h"
 #include "preload/rewriting/java_calls.h"
 
 namespace heapreel::preload {
@@ -7,10 +8,9 @@ namespace {
 
 constexpr std::string_view kReelSignature = "Lheapreel/Reel;";
 
-Recorder* marked_recorder = nullptr;
-
 void JNICALL on_mark(JNIEnv* env, jclass /*reel*/, jstring name) {
-  marked_recorder->requests().mark(text_of(env, name), CutRequests::Wait::kNo, {gettid()});
+  if (const Recorder::Current recorder; recorder)
+    recorder->requests().mark(text_of(env, name), CutRequests::Wait::kNo, {own_thread_id()});
 }
 
 // Binding by hand works in any class loader, and needs no System.loadLibrary, which newer JDKs warn about.
@@ -45,10 +45,6 @@ void for_each_loaded_reel(jvmtiEnv* jvmti, JNIEnv* env, void (*visit)(JNIEnv*, j
 }
 
 }  // namespace
-
-void send_marks_to(Recorder& target) {
-  marked_recorder = &target;
-}
 
 void with_signature(jvmtiEnv* jvmti, jclass type, FunctionRef<void(std::string_view)> use) {
   char* signature = nullptr;

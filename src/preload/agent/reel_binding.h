@@ -6,9 +6,6 @@
 
 namespace heapreel::preload {
 
-// Must come before any binding.
-void send_marks_to(Recorder& target);
-
 void bind_if_reel(JNIEnv* env, jclass type, std::string_view signature);
 // The class may have been loaded by a Java agent, or while the recorder was paused.
 void bind_loaded_reels(jvmtiEnv* jvmti, JNIEnv* env);

@@ -5,6 +5,7 @@
 #include "preload/agent/sudden_death.h"
 
 #include <link.h>
+#include <semaphore.h>
 
 #include <csignal>
 #include <thread>
@@ -27,7 +28,7 @@ constexpr timespec kPollInterval = {0, 2'000'000};
 constexpr int kOutOfMemoryStatus = 3;
 
 struct DeathWatch {
-  Recorder& recorder;
+  const RecordingState& state;
   AddressRange vm_code;
   bool exits_on_out_of_memory = false;
   pid_t pid = getpid();
@@ -48,13 +49,12 @@ void save_last_state(Kind ending) {
   DeathWatch* const watch = own_watch();
   if (watch == nullptr) return;
   Kind running = Kind::kRunning;
-  if (watch->recorder.state().is_recording() && watch->ending.compare_exchange_strong(running, ending))
-    sem_post(&watch->dying);
+  if (watch->state.is_recording() && watch->ending.compare_exchange_strong(running, ending)) sem_post(&watch->dying);
   if (watch->ending == Kind::kRunning) return;
 
   const uint64_t start = now_ns();
   for (uint64_t now = start, progress = start; !watch->settled; now = now_ns()) {
-    if (watch->recorder.requests().is_waiting_for_child()) progress = now;
+    if (const Recorder::Current recorder; recorder && recorder->requests().is_waiting_for_child()) progress = now;
     if (now - progress > kPatienceWithLocksNs || now - start > kPatienceWithDiskNs) {
       if (!watch->settled.exchange(true)) complain({"gave up waiting for the last state"});
     }
@@ -67,8 +67,9 @@ void before_exit(int status, const void* caller) {
   const DeathWatch* const watch = own_watch();
   if (watch == nullptr) return;
   if (!watch->vm_code.contains(Address::of(caller))) {
-    return save_last_state(watch->recorder.requests().out_of_memory().is_dying(now_ns()) ? Kind::kOutOfMemory
-                                                                                         : Kind::kExit);
+    const Recorder::Current recorder;
+    const bool is_out_of_memory = recorder && recorder->requests().out_of_memory().is_dying(now_ns());
+    return save_last_state(is_out_of_memory ? Kind::kOutOfMemory : Kind::kExit);
   }
   save_last_state(status == kOutOfMemoryStatus && watch->exits_on_out_of_memory ? Kind::kOutOfMemory : Kind::kCrash);
 }
@@ -116,14 +117,15 @@ void wait_for_death(DeathWatch* watch) {
   pthread_sigmask(SIG_SETMASK, &blocked, nullptr);
 
   while (watch->ending == Kind::kRunning) sem_wait(&watch->dying);
-  watch->recorder.requests().finish_outside_safepoint(watch->ending);
+  if (const Recorder::Current recorder; recorder) recorder->requests().finish_outside_safepoint(watch->ending);
   watch->settled = true;
 }
 
 }  // namespace
 
-void watch_for_sudden_death(Recorder& recorder, const hotspot::VmStructs& vm, Address in_libjvm) {
-  auto* const watch = new DeathWatch{recorder, segment_holding(in_libjvm), vm.flag("ExitOnOutOfMemoryError")};
+void watch_for_sudden_death(const Residence& residence, Address in_libjvm) {
+  auto* const watch =
+      new DeathWatch{residence.state, segment_holding(in_libjvm), residence.vm.structs.flag("ExitOnOutOfMemoryError")};
   sem_init(&watch->dying, 0, 0);
   std::thread(wait_for_death, watch).detach();
   installed_watch = watch;

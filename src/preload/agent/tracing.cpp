@@ -3,11 +3,12 @@
 namespace heapreel::preload {
 namespace {
 
-Recorder* traced_recorder = nullptr;
 Tracer* probed_tracer = nullptr;
+bool are_probes_withdrawn = false;
 
-void cut_condition_mark(Recorder& recorder, pid_t thread = gettid()) {
-  recorder.requests().mark(kConditionMark, CutRequests::Wait::kNo, {thread});
+void cut_condition_mark(pid_t thread = own_thread_id()) {
+  if (const Recorder::Current recorder; recorder)
+    recorder->requests().mark(kConditionMark, CutRequests::Wait::kNo, {thread});
 }
 
 jlong JNICALL on_site_table(JNIEnv* /*env*/, jclass /*probe*/) {
@@ -32,14 +33,14 @@ jlong JNICALL on_copy(JNIEnv* env, jclass /*probe*/, jobject copy, jint site) {
 }
 
 void JNICALL on_store(JNIEnv* env, jclass /*probe*/, jobject owner, jlong old, jlong value, jlong place) {
-  if (probed_tracer->logger().log(env, owner, old, value, place)) cut_condition_mark(*traced_recorder);
+  if (probed_tracer->logger().log(env, owner, old, value, place)) cut_condition_mark();
 }
 
 void JNICALL on_reference_store(JNIEnv* env, jclass /*probe*/, jobject owner, jobject old, jobject value, jlong place) {
-  if (probed_tracer->logger().log(env, owner, old, value, place)) cut_condition_mark(*traced_recorder);
+  if (probed_tracer->logger().log(env, owner, old, value, place)) cut_condition_mark();
 }
 
-Tracer& install_tracer(JNIEnv* env, Recorder& recorder) {
+Tracer& install_tracer(JNIEnv* env, Residence& residence) {
   // The probes' class can be defined only once.
   static std::string failure;
   if (!failure.empty()) throw Error(failure);
@@ -50,14 +51,13 @@ Tracer& install_tracer(JNIEnv* env, Recorder& recorder) {
       native_method("log", "(Ljava/lang/Object;JJJ)V", on_store),
       native_method("logReference", "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;J)V", on_reference_store)};
   try {
-    traced_recorder = &recorder;
-    probed_tracer = new Tracer(env, recorder.tracer_setup(), natives);
+    probed_tracer = new Tracer(
+        env, {residence.vm, residence.objects, residence.state, residence.conditions, residence.wake}, natives);
     probed_tracer->instrumenter().start(env);
   } catch (const std::exception& error) {
     failure = std::string("cannot trace: ") + error.what();
     throw Error(failure);
   }
-  recorder.tracer() = probed_tracer;
   return *probed_tracer;
 }
 
@@ -68,23 +68,40 @@ void probe_loaded_classes(JNIEnv* env, Recorder& recorder, Tracer& tracer) {
 
 }  // namespace
 
-bool add_traces(JNIEnv* env, Recorder& recorder, const protocol::RecorderOptions& options) {
-  if (options.traces.empty() && options.mark_whens.empty()) return false;
-  Tracer& tracer = install_tracer(env, recorder);
-  if (!tracer.add(options)) return false;
-  tracer.sites().set_switch(recorder.state().is_recording());
-  probe_loaded_classes(env, recorder, tracer);
+bool add_traces(JNIEnv* env, Residence& residence, Recorder& recorder, const protocol::RecorderOptions& options) {
+  if (recorder.tracer() == nullptr && (!options.traces.empty() || !options.mark_whens.empty())) {
+    Tracer& fresh = install_tracer(env, residence);
+    fresh.start_over(recorder.max_size());
+    fresh.restore(env);
+    are_probes_withdrawn = false;
+    recorder.tracer() = &fresh;
+  }
+  Tracer* const tracer = recorder.tracer();
+  if (tracer == nullptr) return false;
+  tracer->logger().set_has_watches(recorder.watches().watcher() != nullptr);
+  const size_t conditions = residence.conditions.all().size();
+  if (!tracer->add(options)) return residence.conditions.all().size() != conditions;
+  tracer->sites().set_switch(residence.state.is_recording());
+  probe_loaded_classes(env, recorder, *tracer);
   return true;
 }
 
-void serve_tracing(JNIEnv* env, Recorder& recorder) {
-  if (recorder.conditions().is_requested()) {
+void set_probes_withdrawn(JNIEnv* env, Recorder& recorder, bool is_withdrawn) {
+  Tracer* const tracer = recorder.tracer();
+  if (tracer == nullptr || std::exchange(are_probes_withdrawn, is_withdrawn) == is_withdrawn) return;
+  if (is_withdrawn) return tracer->withdraw(env);
+  tracer->restore(env);
+  probe_loaded_classes(env, recorder, *tracer);
+}
+
+void serve_tracing(JNIEnv* env, Residence& residence, Recorder& recorder) {
+  if (residence.conditions.is_requested()) {
     recorder.requests().await_last_state();
-    cut_condition_mark(recorder, recorder.conditions().take_request());
+    cut_condition_mark(residence.conditions.take_request());
   }
   Tracer* const tracer = recorder.tracer();
-  if (tracer != nullptr && tracer->wants_rescan())
-    recorder.state().attempt([&] { probe_loaded_classes(env, recorder, *tracer); });
+  if (tracer != nullptr && tracer->wants_rescan() && !are_probes_withdrawn)
+    residence.state.attempt([&] { probe_loaded_classes(env, recorder, *tracer); });
 }
 
 }  // namespace heapreel::preload

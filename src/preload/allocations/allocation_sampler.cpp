@@ -17,8 +17,9 @@ constexpr uint32_t kSamplesPerWindow = 128;
 
 }  // namespace
 
-AllocationSampler::AllocationSampler(JavaVM* java, const hotspot::Vm& vm, const WriteLogger& threads, uint64_t start_ns)
-    : vm_(vm), threads_(threads), start_ns_(start_ns), interval_(kShortestInterval), window_start_ns_(now_ns()) {
+AllocationSampler::AllocationSampler(JavaVM* java, const hotspot::Vm& vm, pthread_key_t thread_key,
+                                     const RecordingState& state)
+    : vm_(vm), thread_key_(thread_key), state_(state), interval_(kShortestInterval), window_start_ns_(now_ns()) {
   if (!vm.structs.release().heap.samples_allocations) throw Error("sampling allocations needs JDK 11 or later");
   jvmtiCapabilities capabilities{};
   capabilities.can_generate_sampled_object_alloc_events = 1;
@@ -46,6 +47,20 @@ AllocationSampler::AllocationSampler(JavaVM* java, const hotspot::Vm& vm, const 
 void AllocationSampler::set_running(bool is_running) {
   jvmti_->SetEventNotificationMode(is_running ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_SAMPLED_OBJECT_ALLOC,
                                    nullptr);
+}
+
+void AllocationSampler::forget_samples(JNIEnv* env) {
+  std::vector<jweak> references;
+  {
+    const std::lock_guard lock(mutex_);
+    for (Sample& sample : table_.samples()) {
+      if (void* const reference = sample.reference.exchange(nullptr))
+        references.push_back(static_cast<jweak>(reference));
+    }
+    free_.clear();
+    table_.start_over();
+  }
+  for (jweak reference : references) env->DeleteWeakGlobalRef(reference);
 }
 
 uint32_t AllocationSampler::key_for(const hotspot::JavaFrame& frame) {
@@ -84,7 +99,7 @@ std::vector<jweak> AllocationSampler::free_the_collected() {
 void AllocationSampler::take(JNIEnv* env, jobject object, uint64_t size) {
   std::array<hotspot::JavaFrame, snapshot::AllocationTable::kMostFrames> frames;
   size_t depth = 0;
-  vm_.stacks.walk(threads_.current_thread(), nullptr, [&](const hotspot::JavaFrame& frame) {
+  vm_.stacks.walk(Address::of(pthread_getspecific(thread_key_)), nullptr, [&](const hotspot::JavaFrame& frame) {
     frames[depth++] = frame;
     return depth < frames.size();
   });
@@ -103,7 +118,7 @@ void AllocationSampler::take(JNIEnv* env, jobject object, uint64_t size) {
   if (!free_.empty()) free_.pop_back();
   if (sample != nullptr) {
     sample->bytes = static_cast<uint64_t>(static_cast<double>(size) / chance);
-    sample->time_ns = now - start_ns_;
+    sample->time_ns = now - state_.start_ns();
     for (sample->frame_count = 0; sample->frame_count < depth; ++sample->frame_count) {
       if ((sample->frames[sample->frame_count] = key_for(frames[sample->frame_count])) == 0) break;
     }

@@ -5,7 +5,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "preload/stores/write_logger.h"
+#include "hotspot/vm/vm.h"
+#include "preload/pages/recording_state.h"
 #include "snapshot/allocation_table.h"
 
 namespace heapreel::preload {
@@ -13,9 +14,11 @@ namespace heapreel::preload {
 // Has the VM pick some of the objects that are allocated, and notes their stacks. It must live as long as the process.
 class AllocationSampler {
  public:
-  // It begins switched off. Throws Error if the VM has no sampler to give.
-  AllocationSampler(JavaVM* java, const hotspot::Vm& vm, const WriteLogger& threads, uint64_t start_ns);
+  // It begins switched off. `thread_key` is as in WriteLogger. Throws Error if the VM has no sampler to give.
+  AllocationSampler(JavaVM* java, const hotspot::Vm& vm, pthread_key_t thread_key, const RecordingState& state);
 
+  // Between two recordings.
+  void forget_samples(JNIEnv* env);
   void set_running(bool is_running);
   const snapshot::AllocationTable& table() const { return table_; }
 
@@ -29,8 +32,8 @@ class AllocationSampler {
   std::vector<jweak> free_the_collected();
 
   const hotspot::Vm& vm_;
-  const WriteLogger& threads_;
-  const uint64_t start_ns_;
+  const pthread_key_t thread_key_;
+  const RecordingState& state_;
   jvmtiEnv* jvmti_ = nullptr;
   // No JNI call is made under it, so nobody waits for it through a safepoint.
   std::mutex mutex_;

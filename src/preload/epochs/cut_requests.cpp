@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "preload/pages/complain.h"
+#include "preload/pages/raw_syscall.h"
 #include "preload/rewriting/handles.h"
 
 namespace heapreel::preload {
@@ -76,7 +77,7 @@ void CutRequests::cut_without_roots(JNIEnv* env, Cause cause, const std::string*
 }
 
 void CutRequests::note_class_initialised(JNIEnv* env, jobject mirror) {
-  cut_without_roots(env, Cause::kClassInit, nullptr, {gettid(), mirror});
+  cut_without_roots(env, Cause::kClassInit, nullptr, {own_thread_id(), mirror});
 }
 
 std::optional<uint64_t> CutRequests::mark(const std::string& name, Wait wait, const MarkOrigin& origin) {
@@ -103,7 +104,7 @@ void CutRequests::note_out_of_memory(JNIEnv* env) {
   if (!state_.is_recording() || is_listing_roots || !out_of_memory_.note_error(now_ns())) return;
   // For exact roots the VM would put scalar-replaced objects in the heap, which has no room for them.
   const std::string mark = kOutOfMemoryMark;
-  cut_without_roots(env, Cause::kOutOfMemory, &mark, {gettid()});
+  cut_without_roots(env, Cause::kOutOfMemory, &mark, {own_thread_id()});
 }
 
 void CutRequests::note_main_failed() {

@@ -91,7 +91,7 @@ HeldDirectory create_files(const protocol::RecorderOptions& options, format::Run
   std::string watches;
   for (const std::string& path : options.watches) watches += path + '\0';
   run.watches = watches;
-  run.command_id = identify_command();
+  run.command_id = run.attached ? run.start_unix_ns : identify_command();
   run.pid = getpid();
   const auto seconds = static_cast<time_t>(run.start_unix_ns / 1'000'000'000);
   if (tm local{}; localtime_r(&seconds, &local) != nullptr) run.utc_offset_s = local.tm_gmtoff;
@@ -146,6 +146,24 @@ HeldDirectory create_recording(const protocol::RecorderOptions& options, format:
   }
   is_done.get();
   return std::move(**directory);
+}
+
+void add_watches_to_header(const HeldDirectory& directory, std::span<const std::string> paths) {
+  const format::Recording recording(directory.path());
+  format::Run run = recording.run();
+  std::string watches(run.watches);
+  for (const std::string& path : paths) watches += path + '\0';
+  run.watches = watches;
+  run.added_watches += paths.size();
+
+  const Descriptor folder = directory.open_again();
+  const Descriptor file(
+      openat(folder.get(), format::kNextHeaderFile, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600));
+  if (!file || !format::write_fully(file.get(), format::encode_header_file(run, recording.object_layout())) ||
+      format::flush_to_server(file.get()) != 0 ||
+      renameat(folder.get(), format::kNextHeaderFile, folder.get(), format::kHeaderFile) != 0) {
+    fail(directory.path() + "/" + format::kNextHeaderFile);
+  }
 }
 
 }  // namespace heapreel::preload

@@ -11,4 +11,7 @@ namespace heapreel::preload {
 format::HeldDirectory create_recording(const protocol::RecorderOptions& options, format::Run run,
                                        const format::ObjectLayout& layout);
 
+// Readers find the old header or the new one, never a mix. Throws Error.
+void add_watches_to_header(const format::HeldDirectory& directory, std::span<const std::string> paths);
+
 }  // namespace heapreel::preload

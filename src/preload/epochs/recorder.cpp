@@ -5,47 +5,71 @@
 #include "preload/interpose/signal_chain.h"
 
 namespace heapreel::preload {
-namespace {
 
-format::Run describe_run(const hotspot::Vm& vm, const protocol::RecorderOptions& options, const std::string& jdk) {
+Recorder::Recorder(Residence& residence, const protocol::RecorderOptions& options, const std::string& jdk,
+                   bool is_attached)
+    : residence_(residence),
+      options_(options),
+      scheduler_(vm_.heap, options.at_gc, residence.wake, state_, used_, watches_, faults_, pauses_, saver_, clock_,
+                 cutter_, residence.queue, logs_.tracer) {
+  for (const std::string& path : options.watches) watcher().add(path);
+  for (const std::string& text : options.mark_whens) residence.conditions.add(text, 0);
+  format::Run run = describe_run(jdk);
+  run.attached = is_attached;
+  directory_ = create_recording(options, run, vm_.layout);
+  clock_.note_collection(state_.start_ns());
+  state_.enter(watches_, *directory_);
+  current_fault_handler().show(faults_);
+  current_.show(*this);
+}
+
+Recorder::~Recorder() {
+  current_.take_back();
+  current_fault_handler().take_back();
+  state_.leave();
+}
+
+format::Run Recorder::describe_run(const std::string& jdk) const {
   return {.recorder_version = HEAPREEL_VERSION,
           .start_unix_ns = now_ns(CLOCK_REALTIME),
           .jdk = jdk,
-          .collector = vm.heap.collector(),
-          .heap = vm.heap.reserved(),
-          .interval_ns = static_cast<uint64_t>(options.interval.count()),
-          .exact = options.exact,
-          .self_check = options.self_check,
-          .at_gc = options.at_gc,
-          .overhead_ppm = options.overhead_ppm};
+          .collector = vm_.heap.collector(),
+          .heap = vm_.heap.reserved(),
+          .interval_ns = static_cast<uint64_t>(options_.interval.count()),
+          .exact = options_.exact,
+          .self_check = options_.self_check,
+          .at_gc = options_.at_gc,
+          .overhead_ppm = options_.overhead_ppm};
 }
 
-}  // namespace
-
-Recorder::Recorder(const hotspot::Vm& vm, const protocol::RecorderOptions& options, const std::string& jdk, sem_t& wake)
-    : vm_(vm),
-      options_(options),
-      wake_(wake),
-      state_(vm.heap, protection_, wake),
-      scheduler_(vm.heap, options.at_gc, wake, state_, used_, watches_, faults_, pauses_, saver_, clock_, cutter_,
-                 queue_, logs_.tracer) {
-  directory_ = create_recording(options, describe_run(vm, options, jdk), vm.layout);
-  state_.ending().keep_in(*directory_);
-  clock_.note_collection(state_.start_ns());
-  state_.install(watches_);
-  send_faults_to(faults_);
+Watcher& Recorder::watcher() {
+  if (watches_.watcher() == nullptr) {
+    watches_.adopt(std::make_unique<Watcher>(vm_, objects_, residence_.conditions, residence_.protection,
+                                             residence_.dirty, residence_.private_pages, logs_.make_watch_log(),
+                                             state_.start_ns()));
+  }
+  return *watches_.watcher();
 }
 
-AllocationSampler& Recorder::sample_allocations(JavaVM* java) {
-  logs_.allocations = &sampler_.emplace(java, vm_, logger_, state_.start_ns()).table();
-  return *sampler_;
+bool Recorder::add_watches(const protocol::RecorderOptions& more) {
+  protocol::RecorderOptions wanted = options_;
+  for (const std::string& path : more.watches) wanted.add_watch(path);
+  const std::span added = std::span(wanted.watches).subspan(options_.watches.size());
+  if (added.empty()) return false;
+  Watcher& present = watcher();
+  add_watches_to_header(*directory_, added);
+  for (const std::string& path : added) present.add(path);
+  options_.watches = std::move(wanted.watches);
+  return true;
 }
 
-std::unique_ptr<Watcher> Recorder::make_watcher() {
-  if (options_.watches.empty()) return nullptr;
-  for (const std::string& text : options_.mark_whens) conditions_.add(text, 0);
-  return std::make_unique<Watcher>(vm_, objects_, options_.watches, conditions_, protection_, dirty_, logs_.watches,
-                                   state_.start_ns());
+bool Recorder::is_saved() {
+  try {
+    saver_.await_child();
+    return saver_.collect_child(saver_.lock(), EpochSaver::Wait::kNo);
+  } catch (const Error&) {
+    return true;  // It failed, and is gone.
+  }
 }
 
 }  // namespace heapreel::preload

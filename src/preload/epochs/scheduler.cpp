@@ -79,13 +79,8 @@ void Scheduler::cut_for_trace_log(JNIEnv* env) {
   if (!is_cut) trace_cut_after_ = now_ns() + kTraceCutRetryNs;
 }
 
-void Scheduler::sleep_until(uint64_t time_ns) {
-  const timespec time = to_timespec(time_ns);
-  sem_clockwait(&wake_, CLOCK_MONOTONIC, &time);
-}
-
 void Scheduler::keep_time(JNIEnv* env) {
-  if (!state_.is_recording()) return sleep_until(EpochClock::kNever);
+  if (!state_.is_recording()) return wake_.sleep_until(EpochClock::kNever);
   state_.attempt([&] {
     const bool idle = saver_.collect_child(saver_.lock(), Wait::kNo);
     const bool has_budget = saver_.overhead(saver_.lock()).is_set();
@@ -102,8 +97,8 @@ void Scheduler::keep_time(JNIEnv* env) {
     if (idle && now >= clock_.deadline()) return cut_on_clock(env);
     if (idle && is_trace_log_filling() && now >= trace_cut_after_) return cut_for_trace_log(env);
     if (idle && used_.prefault_some()) return;
-    sleep_until(std::min({reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs,
-                          has_budget ? now + kBudgetPollNs : EpochClock::kNever}));
+    wake_.sleep_until(std::min({reprotect_at_, idle && !is_trace_log_filling() ? clock_.deadline() : now + kChildPollNs,
+                                has_budget ? now + kBudgetPollNs : EpochClock::kNever}));
   });
 }
 

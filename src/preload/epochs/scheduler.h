@@ -9,7 +9,7 @@ namespace heapreel::preload {
 // Nothing here throws: a failure ends the recording.
 class Scheduler {
  public:
-  Scheduler(const hotspot::HeapSurvey& heap, bool at_gc, sem_t& wake, RecordingState& state, UsedHeap& used,
+  Scheduler(const hotspot::HeapSurvey& heap, bool at_gc, Wake& wake, RecordingState& state, UsedHeap& used,
             Watches& watches, FaultHandler& faults, PauseFollower& pauses, EpochSaver& saver, EpochClock& clock,
             Cutter& cutter, SafepointQueue& queue, const TracerSlot& tracer)
       : heap_(heap),
@@ -44,11 +44,10 @@ class Scheduler {
   bool is_trace_log_filling() const;
   void cut_for_trace_log(JNIEnv* env);
   void rearm_watches(JNIEnv* env);
-  void sleep_until(uint64_t time_ns);
 
   const hotspot::HeapSurvey& heap_;
   const bool at_gc_;
-  sem_t& wake_;
+  Wake& wake_;
   RecordingState& state_;
   UsedHeap& used_;
   Watches& watches_;

@@ -4,6 +4,7 @@
 #include "base/covering.h"
 #include "memory/live_memory.h"
 #include "preload/pages/prefault.h"
+#include "preload/pages/raw_syscall.h"
 #include "preload/x86/instruction.h"
 
 namespace heapreel::preload {
@@ -26,9 +27,6 @@ FaultHandler::FaultHandler(const protocol::RecorderOptions& options, RecordingSt
       budget_(options.interval.count(), state.start_ns()) {}
 
 bool FaultHandler::handle(Address address, ucontext_t& context) {
-  // A jump into the heap faults too, and opening the page would not end that.
-  if (!protection_.heap().contains(address) || protection_.heap().contains(Address(context.uc_mcontext.gregs[REG_RIP])))
-    return false;
   if (protection_.is_trapped(address)) {
     handle_trapped_store(address, context);
     if (!logger_.on_collector_thread()) watches_.await_mark();
@@ -75,7 +73,7 @@ bool FaultHandler::handle_collector_fault(Address address, const ucontext_t& con
   logger_.log_collector_write({.time_ns = now - state_.start_ns(),
                                .address = address,
                                .collections = collections_.counted(),
-                               .thread_id = static_cast<uint32_t>(gettid()),
+                               .thread_id = static_cast<uint32_t>(own_thread_id()),
                                .pc = Address(context.uc_mcontext.gregs[REG_RIP]),
                                .window = window});
   if (!collections_.in_pause() && !reprotection_wanted_.exchange(true)) state_.wake_scheduler();

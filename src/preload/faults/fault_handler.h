@@ -18,9 +18,7 @@ class FaultHandler {
   FaultHandler(const protocol::RecorderOptions& options, RecordingState& state, PageProtection& protection,
                DirtyPages& dirty, WriteLogger& logger, Watches& watches);
 
-  AddressRange heap() const { return protection_.heap(); }
-
-  // False if the fault is not the recorder's.
+  // `address` is in the heap. False if the fault is not the recorder's.
   bool handle(Address address, ucontext_t& context);
 
   FaultBudget& budget() { return budget_; }

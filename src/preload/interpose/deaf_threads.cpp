@@ -3,17 +3,12 @@
 
 #include "preload/interpose/deaf_threads.h"
 
-#include <dirent.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <cstdio>
-#include <cstdlib>
-#include <string>
 
+#include "preload/interpose/own_threads.h"
 #include "preload/interpose/signal_masks.h"
-#include "preload/pages/complain.h"
 
 namespace heapreel::preload {
 namespace {
@@ -45,41 +40,46 @@ bool send_set_id_signal(long thread) {
   return result == 0 || result == -ESRCH;
 }
 
-// The number after `label` in one of the thread's files, or 0.
-uint64_t number_in(const std::string& thread, const char* file, std::string_view label, int base) {
-  FILE* const lines = std::fopen(("/proc/self/task/" + thread + "/" + file).c_str(), "re");
-  if (lines == nullptr) return 0;
-  uint64_t number = 0;
-  for (std::array<char, 256> line{}; std::fgets(line.data(), line.size(), lines) != nullptr;) {
-    if (std::string_view(line.data()).starts_with(label)) number = std::strtoull(&line[label.size()], nullptr, base);
-  }
-  std::fclose(lines);
-  return number;
+// These calls put another mask in place while they wait, so the thread's own cannot be seen.
+bool hides_its_mask(long thread) {
+  const long call = activity_of_thread(thread).call;
+  return call == SYS_rt_sigtimedwait || call == SYS_rt_sigsuspend;
 }
 
-// These calls put another mask in place while they wait, so the thread's own cannot be seen.
-bool hides_its_mask(const std::string& thread) {
-  const uint64_t call = number_in(thread, "syscall", "", 10);
-  return call == SYS_rt_sigtimedwait || call == SYS_rt_sigsuspend;
+// glibc blocks everything for an instant as any thread starts or ends, and so does many a signal handler.
+bool keeps_blocking(long thread, SignalBits signals, int looks) {
+  for (; (mask_of_thread(thread) & signals) == signals; usleep(2000)) {
+    if (--looks == 0) return true;
+  }
+  return false;
+}
+
+long find_thread_that_blocks(SignalBits signals) {
+  // Long enough for a thread that is waiting for a core.
+  constexpr int kLooks = 250;
+  for (const long thread : own_threads()) {
+    if (keeps_blocking(thread, signals, kLooks)) return thread;
+  }
+  return 0;
 }
 
 }  // namespace
 
-void reach_deaf_threads() {
-  DIR* const threads = opendir("/proc/self/task");
-  if (threads == nullptr) return;
-  while (const dirent* const thread = readdir(threads)) {
-    if (thread->d_name[0] == '.') continue;
-    const SignalBits mask = number_in(thread->d_name, "status", "SigBlk:", 16);
-    const bool is_deaf = (mask & bit_of(SIGSEGV)) != 0;
-    if (!is_deaf && !hides_its_mask(thread->d_name)) continue;
-    if (send_set_id_signal(std::strtol(thread->d_name, nullptr, 10))) continue;
-    // glibc blocks everything for an instant, as any thread starts or ends.
-    if (!is_deaf || (mask & bit_of(kSetIdSignal)) != 0) continue;
-    complain({"thread ", thread->d_name, " blocked SIGSEGV before the JVM was loaded"}, Trouble::kDeafThread);
-    break;
+long reach_deaf_threads() {
+  for (const long thread : own_threads()) {
+    const bool is_deaf = keeps_blocking(thread, bit_of(SIGSEGV), 2);
+    if ((!is_deaf && !hides_its_mask(thread)) || send_set_id_signal(thread)) continue;
+    if (is_deaf && (mask_of_thread(thread) & bit_of(kSetIdSignal)) == 0) return thread;
   }
-  closedir(threads);
+  return 0;
+}
+
+long find_deaf_thread() {
+  return find_thread_that_blocks(bit_of(SIGSEGV));
+}
+
+long find_unreachable_thread() {
+  return find_thread_that_blocks(bit_of(SIGSEGV) | bit_of(kSetIdSignal));
 }
 
 }  // namespace heapreel::preload

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <atomic>
+#include <span>
 
 #define HEAPREEL_EXPORT extern "C" [[gnu::visibility("default")]]
 
@@ -29,10 +30,15 @@ using Dlsym = void* (*)(void*, const char*);
 // The dlsym that the process would use without this library.
 Dlsym real_dlsym();
 
+// A library that is loaded into a running JVM comes last for the loader, and hides nothing until calls are redirected.
+void note_late_load();
+// The handle on which dlsym finds what the interposers hide.
+void* scope_behind_interposers();
+
 // One HEAPREEL_INTERPOSE. The linker lays them out as an array, so the size must equal the alignment.
 struct alignas(32) Interposer {
   // Safe in a signal handler once this library's constructors have run, and usable before. If libc lacks the function,
-  // this is one that fails with ENOSYS.
+  // this is a stand-in.
   void* next() {
     void* const known = hidden.load(std::memory_order_relaxed);
     return known != nullptr ? known : find_next();
@@ -46,8 +52,14 @@ struct alignas(32) Interposer {
   std::atomic<void*> hidden = nullptr;
 };
 
+std::span<Interposer> interposers();
+// mmap has no Interposer.
+void set_hidden_mmap(void* hidden);
+
 // A lookup on a library's handle, as the foreign-function API and JNA make, passes preloaded libraries by. Returns a
-// dlsym that answers with our definition of `name` in place of libc's, or the real one if we have none.
-Dlsym dlsym_for_handle(const char* name);
+// dlsym that answers with our definition of `name` in place of libc's, and with none where libc has none.
+Dlsym dlsym_for(void* handle, const char* name);
+
+bool is_in_this_library(const void* address);
 
 }  // namespace heapreel::preload

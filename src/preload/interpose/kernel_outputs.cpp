@@ -93,7 +93,7 @@ void* Controlled::redirect(ScratchMemory& scratch) const {
 }
 
 bool Scattered::reaches_heap() const {
-  if (RecordingState::installed() == nullptr || count > IOV_MAX) return false;
+  if (RecordingState::shown_heap().empty() || count > IOV_MAX) return false;
   for (size_t index = 0; index < count; ++index) {
     const std::optional<iovec> part = peek(parts + index);
     if (!part) return false;
@@ -120,7 +120,7 @@ void Scattered::finish(ssize_t result) const {
 }
 
 bool Message::reaches_heap() const {
-  if (RecordingState::installed() == nullptr) return false;
+  if (RecordingState::shown_heap().empty()) return false;
   const std::optional<msghdr> seen = peek(header);
   return seen && (is_in_heap(header) || points_into_heap(*seen));
 }
@@ -138,7 +138,7 @@ void Message::finish(ssize_t result) const {
 
 bool Messages::reaches_heap() const {
   for (size_t index = 0; index < count; ++index) {
-    if (RecordingState::installed() == nullptr || !peek(headers + index)) return false;
+    if (RecordingState::shown_heap().empty() || !peek(headers + index)) return false;
     if (Message{&headers[index].msg_hdr, flags}.reaches_heap()) return true;
   }
   return false;

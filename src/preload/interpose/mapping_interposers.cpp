@@ -38,6 +38,11 @@ void* map(void* start, size_t size, int protection, int flags, int file, off_t o
 }
 
 }  // namespace
+
+void set_hidden_mmap(void* hidden) {
+  next_mmap = reinterpret_cast<Mmap*>(hidden);
+}
+
 }  // namespace heapreel::preload
 
 HEAPREEL_EXPORT void* mmap(void* start, size_t size, int protection, int flags, int file, off_t offset) noexcept {

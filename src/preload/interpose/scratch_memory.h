@@ -16,7 +16,7 @@
 namespace heapreel::preload {
 
 inline bool is_in_heap(const void* pointer) {
-  return RecordingState::installed_heap().contains(Address::of(pointer));
+  return RecordingState::shown_heap().contains(Address::of(pointer));
 }
 
 // The scratch memory of one call. A stand-in has its destination's offset in the page, which O_DIRECT needs. Where a

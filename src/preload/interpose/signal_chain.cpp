@@ -5,6 +5,7 @@
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 #include "memory/live_memory.h"
 #include "preload/interpose/interpose.h"
@@ -24,7 +25,8 @@ std::atomic<unsigned> actions_set = 0;
 std::atomic<const Action*> program_action = nullptr;
 // libjsig keeps HotSpot's handler in place and chains later ones itself, without touching the kernel.
 bool libjsig_follows = false;
-std::atomic<FaultHandler*> fault_handler = nullptr;
+bool has_first_place = false;
+Replaceable<FaultHandler> fault_handler;
 
 void set_program_action(const Action& action);
 
@@ -50,28 +52,35 @@ Onward pass_to_program(const siginfo_t& info, const ucontext_t& context) {
   return {action.sa_sigaction, kHeldSignals & ~bits_of(action.sa_mask) & ~bits_of(context.uc_sigmask)};
 }
 
+bool handle(RecordingState& state, Address address, ucontext_t& context) {
+  const Replaceable<FaultHandler>::Use handler(fault_handler);
+  // A jump into the heap faults too, and opening the page would not end that.
+  if (state.heap().contains(Address(context.uc_mcontext.gregs[REG_RIP]))) return false;
+  return handler ? handler->handle(address, context) : state.open_after_fault(address);
+}
+
 // The kernel takes an alternate stack for free once the thread has left it, and would put the frame of a nested fault
 // over this one's. So it is turned off, until the return from the signal restores it.
-bool handle_beside_alternate_stack(FaultHandler& handler, Address address, ucontext_t& context) {
+bool handle_beside_alternate_stack(RecordingState& state, Address address, ucontext_t& context) {
   constexpr unsigned kDisarmsItself = 1U << 31;  // SS_AUTODISARM
   constexpr stack_t kNone = {.ss_flags = SS_DISABLE};
   const stack_t& stack = context.uc_stack;
   const bool is_in_use =
       Address::of(&context) - Address::of(stack.ss_sp) < stack.ss_size && (stack.ss_flags & kDisarmsItself) == 0;
   if (is_in_use) raw_syscall(SYS_sigaltstack, &kNone);
-  const bool handled = handler.handle(address, context);
+  const bool handled = handle(state, address, context);
   if (is_in_use && !handled) raw_syscall(SYS_sigaltstack, &stack);
   return handled;
 }
 
 bool handle_if_ours(const siginfo_t& info, ucontext_t& context) {
-  FaultHandler* const handler = fault_handler;
+  RecordingState* const state = RecordingState::installed();
   const Address address = Address::of(info.si_addr);
   // Some releases of gVisor say that a protected page is not mapped.
   const bool is_page_fault = info.si_code == SEGV_ACCERR || info.si_code == SEGV_MAPERR;
-  if (handler == nullptr || !is_page_fault || !handler->heap().contains(address)) return false;
+  if (state == nullptr || !is_page_fault || !state->heap().contains(address)) return false;
   const int saved_errno = errno;
-  const bool handled = handle_beside_alternate_stack(*handler, address, context);
+  const bool handled = handle_beside_alternate_stack(*state, address, context);
   errno = saved_errno;
   return handled;
 }
@@ -111,15 +120,24 @@ extern "C" Onward heapreel_on_fault(int /*signal*/, const siginfo_t* info, ucont
 }
 
 void take_first_place_for_faults() {
-  if (program_action.load() != nullptr) return;
-  libjsig_follows = real_dlsym()(RTLD_NEXT, "JVM_begin_signal_setting") != nullptr;
+  if (std::exchange(has_first_place, true)) return;
+  libjsig_follows = real_dlsym()(scope_behind_interposers(), "JVM_begin_signal_setting") != nullptr;
   Action hotspot{};
   __sigaction(SIGSEGV, nullptr, &hotspot);
   set_program_action(hotspot);
 }
 
-void send_faults_to(FaultHandler& handler) {
-  fault_handler = &handler;
+void give_up_first_place_for_faults() {
+  Action current{};
+  __sigaction(SIGSEGV, nullptr, &current);
+  // A handler that came since passes faults on to ours.
+  if (current.sa_sigaction != heapreel_fault_entry) return;
+  __sigaction(SIGSEGV, program_action.load(), nullptr);
+  has_first_place = false;
+}
+
+Replaceable<FaultHandler>& current_fault_handler() {
+  return fault_handler;
 }
 
 bool exchange_fault_action(const KernelAction* action, KernelAction* old) {

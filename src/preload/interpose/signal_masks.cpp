@@ -43,6 +43,13 @@ void adopt_kernel_mask() {
   if ((change_kernel_mask(SIG_UNBLOCK, bit_of(SIGSEGV)) & bit_of(SIGSEGV)) != 0) seems_blocked = true;
 }
 
+void* get_mask_of_attributes = nullptr;
+
+[[gnu::constructor]] void find_optional_functions() {
+  get_mask_of_attributes = real_dlsym()(RTLD_NEXT, "pthread_attr_getsigmask_np");
+  dlerror();
+}
+
 [[gnu::constructor]] void start_early_if_linked_to_jvm() {
   if (JNI_GetCreatedJavaVMs != nullptr) keep_faults_deliverable();
 }
@@ -101,7 +108,10 @@ void* start_seeming_blocked(void* raw_start) {
 
 bool would_start_blocked(const pthread_attr_t* attributes) {
   sigset_t mask{};
-  if (attributes == nullptr || pthread_attr_getsigmask_np(attributes, &mask) != 0) {
+  // glibc has it from 2.32.
+  using GetMask = int (*)(const pthread_attr_t*, sigset_t*);
+  const auto get_mask = reinterpret_cast<GetMask>(get_mask_of_attributes);
+  if (attributes == nullptr || get_mask == nullptr || get_mask(attributes, &mask) != 0) {
     pthread_sigmask(SIG_BLOCK, nullptr, &mask);
   }
   return has_faults(&mask);

@@ -1,6 +1,8 @@
 // libc's syscall(), which needs the same care as the function that libc has for each call. The rules of
 // scratch_memory.h hold here too.
 
+#include "preload/interpose/syscall_interposer.h"
+
 #include <linux/aio_abi.h>
 #include <linux/capability.h>
 #include <poll.h>
@@ -183,6 +185,14 @@ bool needs_care(long number, bool names_heap) {
 
 [[gnu::noinline]] long call_with_care(long number, void* a, void* b, void* c, void* d, void* e, void* f);
 
+// Only one thread at a time asks.
+SyscallArguments prepared_call;
+
+long note_prepared_call(long /*number*/, void* a, void* b, void* c, void* d, void* e, void* f) {
+  prepared_call = {a, b, c, d, e, f};
+  return -1;
+}
+
 // For allocators, which call from inside dlsym before there is a next definition to be had.
 long call_kernel(long number, void* a, void* b, void* c, void* d, void* e, void* f) {
   const long result = raw_syscall(number, a, b, c, d, reinterpret_cast<long>(e), reinterpret_cast<long>(f));
@@ -192,6 +202,12 @@ long call_kernel(long number, void* a, void* b, void* c, void* d, void* e, void*
 }
 
 }  // namespace
+
+// The call is prepared as ever, but never made. An output that reaches the heap has then been given a stand-in.
+bool call_writes_to_heap(long number, const std::array<void*, 6>& arguments) {
+  call_with_outputs(note_prepared_call, number, arguments);
+  return prepared_call != arguments;
+}
 
 // On x86-64 a variadic function takes its integers and pointers as any other does.
 HEAPREEL_INTERPOSE(long, syscall, (long number, void* a, void* b, void* c, void* d, void* e, void* f)) {

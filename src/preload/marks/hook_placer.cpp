@@ -70,12 +70,22 @@ void HookPlacer::rewrite_loaded(JNIEnv* env, const std::vector<MarkRule*>& rules
   });
 }
 
+void HookPlacer::set_withdrawn(JNIEnv* env, bool is_withdrawn) {
+  if (is_withdrawn_.exchange(is_withdrawn) == is_withdrawn) return;
+  std::vector<MarkRule*> affected;
+  for (const auto& rule : rules_.all()) {
+    if (rule->is_wanted && rule->kind != RuleKind::kUncaught) affected.push_back(rule.get());
+  }
+  if (!affected.empty()) rewrite_loaded(env, affected);
+}
+
 std::string HookPlacer::rewrite(JNIEnv* env, jobject loader, std::string_view name, std::string_view bytes) {
   // JDK 8 gives no name for an anonymous class either, whose code cannot find it by one.
   const bool takes_initialiser = loader != nullptr && !name.empty();
   if (name.empty()) name = classfile::ClassFile(bytes).name();
   std::vector<MarkRule*> chosen;
   for (const auto& rule : rules_.all()) {
+    if (!rule->is_wanted || (is_withdrawn_ && rule->kind != RuleKind::kUncaught)) continue;
     if (names(*rule, name) || (rule->kind == RuleKind::kTests && takes_initialiser && may_be_polluted(name)))
       chosen.push_back(rule.get());
   }
@@ -118,7 +128,8 @@ void HookPlacer::note_methods(const MarkRule& rule, const classfile::ClassFile& 
 
 void HookPlacer::complain_of_unmatched(JNIEnv* env) {
   for (const auto& rule : rules_.all()) {
-    if (rule->has_matched || (rule->kind != RuleKind::kThrow && rule->kind != RuleKind::kEntry)) continue;
+    if (!rule->is_wanted || rule->has_matched || (rule->kind != RuleKind::kThrow && rule->kind != RuleKind::kEntry))
+      continue;
     const protocol::MarkPattern& pattern = rule->pattern;
     const auto last_part = [](std::string_view name) { return name.substr(name.find_last_of("./$") + 1); };
     NearestNames classes;

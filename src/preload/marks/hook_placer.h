@@ -20,6 +20,9 @@ class HookPlacer final : ClassRewriter::Editor {
   HookPlacer(JNIEnv* env, uint32_t jdk_major, const MarkRules& rules, Native* on_hook);
   // For rules that have just been added.
   void rewrite_loaded(JNIEnv* env, const std::vector<MarkRule*>& rules);
+  // Takes the hooks out of the program's code, or puts them back. That for uncaught exceptions costs nothing, and
+  // stays.
+  void set_withdrawn(JNIEnv* env, bool is_withdrawn);
 
   // At the exit: names the rules that have found no place.
   void complain_of_unmatched(JNIEnv* env);
@@ -32,6 +35,7 @@ class HookPlacer final : ClassRewriter::Editor {
   const MarkRules& rules_;
   ClassFinder finder_;
   ClassRewriter rewriter_;
+  std::atomic<bool> is_withdrawn_ = false;
   std::mutex mutex_;
   std::map<const MarkRule*, NearestNames> near_methods_;
 };

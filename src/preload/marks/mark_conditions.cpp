@@ -30,6 +30,11 @@ const Condition* MarkConditions::add(const std::string& text, uint64_t since_ns)
   return conditions_[count_++].get();
 }
 
+void MarkConditions::forget() {
+  for (auto& condition : std::span(conditions_).first(count_.exchange(0))) forgotten_.push_back(std::move(condition));
+  requester_ = 0;
+}
+
 bool MarkConditions::admit(const Condition& condition) {
   if (rate_.admit()) return true;
   ++condition.skipped_marks;

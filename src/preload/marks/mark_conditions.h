@@ -8,6 +8,7 @@
 
 #include "format/watch_records.h"
 #include "preload/marks/mark_rate.h"
+#include "preload/pages/raw_syscall.h"
 #include "protocol/recorder_options.h"
 #include "protocol/trace_pattern.h"
 
@@ -36,11 +37,14 @@ class MarkConditions {
   const Condition* add(const std::string& text, uint64_t since_ns);
   std::span<const std::unique_ptr<Condition>> all() const { return std::span(conditions_).first(count_); }
 
+  // Between two recordings. Old probes may still point to them.
+  void forget();
+
   // Whether a mark may be cut for it now. If not, that is counted.
   bool admit(const Condition& condition);
 
   // A watch cannot cut from the handler, so it asks the recorder's thread.
-  void request_mark() { requester_ = gettid(); }
+  void request_mark() { requester_ = own_thread_id(); }
   // The thread that asked.
   pid_t take_request() { return requester_.exchange(0); }
   bool is_requested() const { return requester_ != 0; }
@@ -50,6 +54,7 @@ class MarkConditions {
  private:
   std::array<std::unique_ptr<Condition>, protocol::kMaxTraces> conditions_;
   std::atomic<size_t> count_ = 0;
+  std::vector<std::unique_ptr<Condition>> forgotten_;
   MarkRate rate_;
   std::atomic<pid_t> requester_ = 0;
 };

@@ -27,7 +27,8 @@ MarkRules::MarkRules() : records_(kMostRules * 2 * protocol::TracePattern::kMaxL
 
 MarkRule* MarkRules::add(MarkRule::Kind kind, protocol::MarkPattern pattern) {
   for (const auto& known : all()) {
-    if (known->kind == kind && known->pattern.typed == pattern.typed) return nullptr;
+    if (known->kind == kind && known->pattern.typed == pattern.typed)
+      return known->is_wanted.exchange(true) ? nullptr : known.get();
   }
   if (count_ == rules_.size()) throw Error("at most " + std::to_string(kMostRules - 2) + " places can cut marks");
   rules_[count_] = std::make_unique<MarkRule>(kind, std::move(pattern), count_);
@@ -45,11 +46,18 @@ std::vector<MarkRule*> MarkRules::add(const protocol::RecorderOptions& options) 
   return added;
 }
 
+void MarkRules::forget() {
+  for (const auto& rule : all()) {
+    rule->skipped = 0;
+    if (rule->kind != MarkRule::Kind::kUncaught) rule->is_wanted = rule->has_matched = false;
+  }
+}
+
 format::Bytes MarkRules::describe(const format::Requester& requester) {
   format::BufferSink sink(records_.as<char>());
   if (requester.thread_id != 0) sink.put(requester);
   for (const auto& rule : all()) {
-    if (rule->kind == MarkRule::Kind::kUncaught && rule->skipped == 0) continue;
+    if (!rule->is_wanted || (rule->kind == MarkRule::Kind::kUncaught && rule->skipped == 0)) continue;
     sink.put(format::MarkRule{rule->kind, rule->pattern.typed, rule->has_matched, rule->skipped});
   }
   return sink.bytes();

@@ -23,6 +23,7 @@ struct MarkRule {
   const Kind kind;
   const protocol::MarkPattern pattern;  // Empty for uncaught exceptions and for tests.
   const uint32_t index;
+  std::atomic<bool> is_wanted = true;  // By this recording. Hooks in old code keep its index.
   std::atomic<bool> has_matched = false;
   std::atomic<uint64_t> skipped = 0;
   MarkRate rate;  // For tests, of the states after classes are initialised.
@@ -36,6 +37,8 @@ class MarkRules {
   // Returns those that are new. Throws Error.
   std::vector<MarkRule*> add(const protocol::RecorderOptions& options);
   std::span<const std::unique_ptr<MarkRule>> all() const { return std::span(rules_).first(count_); }
+  // Between two recordings. Only that for uncaught exceptions is still wanted.
+  void forget();
 
   // Stream::kMarks for a cut. It lasts until the next call, and allocates nothing.
   format::Bytes describe(const format::Requester& requester);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "preload/pages/raw_syscall.h"
 #include "preload/rewriting/java_calls.h"
 #include "protocol/mark_pattern.h"
 
@@ -120,11 +121,11 @@ bool has_changeable_statics(const classfile::ClassFile& file) {
 std::string RunningTests::note(JNIEnv* env, HookEvent event, jobject subject) {
   using enum HookEvent;
   const JavaCalls java(env);
-  Test test{kTestNgStarted, gettid()};
+  Test test{kTestNgStarted, own_thread_id()};
   if (event == kJUnit4Started || event == kJUnit4Finished)
-    test = {kJUnit4Started, gettid(), junit4_name(java, subject)};
+    test = {kJUnit4Started, own_thread_id(), junit4_name(java, subject)};
   if (event == kJUnit5Started || event == kJUnit5Finished)
-    test = {kJUnit5Started, gettid(), junit5_name(java, subject)};
+    test = {kJUnit5Started, own_thread_id(), junit5_name(java, subject)};
   if (event == kTestNgStarted) test.name = testng_name(java, subject);
   if (test.name.empty() && event != kTestNgFinished) return {};
   return event == test.start ? begin(std::move(test)) : end(test);

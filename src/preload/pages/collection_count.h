@@ -18,6 +18,12 @@ class CollectionCount {
   // As they were when the pause began. Empty outside one.
   std::span<const format::Space> spaces_in_pause() const { return spaces_in_pause_; }
 
+  void start_over(const Gate::Closed& /*closed*/) {
+    counted_ = 0;
+    in_pause_ = false;
+    spaces_in_pause_ = {};
+  }
+
   // `spaces` must outlive the pause.
   void begin_pause(const Gate::Closed& /*closed*/, std::span<const format::Space> spaces) {
     in_pause_ = true;

@@ -12,10 +12,17 @@ constexpr uint64_t kPatienceWithEndingNs = 5'000'000'000;
 }  // namespace
 
 void EndingFile::keep_in(const format::HeldDirectory& directory) {
-  writer_.start("heapreel-ending", directory.number(), [this, &directory] {
+  kind_ = Kind::kNeverStarted;
+  failure_size_ = 0;
+  writer_.emplace().start("heapreel-ending", directory.number(), [this, &directory] {
     write_file(directory);
     return SideThread::kUntilAsked;
   });
+}
+
+void EndingFile::let_go() {
+  flush();
+  writer_.reset();
 }
 
 void EndingFile::write_file(const format::HeldDirectory& directory) const {
@@ -28,11 +35,11 @@ void EndingFile::write_file(const format::HeldDirectory& directory) const {
 void EndingFile::write(Kind kind, std::string_view reason) {
   if (kind == Kind::kFailed) failure_size_ = reason.copy(failure_.data(), failure_.size());
   kind_ = kind;
-  writer_.ask();
+  if (writer_) writer_->ask();
 }
 
 void EndingFile::flush() {
-  writer_.await(kPatienceWithEndingNs);
+  if (writer_) writer_->await(kPatienceWithEndingNs);
 }
 
 }  // namespace heapreel::preload

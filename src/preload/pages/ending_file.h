@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <optional>
 
 #include "base/side_thread.h"
 #include "format/ending.h"
@@ -12,8 +13,10 @@ namespace heapreel::preload {
 // Keeps the recording's ending file up to date, from a thread of its own.
 class EndingFile {
  public:
-  // `directory` holds the file already, and must outlive this object. Throws std::system_error.
+  // `directory` holds the file already, and must live until let_go(). Only between the two may the rest be used. Throws
+  // std::system_error.
   void keep_in(const format::HeldDirectory& directory);
+  void let_go();
 
   // Never waits, and is safe in the handler. A failure is ignored: the last state then tells how the run ended.
   void write(format::Ending::Kind kind, std::string_view reason = "");
@@ -29,7 +32,7 @@ class EndingFile {
   std::atomic<format::Ending::Kind> kind_ = format::Ending::Kind::kNeverStarted;
   std::array<char, format::kEndingSize - 32> failure_{};
   std::atomic<size_t> failure_size_ = 0;
-  SideThread writer_;
+  std::optional<SideThread> writer_;
 };
 
 }  // namespace heapreel::preload

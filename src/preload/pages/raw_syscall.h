@@ -1,5 +1,8 @@
 #pragma once
 
+#include <sys/syscall.h>
+#include <sys/types.h>
+
 #include <type_traits>
 
 namespace heapreel::preload {
@@ -19,6 +22,11 @@ long raw_syscall(long number, A first = 0, B second = 0, C third = 0, D fourth =
                : "D"(first), "S"(second), "d"(third), "r"(r10), "r"(r8), "r"(r9)
                : "rcx", "r11", "memory");
   return number;
+}
+
+// gettid(), which glibc has only from 2.30.
+inline pid_t own_thread_id() {
+  return static_cast<pid_t>(raw_syscall(SYS_gettid));
 }
 
 }  // namespace heapreel::preload

@@ -8,12 +8,9 @@
 
 namespace heapreel::preload {
 
-RecordingState::RecordingState(const hotspot::HeapSurvey& heap, PageProtection& protection, sem_t& wake)
-    : protection_(protection), wake_(wake), start_ns_(now_ns()), collections_(heap) {}
-
-void RecordingState::install(PageHolder& holder) {
-  holder_ = &holder;
-  installed_heap_ = heap();
+RecordingState::RecordingState(const hotspot::HeapSurvey& heap, PageProtection& protection, Wake& wake)
+    : protection_(protection), wake_(wake), collections_(heap) {
+  show_heap(protection.heap());
   installed_ = this;
   using snapshot::ForkExclusion;
   pthread_atfork(ForkExclusion::before_fork, ForkExclusion::after_fork_in_parent, [] {
@@ -22,12 +19,40 @@ void RecordingState::install(PageHolder& holder) {
   });
 }
 
+void RecordingState::show_heap(AddressRange heap) {
+  if (is_heap_shown_) return;
+  shown_heap_ = heap;
+  is_heap_shown_ = true;
+}
+
+void RecordingState::start_clock() {
+  start_ns_ = now_ns();
+}
+
+void RecordingState::enter(PageHolder& holder, const format::HeldDirectory& directory) {
+  ending_.keep_in(directory);
+  const Gate::Closed closed(gate_);
+  holder_ = &holder;
+  collections_.start_over(closed);
+  started_ = false;
+  ended_ = false;
+}
+
+void RecordingState::leave() {
+  {
+    const Gate::Closed closed(gate_);
+    end(closed, "");
+    holder_ = nullptr;
+  }
+  ending_.let_go();
+}
+
 // The child of the program's own fork() records nothing, and would share trapped pages with its parent.
 void RecordingState::leave_in_forked_program() {
   gate_.reset();
   ended_ = true;
   const Gate::Closed closed(gate_);
-  holder_->release_all(closed);
+  if (holder_ != nullptr) holder_->release_all(closed);
 }
 
 void RecordingState::end(const Gate::Closed& closed, std::string_view why) {
@@ -50,8 +75,13 @@ void RecordingState::attempt(FunctionRef<void()> work) {
 
 void RecordingState::remap(AddressRange range, FunctionRef<bool()> map) {
   const Gate::Closed closed(gate_);
-  holder_->release(closed, range);
+  if (holder_ != nullptr) holder_->release(closed, range);
   if (map()) protection_.forget(closed, range);
+}
+
+bool RecordingState::open_after_fault(Address address) {
+  const Gate::Passing passing(gate_);
+  return protection_.guards(address) && protection_.open(protection_.window(address, 1));
 }
 
 }  // namespace heapreel::preload

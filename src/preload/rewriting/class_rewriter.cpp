@@ -72,6 +72,11 @@ void ClassRewriter::start(JNIEnv* env) {
   }
 }
 
+void ClassRewriter::set_listening(bool is_listening) {
+  jvmti_->SetEventNotificationMode(is_listening ? JVMTI_ENABLE : JVMTI_DISABLE, JVMTI_EVENT_CLASS_FILE_LOAD_HOOK,
+                                   nullptr);
+}
+
 std::string_view ClassRewriter::obstacle_for(JNIEnv* env, jobject loader, std::string_view class_name) const {
   // The VM allows no call out of Java there.
   if (class_name.starts_with("jdk/internal/vm/Continuation") || class_name == "java/lang/VirtualThread")

@@ -58,6 +58,8 @@ class ClassRewriter {
 
   // On the recorder's thread, once the callee's natives can be called. Throws Error.
   void start(JNIEnv* env);
+  // On that thread. While it is off, a class that loads or is rewritten has none of this rewriter's changes.
+  void set_listening(bool is_listening);
   // On that thread. Rewrites the classes that `choose` leaves in the list, all at once, since each batch makes the VM
   // discard compiled code. Says whether there were any.
   bool rewrite_loaded(JNIEnv* env, FunctionRef<void(std::vector<LoadedClass>&)> choose);

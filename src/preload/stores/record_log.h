@@ -53,6 +53,14 @@ class RecordLog final : public format::RecordSink {
 
   void drop_committed() { handed_over_->clear(); }
 
+  // For another recording. `capacity` is no more than the first. Nobody may be writing.
+  void start_over(size_t capacity) {
+    first_.clear();
+    second_.clear();
+    seen_ = 0;
+    limit_ = capacity_ = capacity;
+  }
+
  private:
   // If the kernel refuses more, this is enough to say in the log that it is full.
   static constexpr size_t kMemoryAhead = 3 << 20;
@@ -76,7 +84,7 @@ class RecordLog final : public format::RecordSink {
     }
   }
 
-  const size_t capacity_;
+  size_t capacity_;
   Buffer first_;
   Buffer second_;
   Buffer* filling_ = &first_;

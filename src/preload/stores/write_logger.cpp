@@ -8,6 +8,7 @@
 
 #include "hotspot/code/bytecodes.h"
 #include "memory/live_memory.h"
+#include "preload/pages/raw_syscall.h"
 
 namespace heapreel::preload {
 namespace {
@@ -22,7 +23,7 @@ WriteLogger::WriteLogger(const hotspot::Vm& vm, const hotspot::LiveObjects& obje
     : vm_(vm), objects_(objects), log_(log) {
   Address self;
   vm.threads.for_each([&](Address thread) {
-    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(gettid())) self = thread;
+    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(own_thread_id())) self = thread;
   });
   // HotSpot keeps each thread's own structure under a pthread key that it does not export.
   while (!self || current_thread() != self) {
@@ -131,10 +132,14 @@ format::Bytes WriteLogger::frames_before(const hotspot::JavaFrame& innermost, st
 void WriteLogger::note_compilation(const hotspot::JavaFrame& innermost, format::Write& write,
                                    std::span<uint64_t> keys) {
   if (!innermost.blob.address || innermost.tier == format::Tier::kNative || innermost.at_safepoint) return;
-  compilations_.note_store_from(innermost.blob);
+  const bool has_positions = vm_.code.has_positions(innermost.blob);
   write.compilation = vm_.code.compile_id(innermost.blob);
-  write.described_at_call = vm_.code.may_follow_call(innermost.blob, innermost.point);
-  if (innermost.tier == format::Tier::kC1) write.earlier_frames = frames_before(innermost, keys);
+  write.described_at_call = !has_positions || vm_.code.may_follow_call(innermost.blob, innermost.point);
+  const bool is_c1 = innermost.tier == format::Tier::kC1;
+  // A proof in C1's code rests on positions, and one in C2's does not.
+  if (is_c1 && !has_positions) return;
+  compilations_.note_store_from(innermost.blob);
+  if (is_c1) write.earlier_frames = frames_before(innermost, keys);
 }
 
 bool WriteLogger::describe(format::Write write, ucontext_t& context, bool objects_are_moving,
@@ -142,7 +147,7 @@ bool WriteLogger::describe(format::Write write, ucontext_t& context, bool object
   const Address thread = on_collector_thread() ? Address() : current_thread();
   const hotspot::Interrupted interrupted{Address(context.uc_mcontext.gregs[REG_RIP]), registers_of(context)};
   std::array<char, 256> name;
-  write.thread_id = thread ? vm_.threads.kernel_id(thread) : gettid();
+  write.thread_id = thread ? vm_.threads.kernel_id(thread) : own_thread_id();
   write.thread_name = thread_name(objects_are_moving ? Address() : thread, name);
   write.pc = interrupted.pc;
   write.code = vm_.stacks.code_kind(write.pc);

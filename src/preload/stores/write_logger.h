@@ -22,6 +22,7 @@ class WriteLogger {
 
   // The VM's structure for the caller. Null if it has none.
   Address current_thread() const { return Address::of(pthread_getspecific(thread_key_)); }
+  pthread_key_t thread_key() const { return thread_key_; }
   // Whether this is one of the VM's threads that run no Java code: the collector's, or the VM thread.
   bool on_collector_thread() const;
 

@@ -16,12 +16,15 @@ constexpr size_t kQueueWorthWaking = 3;
 
 }  // namespace
 
-TraceLogs::TraceLogs(uint64_t max_size)
-    : capacity(max_size == 0 ? kLargestStoreLog : std::min(kLargestStoreLog, max_size / kLogsInRing)),
-      names(kNameLogSize),
-      stores(capacity) {}
+TraceLogs::TraceLogs() : capacity(kLargestStoreLog), names(kNameLogSize), stores(capacity) {}
 
-ChunkPacker::ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, TraceClock& clock, sem_t& wake)
+void TraceLogs::start_over(uint64_t max_size) {
+  capacity = max_size == 0 ? kLargestStoreLog : std::min(kLargestStoreLog, max_size / kLogsInRing);
+  names.start_over(kNameLogSize);
+  stores.start_over(capacity);
+}
+
+ChunkPacker::ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, TraceClock& clock, Wake& wake)
     : logs_(logs), sites_(sites), classes_(classes), clock_(clock), wake_(wake) {}
 
 void ChunkPacker::start() {
@@ -80,7 +83,7 @@ bool ChunkPacker::pack(RawChunk& chunk, format::ChunkEncoder& encoder) {
   };
   const bool wanted_cut = wants_cut();
   const bool is_logged = std::ranges::all_of(encoder.kinds(), define) && logs_.stores.put(chunk.header);
-  if (!wanted_cut && wants_cut()) sem_post(&wake_);
+  if (!wanted_cut && wants_cut()) wake_.post();
   return is_logged;
 }
 

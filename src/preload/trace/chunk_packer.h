@@ -1,9 +1,8 @@
 #pragma once
 
-#include <semaphore.h>
-
 #include <condition_variable>
 
+#include "base/wake.h"
 #include "format/files.h"
 #include "format/write/chunk_encoder.h"
 #include "preload/stores/record_log.h"
@@ -14,10 +13,11 @@
 namespace heapreel::preload {
 
 struct TraceLogs {
-  // `max_size` is the ring's, or 0.
-  explicit TraceLogs(uint64_t max_size);
+  TraceLogs();
+  // Empties them. `max_size` is the ring's, or 0.
+  void start_over(uint64_t max_size);
 
-  const uint64_t capacity;
+  uint64_t capacity;
   RecordLog names;
   RecordLog stores;
 };
@@ -38,7 +38,7 @@ struct RawChunk {
 class ChunkPacker {
  public:
   // `wake` is posted when the log is half full.
-  ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, TraceClock& clock, sem_t& wake);
+  ChunkPacker(TraceLogs& logs, SiteTable& sites, ClassCatalog& classes, TraceClock& clock, Wake& wake);
   // From then on it must live as long as the process.
   void start();
 
@@ -64,7 +64,7 @@ class ChunkPacker {
   SiteTable& sites_;
   ClassCatalog& classes_;
   TraceClock& clock_;
-  sem_t& wake_;
+  Wake& wake_;
 
   std::mutex mutex_;
   std::condition_variable has_work_;

@@ -10,7 +10,7 @@ using classfile::FieldReference;
 using classfile::Store;
 
 Instrumenter::Instrumenter(JNIEnv* env, const hotspot::Vm& vm, std::span<const JNINativeMethod> natives,
-                           const ClassFinder& finder, TraceRules& rules, SiteTable& sites, sem_t& wake)
+                           const ClassFinder& finder, TraceRules& rules, SiteTable& sites, Wake& wake)
     : vm_(vm),
       rules_(rules),
       sites_(sites),
@@ -31,7 +31,7 @@ std::string Instrumenter::rewrite(JNIEnv* env, jobject loader, std::string_view 
   ClassOutline outline{file.name(), file.super_name()};
   for (const FieldReference& field : file.fields()) outline.fields.emplace_back(field.name);
   rules_.note_class(std::move(outline));
-  if (rules_.wants_rescan()) sem_post(&wake_);
+  if (rules_.wants_rescan()) wake_.post();
 
   const bool takes_elements = rules_.takes_elements_in(file.name());
   std::set<std::pair<std::string_view, std::string_view>> fields;
@@ -92,7 +92,18 @@ bool Instrumenter::needs_probes(const ClassRewriter::LoadedClass& loaded) {
   }
 }
 
+void Instrumenter::withdraw(JNIEnv* env) {
+  rewriter_.set_listening(false);
+  knows_loaded_classes_ = false;
+  rewriter_.rewrite_loaded(env, [&](std::vector<ClassRewriter::LoadedClass>& classes) {
+    std::erase_if(classes, [&](const auto& loaded) {
+      return !sites_.has_probes_in(loaded.name) || !rewriter_.can_rewrite(loaded);
+    });
+  });
+}
+
 bool Instrumenter::rescan(JNIEnv* env) {
+  rewriter_.set_listening(true);
   return rewriter_.rewrite_loaded(env, [&](std::vector<ClassRewriter::LoadedClass>& classes) {
     if (!std::exchange(knows_loaded_classes_, true)) {
       for (const auto& loaded : classes) note_loaded_class(env, loaded);

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <semaphore.h>
-
+#include "base/wake.h"
 #include "hotspot/vm/vm.h"
 #include "preload/rewriting/class_rewriter.h"
 #include "preload/trace/site_table.h"
@@ -14,7 +13,7 @@ class Instrumenter final : ClassRewriter::Editor {
  public:
   // Defines the probe's class with these native methods. `wake` is posted when a rescan is wanted. Throws Error.
   Instrumenter(JNIEnv* env, const hotspot::Vm& vm, std::span<const JNINativeMethod> natives, const ClassFinder& finder,
-               TraceRules& rules, SiteTable& sites, sem_t& wake);
+               TraceRules& rules, SiteTable& sites, Wake& wake);
 
   // On the recorder's thread, once `natives` can be called. Throws Error.
   void start(JNIEnv* env) { rewriter_.start(env); }
@@ -22,6 +21,8 @@ class Instrumenter final : ClassRewriter::Editor {
   bool rescan(JNIEnv* env);
   // Inside a safepoint, after that.
   void note_running_methods();
+  // On that thread. Takes the probes out of all classes, until the next rescan.
+  void withdraw(JNIEnv* env);
 
  private:
   std::string rewrite(JNIEnv* env, jobject loader, std::string_view name, std::string_view bytes) override;
@@ -32,7 +33,7 @@ class Instrumenter final : ClassRewriter::Editor {
   const hotspot::Vm& vm_;
   TraceRules& rules_;
   SiteTable& sites_;
-  sem_t& wake_;
+  Wake& wake_;
   ClassRewriter rewriter_;
   bool knows_loaded_classes_ = false;
 };

@@ -70,6 +70,11 @@ void Lanes::unbar() {
   if (--bars_ == 0) ++turn_;
 }
 
+void Lanes::start_over() {
+  const std::lock_guard lock(mutex_);
+  for (Lane& lane : lanes_) lane.sequence = lane.last_tick = 0;
+}
+
 void Lanes::seal_all() {
   const std::lock_guard lock(mutex_);
   lanes_.remove_if([&](Lane& lane) {

@@ -61,6 +61,8 @@ class Lanes {
   void unbar();
   // While barred.
   void seal_all();
+  // After that, for another recording.
+  void start_over();
 
  private:
   static inline thread_local Lane* own_ __attribute__((tls_model("initial-exec"))) = nullptr;

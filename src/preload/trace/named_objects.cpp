@@ -13,13 +13,17 @@ constexpr size_t kWeakReferences = 1 << 18;
 
 }  // namespace
 
-NamedObjects::NamedObjects(JNIEnv* env, const hotspot::Vm& vm)
+NamedObjects::NamedObjects(const hotspot::Vm& vm)
     : heap_(vm.heap.reserved()),
+      is_tested_release_(vm.structs.release().is_tested),
       word_memory_((heap_.size() / kWordSize / 64 / kWordsPerBlock + 1) * kWordsPerBlock * sizeof(uint64_t),
                    Mapping::Sharing::kBlankInChildren),
-      block_memory_(word_memory_.as<uint64_t>().size() / kWordsPerBlock, Mapping::Sharing::kBlankInChildren) {
+      block_memory_(word_memory_.as<uint64_t>().size() / kWordsPerBlock, Mapping::Sharing::kBlankInChildren) {}
+
+void NamedObjects::make_references(JNIEnv* env) {
   // Nothing at start-up can show what another release does with a slot that it did not fill.
-  if (!vm.structs.release().is_tested) return;
+  if (!is_tested_release_ || !references_.empty()) return;
+  has_emptied_references_ = false;
   jclass placeholder = env->FindClass("java/lang/Object");
   references_.reserve(kWeakReferences);
   while (references_.size() < kWeakReferences) {
@@ -29,6 +33,10 @@ NamedObjects::NamedObjects(JNIEnv* env, const hotspot::Vm& vm)
   }
   env->ExceptionClear();
   env->DeleteLocalRef(placeholder);
+}
+
+void NamedObjects::delete_references(JNIEnv* env) {
+  for (jweak reference : std::exchange(references_, {})) env->DeleteWeakGlobalRef(reference);
 }
 
 void NamedObjects::for_each_word(FunctionRef<void(size_t, uint64_t&)> visit) {

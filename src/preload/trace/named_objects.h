@@ -16,7 +16,11 @@ namespace heapreel::preload {
 // beforehand, and are lent to these objects for the length of each pause by writing to their slots.
 class NamedObjects {
  public:
-  NamedObjects(JNIEnv* env, const hotspot::Vm& vm);
+  explicit NamedObjects(const hotspot::Vm& vm);
+
+  // While no pause is followed. The first does nothing if they are there.
+  void make_references(JNIEnv* env);
+  void delete_references(JNIEnv* env);
 
   // On any thread that is inside a probe, or in a pause.
   void add(Address object) {
@@ -50,6 +54,7 @@ class NamedObjects {
   void for_each_word(FunctionRef<void(size_t index, uint64_t& word)> visit);
 
   const AddressRange heap_;
+  const bool is_tested_release_;
   Mapping word_memory_;
   Mapping block_memory_;
   const std::span<uint64_t> words_ = word_memory_.as<uint64_t>();  // A bit for each word of the heap.

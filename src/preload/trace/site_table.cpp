@@ -36,7 +36,7 @@ std::optional<uint32_t> SiteTable::add(const classfile::ClassFile& file, const c
 
 std::optional<uint32_t> SiteTable::add_copied(uint32_t call, std::string_view field, hotspot::Type type) {
   const std::lock_guard lock(mutex_);
-  if (sites_.size() == kMaxSites || call >= sites_.size()) return std::nullopt;
+  if (sites_.size() == kMaxSites || call >= sites_.size() || is_retired(call)) return std::nullopt;
   format::TraceSite record = sites_[call].record;
   record.site = static_cast<uint32_t>(sites_.size());
   record.field = keep(field);
@@ -78,6 +78,19 @@ void SiteTable::note_untraced(std::string_view class_name, std::string_view meth
 bool SiteTable::has_probes(std::string_view class_name, std::string_view method, std::string_view signature) {
   const std::lock_guard lock(mutex_);
   return probed_.contains({class_name, method, signature});
+}
+
+bool SiteTable::has_probes_in(std::string_view class_name) {
+  const std::lock_guard lock(mutex_);
+  const auto first = probed_.lower_bound({class_name, "", ""});
+  return first != probed_.end() && first->front() == class_name;
+}
+
+void SiteTable::retire_all() {
+  const std::lock_guard lock(mutex_);
+  first_live_ = static_cast<uint32_t>(sites_.size());
+  probed_.clear();
+  untraced_.clear();
 }
 
 bool SiteTable::define(uint32_t number, uint64_t epoch, format::RecordSink& sink) {

@@ -57,6 +57,11 @@ class SiteTable {
   void note_untraced(std::string_view class_name, std::string_view method, std::string_view signature,
                      std::string_view reason);
   bool has_probes(std::string_view class_name, std::string_view method, std::string_view signature);
+  bool has_probes_in(std::string_view class_name);
+
+  // For another recording. Calls that are still running in old code must not log into it.
+  void retire_all();
+  bool is_retired(uint32_t number) const { return number < first_live_.load(std::memory_order_relaxed); }
 
   // Unless it is in this epoch's log already. False if there was no room.
   bool define(uint32_t number, uint64_t epoch, format::RecordSink& sink);
@@ -72,6 +77,7 @@ class SiteTable {
   std::mutex mutex_;
   std::unordered_set<std::string> texts_;
   std::deque<Site> sites_{1};
+  std::atomic<uint32_t> first_live_ = 0;
   std::set<Method> probed_;
   std::set<std::pair<Method, std::string_view>> untraced_;
   Mapping hot_{kMaxSites * sizeof(Hot), Mapping::Sharing::kBlankInChildren};

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/utf16.h"
+#include "preload/pages/raw_syscall.h"
 #include "preload/rewriting/class_finder.h"
 #include "preload/rewriting/handles.h"
 #include "preload/trace/trace_rules.h"
@@ -46,7 +47,7 @@ class Inside {
 
 StoreLogger::StoreLogger(JNIEnv* env, const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state,
                          MarkConditions& conditions, SiteTable& sites, ClassCatalog& classes, TraceClock& clock,
-                         ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes, bool has_watches)
+                         ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes)
     : vm_(vm),
       objects_(objects),
       state_(state),
@@ -58,11 +59,10 @@ StoreLogger::StoreLogger(JNIEnv* env, const hotspot::Vm& vm, const hotspot::Live
       stacks_(stacks),
       named_(named),
       lanes_(lanes),
-      has_watches_(has_watches),
       vm_collections_(*static_cast<uint32_t*>(memory::as_pointer(vm.heap.moving_collections_address()))) {
   constexpr uint64_t kLargestThread = 16 << 10;
   vm.threads.for_each([&](Address thread) {
-    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(gettid())) env_offset_ = Address::of(env) - thread;
+    if (vm.threads.kernel_id(thread) == static_cast<uint32_t>(own_thread_id())) env_offset_ = Address::of(env) - thread;
   });
   if (env_offset_ == 0 || env_offset_ > kLargestThread) throw Error("this JVM keeps its JNIEnv apart from its thread");
 }
@@ -214,6 +214,8 @@ void StoreLogger::give_up(const char* why) noexcept {
 
 template <class Operand>
 inline bool StoreLogger::log_until_done(JNIEnv* env, jobject owner, Operand old, Operand value, jlong place) noexcept {
+  if (sites_.is_retired(static_cast<uint32_t>(place))) [[unlikely]]
+    return false;
   try {
     do {
       Lane* const lane = Lanes::own();

@@ -12,7 +12,9 @@ class StoreLogger {
   // Must be constructed on a Java thread.
   StoreLogger(JNIEnv* env, const hotspot::Vm& vm, const hotspot::LiveObjects& objects, RecordingState& state,
               MarkConditions& conditions, SiteTable& sites, ClassCatalog& classes, TraceClock& clock,
-              ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes, bool has_watches);
+              ChunkPacker& packer, StackSampler& stacks, NamedObjects& named, Lanes& lanes);
+
+  void set_has_watches(bool has_watches) { has_watches_ = has_watches; }
 
   // `owner` is null for a static field. `place` is the element's index times 2^32, plus the site. Each says whether
   // the caller must now cut a mark.
@@ -48,7 +50,7 @@ class StoreLogger {
   StackSampler& stacks_;
   NamedObjects& named_;
   Lanes& lanes_;
-  const bool has_watches_;
+  std::atomic<bool> has_watches_ = false;
 
   const hotspot::ObjectModel model_ = vm_.model;
   const std::atomic_ref<uint32_t> vm_collections_;

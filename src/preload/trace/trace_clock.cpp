@@ -16,9 +16,14 @@ bool kernel_trusts_counter() {
 
 }  // namespace
 
-TraceClock::TraceClock(uint64_t start_ns) : start_ns_(start_ns), uses_counter_(kernel_trusts_counter()) {
+TraceClock::TraceClock() : uses_counter_(kernel_trusts_counter()) {
   const timespec baseline = to_timespec(kFirstBaselineNs);
   while (now_ns() < first_.ns + kFirstBaselineNs) nanosleep(&baseline, nullptr);
+  calibrate();
+}
+
+void TraceClock::start_over(uint64_t start_ns) {
+  start_ns_ = start_ns;
   calibrate();
 }
 

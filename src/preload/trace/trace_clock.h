@@ -12,8 +12,9 @@ namespace heapreel::preload {
 // Stamps traced stores in the CPU's own ticks, which cost half as much as asking for the time.
 class TraceClock {
  public:
-  // Times count from `start_ns` on the monotonic clock.
-  explicit TraceClock(uint64_t start_ns);
+  TraceClock();
+  // Times count from `start_ns` on the monotonic clock. Nobody may be using this one.
+  void start_over(uint64_t start_ns);
 
   uint64_t tick() const { return uses_counter_ ? __rdtsc() : now_ns(); }
 
@@ -55,7 +56,7 @@ class TraceClock {
 
   Reading read() const;
 
-  const uint64_t start_ns_;
+  uint64_t start_ns_ = 0;
   const bool uses_counter_;
   const Reading first_ = read();
   format::TimeScale scale_;

@@ -34,6 +34,14 @@ bool TraceRules::add(const protocol::TracePattern& pattern, const Condition* con
   return true;
 }
 
+void TraceRules::forget_patterns() {
+  const std::lock_guard lock(mutex_);
+  rules_.clear();
+  inherited_.clear();
+  reaches_jdk_ = false;
+  wants_rescan_ = false;
+}
+
 void TraceRules::note_class(ClassOutline outline) {
   const std::string name = dotted(outline.name);
   const std::lock_guard lock(mutex_);

@@ -24,6 +24,8 @@ class TraceRules {
  public:
   // `condition` is set if the pattern is only there for it. False if it is there already.
   bool add(const protocol::TracePattern& pattern, const Condition* condition, uint64_t since_ns);
+  // For another recording.
+  void forget_patterns();
   void note_class(ClassOutline outline);
   // Whether classes that were loaded already may need more probes since the last call.
   bool take_rescan_request() { return wants_rescan_.exchange(false); }

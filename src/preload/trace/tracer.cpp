@@ -5,19 +5,38 @@ namespace heapreel::preload {
 Tracer::Tracer(JNIEnv* env, const Setup& setup, std::span<const JNINativeMethod> natives)
     : state_(setup.state),
       conditions_(setup.conditions),
-      clock_(setup.state.start_ns()),
-      logs_(setup.max_size),
       finder_(env),
       resolver_(setup.vm, finder_, rules_, sites_),
       copies_(setup.vm, rules_, sites_),
       classes_(setup.vm, setup.objects),
       stacks_(setup.vm, setup.objects, logs_.names, clock_),
-      named_(env, setup.vm),
+      named_(setup.vm),
       instrumenter_(env, setup.vm, natives, finder_, rules_, sites_, setup.wake),
       packer_(logs_, sites_, classes_, clock_, setup.wake),
       logger_(env, setup.vm, setup.objects, state_, conditions_, sites_, classes_, clock_, packer_, stacks_, named_,
-              lanes_, setup.has_watches) {
+              lanes_) {
   packer_.start();
+}
+
+void Tracer::start_over(uint64_t max_size) {
+  const Barred barred(this);
+  flush(barred);
+  format::IndexEntry dropped;
+  packer_.end_epoch(dropped);
+  logs_.start_over(max_size);
+  lanes_.start_over();
+  rules_.forget_patterns();
+  sites_.retire_all();
+  note_collection(barred);
+  stacks_.begin_epoch();
+  named_.forget();
+  clock_.start_over(state_.start_ns());
+}
+
+void Tracer::withdraw(JNIEnv* env) {
+  sites_.set_switch(false);
+  instrumenter_.withdraw(env);
+  named_.delete_references(env);
 }
 
 bool Tracer::add(const protocol::RecorderOptions& options) {

@@ -8,7 +8,8 @@
 
 namespace heapreel::preload {
 
-// Owns the parts of --trace, and joins them. It is made on first need, and then lives as long as the process.
+// Owns the parts of --trace, and joins them. It is made on first need, and then lives as long as the process,
+// since probes in running code do.
 class Tracer {
  public:
   struct Setup {
@@ -16,15 +17,20 @@ class Tracer {
     const hotspot::LiveObjects& objects;
     RecordingState& state;
     MarkConditions& conditions;
-    uint64_t max_size = 0;
-    bool has_watches = false;
-    sem_t& wake;
+    Wake& wake;
   };
 
   // On the recorder's thread. Throws Error.
   Tracer(JNIEnv* env, const Setup& setup, std::span<const JNINativeMethod> natives);
 
   // ---- On the recorder's thread
+
+  // Before each recording that it serves, the first too. No cut or pause may use it meanwhile. It then has no patterns.
+  // `max_size` is the ring's, or 0.
+  void start_over(uint64_t max_size);
+  // While the recorder is paused: leaves nothing that slows the program, until restore() and a rescan.
+  void withdraw(JNIEnv* env);
+  void restore(JNIEnv* env) { named_.make_references(env); }
 
   // Says whether any was new. Throws Error.
   bool add(const protocol::RecorderOptions& options);

@@ -9,7 +9,7 @@ namespace heapreel::preload {
 //
 // A copy cannot merge with the VM's mapping around it, and mappings are limited. So after the first kMostLonePages the
 // page's whole window is replaced, from a twin mapping that is kept. Whatever comes from one twin does merge.
-// After construction it is safe in the handler.
+// It outlives each recording, as its mappings do. After construction it is safe in the handler.
 class PrivatePages {
  public:
   explicit PrivatePages(PageProtection& protection) : protection_(protection) {}

@@ -6,15 +6,19 @@
 
 namespace heapreel::preload {
 
-TrappedPages::TrappedPages(PageProtection& protection, DirtyPages& dirty)
+TrappedPages::TrappedPages(PageProtection& protection, DirtyPages& dirty, PrivatePages& private_pages)
     : protection_(protection),
       dirty_(dirty),
-      private_pages_(protection),
+      private_pages_(private_pages),
       read_only_aliases_(
           static_cast<char*>(mremap(aliases_.as<char>().data(), 0, kCapacity * kPageSize, MREMAP_MAYMOVE))) {
   if (read_only_aliases_ == MAP_FAILED || mprotect(read_only_aliases_, kCapacity * kPageSize, PROT_READ) != 0) {
     throw Error(std::string("cannot watch, as memory cannot be mapped twice: ") + std::strerror(errno));
   }
+}
+
+TrappedPages::~TrappedPages() {
+  munmap(read_only_aliases_, kCapacity * kPageSize);
 }
 
 bool TrappedPages::trap(const Gate::Closed& closed, Address page) {

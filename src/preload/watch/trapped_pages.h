@@ -14,14 +14,15 @@ class TrappedPages {
   static constexpr size_t kCapacity = snapshot::kMaxSharedPages;
 
   // Throws Error.
-  TrappedPages(PageProtection& protection, DirtyPages& dirty);
+  TrappedPages(PageProtection& protection, DirtyPages& dirty, PrivatePages& private_pages);
+  TrappedPages(const TrappedPages&) = delete;
+  // All must have been released.
+  ~TrappedPages();
 
   // Does nothing to a page that is trapped. False if there is no room or the kernel refuses.
   bool trap(const Gate::Closed& closed, Address page);
   // Turns those that are not `needed` back into ordinary protected pages.
   void release_unless(const Gate::Closed& closed, FunctionRef<bool(Address page)> needed);
-  // The VM maps over the range, none of which is trapped.
-  void forget(const Gate::Closed& closed, AddressRange range) { private_pages_.forget(closed, range); }
   // Whether a page could not be released. It stays shared with our children, so their snapshots would be wrong.
   bool is_broken() const { return broken_; }
 
@@ -35,7 +36,7 @@ class TrappedPages {
 
   PageProtection& protection_;
   DirtyPages& dirty_;
-  PrivatePages private_pages_;
+  PrivatePages& private_pages_;
   Mapping aliases_{kCapacity * kPageSize, Mapping::Sharing::kWithChildren};
   char* read_only_aliases_;
   std::array<Address, kCapacity> pages_{};

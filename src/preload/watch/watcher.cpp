@@ -27,21 +27,25 @@ constexpr auto kEveryWatch = [](const Watch& /*watch*/) { return true; };
 
 }  // namespace
 
-Watcher::Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const std::vector<std::string>& paths,
-                 MarkConditions& conditions, PageProtection& protection, DirtyPages& dirty, RecordLog& log,
+Watcher::Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, MarkConditions& conditions,
+                 PageProtection& protection, DirtyPages& dirty, PrivatePages& private_pages, RecordLog& log,
                  uint64_t start_ns)
     : vm_(vm),
       conditions_(conditions),
       start_ns_(start_ns),
       fields_(vm, objects),
       logger_(vm, objects, fields_, log),
-      pages_(protection, dirty) {
+      pages_(protection, dirty, private_pages) {
   if (mprotect(code_.as<char>().data(), kPageSize, PROT_READ | PROT_WRITE | PROT_EXEC) != 0) {
     throw Error(std::string("cannot watch, as executable memory is refused: ") + std::strerror(errno));
   }
-  for (const std::string& path : paths) {
-    watches_.push_back({static_cast<uint32_t>(watches_.size()), path, {fields_, protocol::WatchPath::parse(path)}});
-  }
+  watches_.reserve(protocol::kMaxWatches);
+}
+
+void Watcher::add(const std::string& path) {
+  watches_.push_back(
+      {static_cast<uint32_t>(watches_.size()), paths_.emplace_back(path), {fields_, protocol::WatchPath::parse(path)}});
+  ++added_;
 }
 
 uint64_t Watcher::time_ns() const {
@@ -52,7 +56,7 @@ bool Watcher::may_start_at(std::string_view signature) const {
   if (signature.size() < 2) return false;
   ClassName buffer;
   const std::string_view name = with_dots(signature.substr(1, signature.size() - 2), buffer);
-  return std::ranges::any_of(watches_, [&](const Watch& watch) { return watch.path.may_start_at(name); });
+  return std::ranges::any_of(watches(), [&](const Watch& watch) { return watch.path.may_start_at(name); });
 }
 
 void Watcher::note_class_prepared(const Gate::Closed& closed) {
@@ -63,7 +67,7 @@ void Watcher::note_class_prepared(const Gate::Closed& closed) {
 // A watch stays with its class for as long as that is among the best matches.
 void Watcher::choose_classes() {
   std::array<Address, protocol::kMaxWatches> earlier;
-  for (Watch& watch : watches_) {
+  for (Watch& watch : watches()) {
     earlier[watch.number] = std::exchange(watch.klass, Address());
     watch.is_ambiguous = false;
   }
@@ -71,7 +75,7 @@ void Watcher::choose_classes() {
     ClassName buffer;
     hotspot::NameBuffer names(buffer);
     const std::string_view name = with_dots(vm_.metadata.symbol(vm_.metadata.class_name(klass), names), buffer);
-    for (Watch& watch : watches_) {
+    for (Watch& watch : watches()) {
       const auto start = watch.path.start_at(klass, name);
       if (!start || (watch.klass && *start > watch.start)) continue;
       const bool is_tie = watch.klass && *start == watch.start;
@@ -81,7 +85,7 @@ void Watcher::choose_classes() {
       watch.start = *start;
     }
   });
-  for (Watch& watch : watches_) {
+  for (Watch& watch : watches()) {
     if (watch.is_ambiguous) watch.klass = {};
     if (watch.klass == earlier[watch.number]) continue;
     // What follows is another variable, whose first value is no store.
@@ -140,7 +144,7 @@ void Watcher::arm_all(const Gate::Closed& closed) {
   need_ = Need::kNothing;
   if (logger_.is_full()) return suspend(closed, kEveryWatch, kLogIsFull, time_ns());
   if (std::exchange(classes_changed_, false)) choose_classes();
-  for (Watch& watch : watches_) {
+  for (Watch& watch : watches()) {
     const bool was_armed = watch.arming == Arming::kArmed;
     bind(closed, watch, nullptr);
     const std::optional<Slots>& target = watch.route.target;
@@ -153,13 +157,13 @@ void Watcher::arm_all(const Gate::Closed& closed) {
 
 void Watcher::release_unneeded_pages(const Gate::Closed& closed) {
   pages_.release_unless(closed, [&](Address page) {
-    return std::ranges::any_of(watches_, [&](const Watch& watch) { return watch.route.touches(page); });
+    return std::ranges::any_of(watches(), [&](const Watch& watch) { return watch.route.touches(page); });
   });
 }
 
 void Watcher::suspend(const Gate::Closed& closed, FunctionRef<bool(const Watch&)> affected, std::string_view why,
                       uint64_t time) {
-  for (Watch& watch : watches_) {
+  for (Watch& watch : watches()) {
     if (affected(watch)) set_status(watch, Arming::kGap, {{}, why}, time);
   }
   release_unneeded_pages(closed);
@@ -189,7 +193,8 @@ void Watcher::rearm(const Gate::Closed& closed) {
 
 void Watcher::begin_epoch(const Gate::Closed& closed, bool is_recording, uint64_t time) {
   logger_.sites().begin_epoch();
-  for (Watch& watch : watches_) watch.is_stated = false;
+  if (const size_t added = added_; begun_.exchange(added) != added) classes_changed_ = true;
+  for (Watch& watch : watches()) watch.is_stated = false;
   in_place_at_ = time;
   if (is_recording && !active_) {
     classes_changed_ = true;
@@ -225,20 +230,19 @@ void Watcher::note_remapping(const Gate::Closed& closed, AddressRange range) {
     return watch.route.any_slots([&](AddressRange slots) { return slots.overlaps(range); });
   };
   if (active_ && objects_are_in_place(closed)) suspend(closed, is_inside, "the VM mapped over its page", time_ns());
-  pages_.forget(closed, range);
 }
 
 void Watcher::release_all(const Gate::Closed& closed) {
   active_ = false;
   need_ = Need::kNothing;
-  for (Watch& watch : watches_) watch.route = {};
+  for (Watch& watch : watches()) watch.route = {};
   release_unneeded_pages(closed);
 }
 
 void Watcher::complain_of_unresolved(const Gate::Closed& /*closed*/) const {
-  const auto watch = std::ranges::find(watches_, false, &Watch::was_ever_armed);
-  if (watch == watches_.end() || !watch->is_stated) return;
-  const bool is_alone = std::ranges::count(watches_, false, &Watch::was_ever_armed) == 1;
+  const auto watch = std::ranges::find(watches(), false, &Watch::was_ever_armed);
+  if (watch == watches().end() || !watch->is_stated) return;
+  const bool is_alone = std::ranges::count(watches(), false, &Watch::was_ever_armed) == 1;
   complain({"--watch ", watch->text, " never resolved: ", watch->reason.so_far, watch->reason.why,
             is_alone ? "" : "; 'heapreel info' lists more such paths"});
 }
@@ -301,7 +305,7 @@ void Watcher::log_redirect(const Watch& watch, const std::optional<Slots>& old_t
 // A watch moves before the store that moves it is visible, so nothing can be written to the new place unseen.
 void Watcher::apply(const Gate::Closed& closed, const PendingStore& store, Site site) {
   bool rebound = false;
-  for (Watch& watch : watches_) {
+  for (Watch& watch : watches()) {
     const std::optional<Slots> old_target = watch.route.target;
     if (watch.route.is_redirected_by(store)) {
       bind(closed, watch, &store);
@@ -321,8 +325,8 @@ void Watcher::apply(const Gate::Closed& closed, const PendingStore& store, Site 
 }
 
 void Watcher::complain_of_heat(Address page) const {
-  const auto watch = std::ranges::find_if(watches_, [&](const Watch& each) { return each.route.touches(page); });
-  if (watch == watches_.end()) return;
+  const auto watch = std::ranges::find_if(watches(), [&](const Watch& each) { return each.route.touches(page); });
+  if (watch == watches().end()) return;
   const std::string_view field = watch->path.last_field();
   const bool is_field = watch->route.target && !field.empty();
   ClassName raw;

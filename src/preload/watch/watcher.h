@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "preload/marks/mark_conditions.h"
 #include "preload/watch/page_heat.h"
 #include "preload/watch/trapped_pages.h"
@@ -12,9 +14,13 @@ namespace heapreel::preload {
 // handler. The closed gate is also what puts the stores of all threads in one order.
 class Watcher {
  public:
-  // Must be constructed on a Java thread. Borrows `paths`. Throws Error.
-  Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, const std::vector<std::string>& paths,
-          MarkConditions& conditions, PageProtection& protection, DirtyPages& dirty, RecordLog& log, uint64_t start_ns);
+  // Must be constructed on a Java thread. Throws Error.
+  Watcher(const hotspot::Vm& vm, const hotspot::LiveObjects& objects, MarkConditions& conditions,
+          PageProtection& protection, DirtyPages& dirty, PrivatePages& private_pages, RecordLog& log,
+          uint64_t start_ns);
+
+  // On the recorder's thread. The watch begins with the next epoch. There is room for kMaxWatches. Throws Error.
+  void add(const std::string& path);
 
   // `signature` is as in "Lcom/acme/Config;".
   bool may_start_at(std::string_view signature) const;
@@ -58,6 +64,9 @@ class Watcher {
   using Site = FunctionRef<uint64_t()>;
 
   uint64_t time_ns() const;
+  // Those that have begun.
+  std::span<Watch> watches() { return {watches_.data(), begun_}; }
+  std::span<const Watch> watches() const { return {watches_.data(), begun_}; }
 
   bool objects_are_in_place(const Gate::Closed& closed);
   void complain_of_heat(Address page) const;
@@ -85,7 +94,10 @@ class Watcher {
   TrappedPages pages_;
   PageHeat heat_;
   Mapping code_{kPageSize};
-  std::vector<Watch> watches_;
+  std::deque<std::string> paths_;
+  std::vector<Watch> watches_;  // It never moves.
+  std::atomic<size_t> added_ = 0;
+  std::atomic<size_t> begun_ = 0;
 
   bool active_ = false;  // Recording, and outside a pause.
   bool classes_changed_ = true;

@@ -1,5 +1,6 @@
 #include "base/error.h"
-#include "cli/command.h"
+#include "cli/recording/recording_arguments.h"
+#include "doctor/attach_checks.h"
 #include "report/doctor_report.h"
 
 namespace heapreel::cli {
@@ -11,17 +12,24 @@ class Doctor final : public Command {
     usage.describe("doctor", "Say what will and will not work here, and the remedy",
                    "heapreel doctor -o /data/run.reel -- java -Xmx4g -jar app.jar");
     usage.option("-o,--output", "DIR", output_, "Where you would record (heapreel-%p.reel)");
+    usage.operand("PID", pid_, "A running JVM: say instead whether 'heapreel attach' would work");
     usage.operands("JAVA", command_, "The java command to check, if not the default java; its program is not run");
   }
 
   ExitStatus run(report::Style style) override {
     if (output_ && output_->empty()) throw Error("--output needs a name");
-    report::print_diagnosis(doctor::diagnose(output_, command_), style);
+    if (pid_ && !command_.empty()) throw Error("give a PID or a java command, not both");
+    if (pid_ && pid_->find("java") != std::string::npos)
+      throw Error("give the java command after '--', as in 'heapreel doctor -- java -Xmx4g'");
+    report::print_diagnosis(
+        pid_ ? doctor::diagnose_attach(parse_pid(*pid_), find_library(), output_) : doctor::diagnose(output_, command_),
+        style);
     return kExitOk;
   }
 
  private:
   std::optional<std::string> output_;
+  std::optional<std::string> pid_;
   std::vector<std::string> command_;
 };
 

@@ -1,9 +1,7 @@
 // start, stop and mark.
 
-#include <charconv>
-
 #include "base/error.h"
-#include "cli/probe_options.h"
+#include "cli/recording/recording_arguments.h"
 #include "protocol/control_client.h"
 #include "report/control_report.h"
 
@@ -12,22 +10,14 @@ namespace {
 
 using protocol::ControlVerb;
 
-int parse_pid(const std::string& text) {
-  int pid = 0;
-  const char* const end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, pid).ptr != end || pid <= 0) {
-    throw Error("bad PID '" + text + "': give the JVM's process id, as ps shows it here");
-  }
-  return pid;
-}
-
 class Control final : public Command {
  public:
   explicit Control(ControlVerb verb) : verb_(verb) {}
 
   void declare(Usage& usage) override {
     if (verb_ == ControlVerb::kStart) {
-      usage.describe("start", "Start recording a JVM that is paused, or add traces and marks to a running recording",
+      usage.describe("start",
+                     "Start recording a JVM that is paused, or add traces, watches and marks to a running recording",
                      "heapreel start 4242 --trace shop.Order.total");
       declare_probe_options(usage, probes_);
     } else if (verb_ == ControlVerb::kStop) {
@@ -35,7 +25,7 @@ class Control final : public Command {
     } else {
       usage.describe("mark", "Cut a named state in a JVM that is being recorded", "heapreel mark 4242 before-deploy");
     }
-    usage.operand("PID", pid_, "The JVM's process id as seen from here, also if it runs in a container");
+    usage.operand("PID", pid_, kPidHelp);
     if (verb_ == ControlVerb::kMark) usage.operand("NAME", name_, "The state will be run.reel@mark:NAME");
   }
 
@@ -43,8 +33,8 @@ class Control final : public Command {
     const int pid = parse_pid(pid_);
     if (verb_ == ControlVerb::kMark && name_.empty()) throw Error("a mark needs a name");
     const std::string argument = verb_ == ControlVerb::kStart ? start_options().to_string() : name_;
-    report::print_command_result(pid, verb_, probes_ != protocol::RecorderOptions(), send_command(pid, verb_, argument),
-                                 style);
+    report::print_command_result(pid, verb_, probes_ != protocol::RecorderOptions(),
+                                 send_command(protocol::Process(pid), verb_, argument), style);
     return kExitOk;
   }
 
@@ -52,9 +42,7 @@ class Control final : public Command {
   protocol::RecorderOptions start_options() const {
     protocol::RecorderOptions options;
     options.add_probes_of(probes_);
-    if (options.watches.empty()) return options;
-    throw Error("--mark-when on " + options.watches[0] +
-                " needs a watch, which only 'record' can set: name the field by its class, as in 'Order.total < 0'");
+    return options;
   }
 
   ControlVerb verb_;

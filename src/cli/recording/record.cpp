@@ -1,8 +1,10 @@
 #include <unistd.h>
 
+#include <cstring>
 #include <filesystem>
 
-#include "cli/probe_options.h"
+#include "base/error.h"
+#include "cli/recording/recording_arguments.h"
 #include "format/write/recording_directory.h"
 
 namespace heapreel::cli {
@@ -11,13 +13,6 @@ namespace {
 namespace fs = std::filesystem;
 using format::DirectoryState;
 using protocol::RecorderOptions;
-
-fs::path find_library() {
-  fs::path library =
-      fs::read_symlink("/proc/self/exe").parent_path().parent_path() / HEAPREEL_LIB_DIR / "libheapreel.so";
-  if (!fs::exists(library)) throw Error(library.string() + " is missing: keep heapreel's bin and lib folders together");
-  return library;
-}
 
 void append_to_variable(const char* name, const std::string& item) {
   const char* earlier = getenv(name);
@@ -58,21 +53,7 @@ class Record final : public Command {
   void declare(Usage& usage) override {
     usage.describe("record", "Run a command, and record every JVM that it starts",
                    "heapreel record -o run.reel --interval 100ms -- java -jar app.jar");
-    usage.option("-o,--output", "DIR", output_, "Where to record; %p is the pid (heapreel-%p.reel)");
-    usage.flag("--force", flags_.force, "Replace a recording that is already there");
-    usage.option("--interval", "TIME", interval_, "Mean length of an epoch; 0 cuts only at start, marks and exit (1s)");
-    usage.option("--overhead", "SHARE", overhead_,
-                 "Spend at most this share of the program's CPU, as in 5%, by longer epochs and fewer first touches");
-    usage.flag("--exact", flags_.exact, "Log every page's first touch and save all garbage, whatever it costs");
-    usage.flag("--at-gc", flags_.at_gc, "Also cut before and after each collection");
-    usage.flag("--self-check", flags_.self_check, "Also store hashes of all used pages at each cut, for verify");
-    declare_probe_options(usage, flags_);
-    usage.option("--watch", "PATH", flags_.watches,
-                 "Log every store to this field, element or range such as [0..9]; repeatable");
-    usage.flag("--allocations", flags_.allocations,
-               "Sample allocations with their stacks, for 'heapreel leaks'; JDK 11 and later");
-    usage.option("--max-size", "SIZE", max_size_, "Drop the oldest epochs to stay under this size, as in 2G");
-    usage.flag("--paused", flags_.paused, "Protect and record nothing until 'heapreel start PID'");
+    arguments_.declare(usage);
     usage.operands("COMMAND", command_, "What to run: java, or anything that starts it");
   }
 
@@ -80,7 +61,9 @@ class Record final : public Command {
   ExitStatus run(report::Style /*style*/) override {
     if (command_.empty())
       throw Error("no command to record: give it after '--', as in 'heapreel record -- java -jar app.jar'");
-    RecorderOptions options = chosen_options();
+    RecorderOptions options = arguments_.options();
+    // The command may change directory before it starts a JVM.
+    options.output = fs::path(protocol::literal_output(fs::current_path().string())) / options.output;
     preload(find_library());
     check_output(options.output_for(getpid()), options.force);
     setenv(protocol::kOptionsVariable, options.to_string().c_str(), 1);
@@ -93,35 +76,7 @@ class Record final : public Command {
   }
 
  private:
-  // The command line goes on top of what the environment already asks for.
-  RecorderOptions chosen_options() const {
-    const char* inherited = getenv(protocol::kOptionsVariable);
-    RecorderOptions options = RecorderOptions::parse(inherited == nullptr ? "" : inherited);
-    if (output_) options.output = *output_;
-    if (options.output.empty()) throw Error("--output needs a name");
-    if (interval_) options.interval = protocol::parse_interval(*interval_);
-    if (overhead_) options.overhead_ppm = protocol::parse_overhead(*overhead_);
-    if (max_size_) options.max_size = protocol::parse_size(*max_size_);
-    options.add_probes_of(flags_);
-    options.allocations |= flags_.allocations;
-    options.force |= flags_.force;
-    options.paused |= flags_.paused;
-    options.exact |= flags_.exact;
-    options.at_gc |= flags_.at_gc;
-    options.self_check |= flags_.self_check;
-
-    // The command may change directory before it starts a JVM.
-    std::string directory;
-    for (const char character : fs::current_path().string()) directory.append(character == '%' ? 2 : 1, character);
-    options.output = fs::path(directory) / options.output;
-    return options;
-  }
-
-  std::optional<std::string> output_;
-  std::optional<std::string> interval_;
-  std::optional<std::string> overhead_;
-  std::optional<std::string> max_size_;
-  RecorderOptions flags_;
+  RecordingArguments arguments_;
   std::vector<std::string> command_;
 };
 
