@@ -1,6 +1,8 @@
 # scripts/setup installs all of these on Debian and Ubuntu.
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+# Before glibc 2.34 it is a library of its own.
+link_libraries(Threads::Threads)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)

@@ -97,6 +97,19 @@ add_library(test_rival_sampler SHARED programs/native/rival_sampler.cpp)
 target_link_libraries(test_rival_sampler PRIVATE jni_headers)
 add_dependencies(heapreel_tests test_rival_sampler)
 
+# Its imports are bound at load and made read-only, as libjvm's are.
+add_library(test_veteran SHARED programs/native/veteran.cpp)
+target_link_libraries(test_veteran PRIVATE jni_headers ${CMAKE_DL_LIBS})
+target_link_options(test_veteran PRIVATE LINKER:-z,now,-z,relro)
+add_dependencies(heapreel_tests test_veteran)
+
+add_test(NAME "no store of code that was compiled before an attach gets a wrong line"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/writers/check-lines ${PROJECT_BINARY_DIR} --attach --tiers C1,C2 --rounds 1)
+add_test(NAME "a busy H2 is attached to and stopped again and again, by a tool that is often killed"
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/attach/check-service --build ${PROJECT_BINARY_DIR} --rounds 16)
+set_tests_properties("no store of code that was compiled before an attach gets a wrong line"
+  "a busy H2 is attached to and stopped again and again, by a tool that is often killed" PROPERTIES LABELS slow)
+
 add_library(test_drop_killer SHARED programs/native/drop_killer.cpp)
 add_dependencies(heapreel_tests test_drop_killer)
 

@@ -72,6 +72,11 @@ class Process:
             raise self.failure(f"ended with status {self._child.returncode}")
         return Usage(wall_s, usage.ru_utime + usage.ru_stime)
 
+    def tell(self, line: str) -> None:
+        assert self._child.stdin is not None
+        self._child.stdin.write(f"{line}\n".encode())
+        self._child.stdin.flush()
+
     def reported(self, key: str) -> str:
         """Waits for a line of output that is `key`, or `key VALUE`, and returns the value."""
         line = re.compile(rf"^{re.escape(key)}(?: (.*))?\n", re.MULTILINE)

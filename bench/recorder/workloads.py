@@ -72,9 +72,12 @@ def fixed(command: Sequence[str], driver: Driver = run_to_end) -> Program:
     return Program(lambda _: command, driver)
 
 
+def h2_engine(jdk: Jdk) -> Path:
+    return java8.h2_classes(Jdk.find().at_least(17)) if jdk.major == 8 else debian_jar("libh2-java", "h2.jar")
+
+
 def h2(tools: Toolchain) -> Program:
-    engine = java8.h2_classes(Jdk.find().at_least(17)) if tools.jdk().major == 8 else debian_jar("libh2-java", "h2.jar")
-    return fixed(tools.java("H2Bank", [engine]))
+    return fixed(tools.java("H2Bank", [h2_engine(tools.jdk())]))
 
 
 def lucene(tools: Toolchain) -> Program:

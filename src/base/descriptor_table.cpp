@@ -13,6 +13,7 @@
 #include <cstring>
 
 #include "base/descriptor.h"
+#include "base/linux_abi.h"
 
 namespace heapreel {
 namespace {

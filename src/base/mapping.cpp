@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/linux_abi.h"
 
 namespace heapreel {
 

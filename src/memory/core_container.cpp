@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/linux_abi.h"
 #include "format/files.h"
 
 namespace heapreel::memory {

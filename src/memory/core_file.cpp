@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/linux_abi.h"
 #include "format/wire.h"
 #include "memory/core_container.h"
 #include "memory/elf_handle.h"

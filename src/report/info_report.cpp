@@ -85,10 +85,10 @@ Json mark_rules_json(const std::vector<analysis::MarkRuleSummary>& rules) {
 
 std::string mark_rule_text(const analysis::MarkRuleSummary& rule) {
   const bool is_for_tests = rule.kind == RuleKind::kTests;
-  const std::string subject = rule.kind == RuleKind::kThrow   ? "on a throw of " + rule.text
-                              : rule.kind == RuleKind::kEntry ? "at " + rule.text
-                              : is_for_tests                  ? "around tests"
-                                                              : "on uncaught exceptions";
+  std::string subject = rule.kind == RuleKind::kThrow   ? "on a throw of " + rule.text
+                        : rule.kind == RuleKind::kEntry ? "at " + rule.text
+                        : is_for_tests                  ? "around tests"
+                                                        : "on uncaught exceptions";
   if (!rule.has_matched) return subject + (is_for_tests ? ": neither JUnit nor TestNG ran" : ": matched nothing");
   if (rule.skipped == 0) return subject;
   return fmt::format("{}, with {} skipped to keep to the rate", subject,

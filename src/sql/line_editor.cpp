@@ -30,6 +30,8 @@ LineEditor::LineEditor()
   constexpr int kLinesKept = 1000;
   std::setlocale(LC_CTYPE, "");
   // The prompt goes to stderr, so that stdout can be a file.
+  // The release's ncurses knows only the folder that it was built for.
+  setenv("TERMINFO_DIRS", "/etc/terminfo:/lib/terminfo:/usr/share/terminfo", 0);
   editor_.reset(el_init("heapreel", stdin, stderr, stderr));
   if (!history_ || !editor_) throw Error("cannot set up the terminal");
   HistEvent event;

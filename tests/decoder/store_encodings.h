@@ -8,7 +8,7 @@
 namespace heapreel::test {
 
 enum class Scheme : uint8_t { kLegacy, kVex, kEvex };
-enum class StoreKind : uint8_t { kPlain, kModify, kCompareAndSet, kX87, kMasked };
+enum class FormKind : uint8_t { kPlain, kModify, kCompareAndSet, kX87, kMasked };
 
 struct StoreEncoding {
   Scheme scheme = Scheme::kLegacy;
@@ -20,7 +20,7 @@ struct StoreEncoding {
   int length = 0;     // Of the vector: 16 << length bytes.
   int digit = -1;     // ModRM.reg, where it is a part of the opcode.
   int immediate_size = 0;
-  StoreKind kind = StoreKind::kPlain;
+  FormKind kind = FormKind::kPlain;
   bool aligned = false;
   bool lockable = false;
   bool beyond_capstone4 = false;
@@ -39,7 +39,7 @@ inline void add_integer_sizes(std::vector<StoreEncoding>& all, StoreEncoding byt
 }
 
 inline void add_integer_stores(std::vector<StoreEncoding>& all) {
-  using enum StoreKind;
+  using enum FormKind;
   add_integer_sizes(all, {.opcode = 0x88});
   add_integer_sizes(all, {.opcode = 0xc6, .digit = 0}, true);
   add_integer_sizes(all, {.opcode = 0x86, .lockable = true});
@@ -82,7 +82,7 @@ inline void add_integer_stores(std::vector<StoreEncoding>& all) {
 inline void add_x87_stores(std::vector<StoreEncoding>& all) {
   const auto add = [&](int opcode, int width, std::initializer_list<int> digits) {
     for (const int digit : digits) {
-      all.push_back({.opcode = opcode, .width = width, .digit = digit, .kind = StoreKind::kX87});
+      all.push_back({.opcode = opcode, .width = width, .digit = digit, .kind = FormKind::kX87});
     }
   };
   add(0xd9, 4, {2, 3});
@@ -112,14 +112,14 @@ inline void add_vector_stores(std::vector<StoreEncoding>& all, Scheme scheme) {
       add(0xf3, 1, 0x7f, size, wide, length);
       if (evex) {
         add(0xf2, 1, 0x7f, size, wide, length);
-        add(0xf2, 1, 0x7f, size, wide, length).kind = StoreKind::kMasked;
+        add(0xf2, 1, 0x7f, size, wide, length).kind = FormKind::kMasked;
       }
       for (const int opcode : {0x19, 0x39}) {
         if (length >= 1) add(0x66, 3, opcode, 16, wide, length).beyond_capstone4 = evex;
         if (length == 2) add(0x66, 3, opcode + 2, 32, wide, length).beyond_capstone4 = true;
       }
     }
-    if (scheme == Scheme::kVex) add(0x66, 2, 0x2e, size, false, length).kind = StoreKind::kMasked;
+    if (scheme == Scheme::kVex) add(0x66, 2, 0x2e, size, false, length).kind = FormKind::kMasked;
   }
   const size_t first_partial = all.size();
   add(0xf3, 1, 0x11, 4, false);

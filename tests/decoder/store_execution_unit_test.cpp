@@ -47,7 +47,7 @@ std::string opcode_bytes(const StoreEncoding& form, const Operands& operands, bo
     code = {0xc4, (~rxb & 7) << 5 | form.map, w << 7 | 0x78 | form.length << 2 | pp};
   } else {
     code = {0x62, (~rxb & 7) << 5 | (~operands.reg & 16) | form.map, w << 7 | 0x7c | pp,
-            form.length << 5 | 8 | (form.kind == StoreKind::kMasked ? 1 : 0)};
+            form.length << 5 | 8 | (form.kind == FormKind::kMasked ? 1 : 0)};
   }
   code.push_back(form.opcode);
   return {code.begin(), code.end()};
@@ -97,10 +97,10 @@ class Trials {
     const Address target = random_target(form);
     const StoreRig::Input input = input_for(form, target);
     const bool zero = rig_.run(input);
-    const bool compares = form.kind == StoreKind::kCompareAndSet;
+    const bool compares = form.kind == FormKind::kCompareAndSet;
     // A store that changes nothing by its mask, its count or its comparison need not fault.
     if (!rig_.fault().address) {
-      REQUIRE(form.kind != StoreKind::kPlain);
+      REQUIRE(form.kind != FormKind::kPlain);
       return;
     }
     const decoder::Store store = decode(input, !compares ? CompareAndSet::kNotRun
@@ -108,7 +108,7 @@ class Trials {
                                                          : CompareAndSet::kFailed);
     INFO(store.text << "  " << to_hex(input.instruction));
     CHECK(store.stored == (!compares || zero));
-    if (form.kind == StoreKind::kMasked) {
+    if (form.kind == FormKind::kMasked) {
       CHECK((store.width == 0 && !store.address && !store.value));
       return;
     }
@@ -118,8 +118,8 @@ class Trials {
       return;
     }
     CHECK(store.address->value == target.value);
-    const bool lacks_old = form.kind == StoreKind::kModify && target.page_offset() + form.width > kPageSize;
-    CHECK(store.value.has_value() == (store.stored && form.kind != StoreKind::kX87 && !lacks_old));
+    const bool lacks_old = form.kind == FormKind::kModify && target.page_offset() + form.width > kPageSize;
+    CHECK(store.value.has_value() == (store.stored && form.kind != FormKind::kX87 && !lacks_old));
     check_memory(store);
   }
 
@@ -144,14 +144,14 @@ class Trials {
     INFO(to_hex(input.instruction));
     if (!rig_.fault().address) return;
     ++(replayed.handled ? handled : declined);
-    if (form.kind == StoreKind::kX87) CHECK_FALSE(replayed.handled);
+    if (form.kind == FormKind::kX87) CHECK_FALSE(replayed.handled);
     if (!replayed.handled) {
       // rsp is not the program's in the handler.
-      CHECK((form.kind == StoreKind::kX87 || input.vector_register == format::kRsp));
-    } else if (form.kind == StoreKind::kPlain || (form.kind == StoreKind::kCompareAndSet && zero)) {
+      CHECK((form.kind == FormKind::kX87 || input.vector_register == format::kRsp));
+    } else if (form.kind == FormKind::kPlain || (form.kind == FormKind::kCompareAndSet && zero)) {
       CHECK(
           (replayed.written == AddressRange{target, target + form.width} && replayed.bytes == replayed.written.size()));
-    } else if (form.kind == StoreKind::kCompareAndSet) {
+    } else if (form.kind == FormKind::kCompareAndSet) {
       CHECK(replayed.bytes == 0);
     } else if (replayed.bytes != 0) {
       CHECK((replayed.written.begin >= target && replayed.written.end <= target + form.width));
@@ -192,7 +192,7 @@ class Trials {
     StoreRig::Input input = random_input();
     encode(form, target, input);
     random_bytes(form.width).copy(pointer(target), form.width);
-    if (form.kind == StoreKind::kCompareAndSet && below(2) == 0) make_equal(form, target, input.registers);
+    if (form.kind == FormKind::kCompareAndSet && below(2) == 0) make_equal(form, target, input.registers);
     input.protect_from = target + (below(2) == 0 ? 0 : form.width - 1);
     return input;
   }
@@ -254,7 +254,7 @@ class Trials {
     }
     const auto is_reserved = [&](int number) {
       return number == format::kRsp ||
-             (form.kind == StoreKind::kCompareAndSet && (number == format::kRax || number == format::kRdx));
+             (form.kind == FormKind::kCompareAndSet && (number == format::kRax || number == format::kRdx));
     };
     do operands.base = below(16);
     while (is_reserved(operands.base));
@@ -282,7 +282,7 @@ class Trials {
     }
     input.instruction = opcode + operand_bytes(operands) + immediate;
     input.vector_register = operands.reg;
-    input.uses_x87 = form.kind == StoreKind::kX87;
+    input.uses_x87 = form.kind == FormKind::kX87;
   }
 
   static void make_equal(const StoreEncoding& form, Address target, const format::Registers& registers) {

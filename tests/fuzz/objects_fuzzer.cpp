@@ -97,7 +97,7 @@ void test_one(std::string_view input) {
     analysis::PathPatterns().count(tree, matches);
     if (!tree.order().empty()) tree.path(tree.order().back());
   });
-  attempt([&] { report::print_instances(instances_of(state, "Reference", true, population), style, 20); });
+  attempt([&] { report::print_instances(instances_of(state, "Reference", true, population), {}, style, 20); });
   attempt([&] { report::print_threads(threads_of(state), style); });
   attempt([&] { check_heap(state); });
   attempt([&] {

@@ -1,10 +1,11 @@
-// What a user types: PATHs, comparisons, SQL, numbers and the recorder's options. Also the two small formats that the
-// other targets do not reach: a line of /proc/PID/maps, and a block of pages that is not compressed.
+// What a user types: PATHs, comparisons, SQL, numbers and the recorder's options. Also the small formats that the other
+// targets do not reach: /proc's tables, a JVM's replies, and a block of pages that is not compressed.
 
 #include "analysis/history/history.h"
 #include "analysis/objects/instance_paths.h"
 #include "analysis/objects/path.h"
 #include "analysis/state/state_operand.h"
+#include "attach/vm_settings.h"
 #include "base/number_text.h"
 #include "format/packed_pages.h"
 #include "fuzz/target.h"
@@ -40,6 +41,20 @@ void check_sql_text(std::string_view input) {
           "a spreadsheet would run a text");
 }
 
+void check_texts_of_attaching(const std::string& input) {
+  const std::vector<attach::Mount> mounts = attach::parse_mounts(input);
+  // Each pair of mounts can give a name.
+  if (!mounts.empty() && mounts.size() < 32) {
+    for (const auto& name : attach::names_among(mounts, mounts, mounts.back().place / "file"))
+      require(name.is_absolute(), "a file has a relative name");
+  }
+  for (const auto& file : attach::files_in_maps(input))
+    require(file.is_absolute(), "a mapped file has a relative name");
+  const attach::ListenerReply reply = attach::parse_reply(input);
+  require(reply.is_success || attach::failure_to_load(reply), "an agent that failed counts as loaded");
+  require(attach::flag_value(input, "UseZGC").find('\n') == std::string::npos, "a flag's value is on another line");
+}
+
 }  // namespace
 
 void test_one(std::string_view input) {
@@ -63,6 +78,7 @@ void test_one(std::string_view input) {
   });
   attempt([&] { analysis::InstancePath::parse_list(input); });
   check_sql_text(input);
+  check_texts_of_attaching(std::string(input));
   attempt([&] {
     const auto pattern = protocol::TracePattern::parse(input);
     require(protocol::TracePattern::parse(pattern.text()).text() == pattern.text(),

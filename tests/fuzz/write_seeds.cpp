@@ -21,6 +21,9 @@ std::string compressed(const std::string& bytes) {
 std::map<std::string, std::vector<std::string>> all_seeds() {
   std::map<std::string, std::vector<std::string>> seeds;
   seeds["parsers"] = {
+      "25 1 8:1 / / rw - ext4 /dev/sda1 rw\n26 25 8:1 /srv/a\\040b /data rw - ext4 /dev/sda1 rw\n",
+      "0\n     bool UseZGC  := true  {product}\n",
+      "0\nreturn code: 0\n",
       "app.Shop.MAP[\"a\\u00e9\\n\"].super.next[0x10]",
       "0xf0000010.next['c'][null][true][RED] <= -1.5e3",
       "Shop.TOTAL != NaN",

@@ -30,7 +30,8 @@ std::string make_package(const std::string& generator, const Scratch& scratch) {
 void check_installed(const std::string& prefix) {
   for (const char* file :
        {"heapreel/heapreel.jar", "heapreel/heapreel.vsix", "bash-completion/completions/heapreel",
-        "doc/heapreel/copyright", "zsh/vendor-completions/_heapreel", "fish/vendor_completions.d/heapreel.fish"}) {
+        "doc/heapreel/copyright", "doc/heapreel/licences/libzstd", "doc/heapreel/licences/libstdc++",
+        "doc/heapreel/licences/json", "zsh/vendor-completions/_heapreel", "fish/vendor_completions.d/heapreel.fish"}) {
     CHECK(fs::file_size(prefix + "/share/" + file) > 0);
   }
   CHECK(contains(run_expecting(0, {"man", "-M", prefix + "/share/man", "-w", "heapreel"}).out, prefix));
@@ -53,7 +54,7 @@ void check_installed(const std::string& prefix) {
   }
 }
 
-TEST_CASE("the tarball records and answers from anywhere, and needs only the C and C++ runtimes", "[slow]") {
+TEST_CASE("the tarball records and answers from anywhere, and needs only glibc", "[slow]") {
   const Scratch scratch;
   const std::string prefix = scratch / "moved tree";
   fs::create_directory(prefix);
@@ -65,7 +66,7 @@ TEST_CASE("the tarball records and answers from anywhere, and needs only the C a
     if (!library.string().starts_with(prefix)) outside.push_back(name.substr(0, name.find('.')));
   }
   std::ranges::sort(outside);
-  CHECK(outside == Words{"ld-linux-x86-64", "libc", "libgcc_s", "libm", "libstdc++"});
+  CHECK(outside == Words{"ld-linux-x86-64", "libc", "libm"});
 }
 
 TEST_CASE("the .deb records and answers, and depends on each library that it loads", "[slow]") {
@@ -85,6 +86,30 @@ TEST_CASE("the .deb records and answers, and depends on each library that it loa
   }
   std::istringstream owners(run_expecting(0, search).out);
   for (std::string line; std::getline(owners, line);) CHECK(contains(depends, " " + line.substr(0, line.find(':'))));
+}
+
+TEST_CASE("on musl or another CPU the wrapper says so, and runs java without the library") {
+  const Scratch scratch;
+  const auto write_program = [&](const std::string& name, const std::string& content) {
+    write_file(scratch / name, content);
+    fs::permissions(scratch / name, fs::perms::owner_all);
+  };
+  // As far as the wrapper can tell, this is a program that musl's loader runs.
+  write_program("musl-java", "# /lib/ld-musl-x86_64.so.1\necho \"$* [$LD_PRELOAD]\"\n");
+  write_program("java", "#!/bin/sh\necho \"$* [$LD_PRELOAD]\"\n");
+  const auto start = [&](const Words& prefix, const std::string& java) {
+    return run_expecting(
+        0, prefix + Words{"env", "HEAPREEL_JAVA=" + scratch / java, HEAPREEL_BUILD_DIR "/bin/heapreel-java", "a b"});
+  };
+  CHECK(start({}, "java").out == "a b [" + kLibrary + "]\n");
+
+  const Outcome on_musl = start({}, "musl-java");
+  CHECK(on_musl.out == "a b []\n");
+  CHECK(contains(on_musl.err, "runs on musl, and the recorder needs glibc\n"));
+  if (!machine_can("pose as another CPU", {"setarch", "i686", "true"})) return;
+  const Outcome on_other_cpu = start({"setarch", "i686"}, "java");
+  CHECK(on_other_cpu.out == "a b []\n");
+  CHECK(on_other_cpu.err == "heapreel-java: not recording: the recorder is for x86-64, and this machine is i686\n");
 }
 
 // What bash offers for the last of the words, one a line.

@@ -50,7 +50,7 @@ public class Stores {
 TAIL = """\
   static void step(Cell c, int serial, long noise) { any(c, serial % 2000 * 1000000, (int) (noise >>> 33)); }
   static long next(long noise) { return noise * 6364136223846793005L + 1442695040888963407L; }
-  public static void main(String[] arguments) {
+  public static void main(String[] arguments) throws Exception {
     int practices = Integer.parseInt(arguments[0]), rounds = Integer.parseInt(arguments[1]), serial = 0;
     long noise = 1;
     for (int index = 0; index < CELLS.length; index++) CELLS[index] = new Cell();
@@ -58,6 +58,7 @@ TAIL = """\
     for (int count = 0; count < practices; count++)
       step(count % 256 == 0 ? SHARING : PRACTICE, count, noise = next(noise));
     System.gc();
+    if (Boolean.getBoolean("attach")) { System.out.println("warm"); System.in.read(); }
     for (int round = 0; round < rounds; round++) {
       heapreel.Reel.mark("round");
       for (Cell cell : CELLS) step(cell, ++serial, noise = next(noise));

@@ -96,7 +96,8 @@ HistoryEntry PathSteps::state_entry(HistoryEntry::Event event, uint64_t key) {
   entry.watch = replay_.watch_of(key);
   if (replay_.speaks_for(key) && event != HistoryEntry::Event::kGone) {
     found = found.doubted(replay_.excuse());
-  } else if (event == HistoryEntry::Event::kChanged && traced_.covers(key) && traced_.has_one_owner()) {
+  } else if (event == HistoryEntry::Event::kChanged && traced_.covers(key) && traced_.has_one_owner() &&
+             !traced_.has_entries_for(key)) {
     found = found.doubted(reason_for_change_with_no_store(*tracker_.now.state, tracker_.now.slots.owner()->address));
   }
   if (entry.value.is_mutable && event == HistoryEntry::Event::kFirstSeen) {

@@ -34,9 +34,10 @@ void WatchCover::update() {
   bool changed = false;
   for (size_t index = 0; index < relations_.size(); ++index) {
     Relation& relation = relations_[index];
-    const bool same_path = has_same_path(log_.watches()[index], relation.same_path);
+    const Watch& watch = log_.watches()[index];
+    const bool same_path = !watch.is_yet_to_come && has_same_path(watch, relation.same_path);
     changed |= same_path != std::exchange(relation.same_path, same_path);
-    relation.proven.assign(log_.watches()[index].stints.size(), false);
+    relation.proven.assign(watch.stints.size(), false);
   }
   if (changed) assign_slots();
   on_slot_.clear();

@@ -29,6 +29,7 @@ std::vector<WatchSummary> summarize_watches(const format::Recording& recording) 
     if (entry.epoch == 0) continue;
     log.load(entry.epoch);
     for (size_t index = 0; index < summaries.size(); ++index) {
+      if (log.watches()[index].is_yet_to_come) continue;
       WatchSummary& summary = summaries[index];
       for (const WatchLog::Stint& stint : log.watches()[index].stints) {
         summary.resolved |= stint.is(Arming::kArmed);
@@ -104,12 +105,8 @@ void WatchLog::load(uint64_t epoch) {
   const bool was_stopped = entry.has(format::IndexEntry::kAfterGap);
   const format::Bytes reason = was_stopped ? "the recording was stopped" : "the watch's log is missing";
   for (Watch& watch : watches_) {
-    const bool was_added = static_cast<size_t>(&watches_.back() - &watch) < recording_.run().added_watches;
     watch.latest_ns = 0;
-    watch.stints = {{{.time_ns = start_ns,
-                      .arming = Arming::kGap,
-                      .reason = was_added && !was_stopped ? "the watch had not been added yet" : reason},
-                     entry.time_ns}};
+    watch.stints = {{{.time_ns = start_ns, .arming = Arming::kGap, .reason = reason}, entry.time_ns}};
   }
   format::for_each_record(records_, [&](const format::AnyRecord& record) {
     if (record.is<format::WatchedChange>()) return add_change(record.as<format::WatchedChange>());
@@ -117,6 +114,8 @@ void WatchLog::load(uint64_t epoch) {
     if (record.is<format::Write>()) sites_.emplace(record.as<format::Write>().site, record);
   });
   for (Watch& watch : watches_) {
+    const bool was_added = static_cast<size_t>(&watches_.back() - &watch) < recording_.run().added_watches;
+    watch.is_yet_to_come = was_added && watch.stints.size() == 1;
     if (watch.stints.size() == 1) continue;
     watch.stints.erase(watch.stints.begin());
     // The first status is logged a moment into the cut that begins the epoch, and holds from that cut.

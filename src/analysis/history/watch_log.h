@@ -35,8 +35,9 @@ class WatchLog {
   struct Watch {
     std::string text;
     protocol::WatchPath target;
-    std::vector<Stint> stints;  // They cover the loaded epoch, so there is at least one.
-    uint64_t latest_ns = 0;     // Of its last record.
+    std::vector<Stint> stints;    // They cover the loaded epoch, so there is at least one.
+    uint64_t latest_ns = 0;       // Of its last record.
+    bool is_yet_to_come = false;  // It was added after the loaded epoch.
   };
 
   // The loaded epoch's changes in the order in which they took effect. It borrows the log, until the next load().

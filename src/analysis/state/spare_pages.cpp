@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "analysis/state/relay.h"
+#include "base/linux_abi.h"
 
 namespace heapreel::analysis {
 namespace {

@@ -8,6 +8,7 @@
 #include <climits>
 #include <optional>
 
+#include "base/linux_abi.h"
 #include "memory/live_memory.h"
 
 namespace heapreel::preload {

@@ -13,6 +13,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "base/linux_abi.h"
 #include "preload/interpose/kernel_outputs.h"
 #include "preload/interpose/signal_masks.h"
 
@@ -152,8 +153,8 @@ HEAPREEL_BOUNCE(int, fstat64, (int file, Status* out), file, Changed(out))
 HEAPREEL_BOUNCE(int, fstatat, (int folder, const char* path, Status* out, int flags), folder, path, Changed(out), flags)
 HEAPREEL_BOUNCE(int, fstatat64, (int folder, const char* path, Status* out, int flags), folder, path, Changed(out),
                 flags)
-HEAPREEL_BOUNCE(int, statx, (int folder, const char* path, int flags, unsigned wanted, struct statx* out), folder, path,
-                flags, wanted, Changed(out))
+HEAPREEL_BOUNCE(int, statx, (int folder, const char* path, int flags, unsigned wanted, ExtendedStatus* out), folder,
+                path, flags, wanted, Changed(out))
 HEAPREEL_BOUNCE(int, statfs, (const char* path, struct statfs* out), path, Changed(out))
 HEAPREEL_BOUNCE(int, statfs64, (const char* path, struct statfs* out), path, Changed(out))
 HEAPREEL_BOUNCE(int, fstatfs, (int file, struct statfs* out), file, Changed(out))

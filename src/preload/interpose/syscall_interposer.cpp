@@ -19,6 +19,7 @@
 #include <cerrno>
 #include <optional>
 
+#include "base/linux_abi.h"
 #include "preload/interpose/kernel_outputs.h"
 #include "preload/interpose/signal_chain.h"
 #include "preload/interpose/signal_masks.h"
@@ -75,7 +76,7 @@ OutputSizes output_sizes(long number, const SyscallArguments& given) {
 
     case SYS_stat: case SYS_lstat: case SYS_fstat: return {0, sizeof(struct stat)};
     case SYS_newfstatat: return {0, 0, sizeof(struct stat)};
-    case SYS_statx: return {0, 0, 0, 0, sizeof(struct statx)};
+    case SYS_statx: return {0, 0, 0, 0, sizeof(ExtendedStatus)};
     case SYS_statfs: case SYS_fstatfs: return {0, sizeof(struct statfs)};
     case SYS_getcwd: return {size(1)};
     case SYS_readlink: return {0, count(2)};

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "base/linux_abi.h"
 #include "memory/live_memory.h"
 
 namespace heapreel::preload {

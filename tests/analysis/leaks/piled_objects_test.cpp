@@ -18,7 +18,7 @@ TEST_CASE("leaks ranks two allocation sites at 9 to 1, and says what their objec
   CHECK(ask({"info", reel}).at("allocations") == (jvm.major > 8));
   const Json leaks = ask({"leaks", reel});
   const Json retries = item_with(leaks, "path", "Backlog.RETRIES");
-  const Json sites = retries.at("allocated_at");
+  const Json& sites = retries.at("allocated_at");
   CAPTURE(leaks);
   if (jvm.major == 8) {
     CHECK(sites.empty());

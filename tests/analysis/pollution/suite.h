@@ -53,7 +53,7 @@ class Suite {
                          " public void setUp() { fixture = Fixtures.timeout + 1; }\n@" + framework.after +
                          " public void tearDown() { fixture = 0; }\n";
     for (const auto& [name, body] : tests)
-      source += "@Test public void " + name + "() throws Exception { " + body + " }\n";
+      source.append("@Test public void ").append(name).append("() throws Exception { ").append(body) += " }\n";
     write_file(scratch_ / "Suite.java", source + framework.main + "}\n");
     for (const std::string& jar : framework.jars) class_path_ += ":/usr/share/java/" + jar + ".jar";
     run_expecting(0, {default_jvm().tool("javac"), "-nowarn", "-g", "--release", "8", "-cp", class_path_,

@@ -5,6 +5,7 @@
 
 #include <sstream>
 
+#include "attach/running_jvm.h"
 #include "support/catch.h"
 #include "support/jvm.h"
 #include "support/skip.h"
@@ -33,6 +34,22 @@ struct ScenarioRig {
     const Outcome outcome = run_expecting(
         0, Words{"env"} + environment + jvm.java(Words{"-Xms96m", "-Xmx96m", "-Xmn48m", "Scenarios"} + scenarios),
         scratch.path());
+    return plays_of(outcome);
+  }
+
+  // `moment` is as in Scenarios.java.
+  Plays play_attached(const Words& environment, const Jvm& jvm, const std::string& moment, const Words& scenarios) {
+    const Words flags = {"-Xms96m", "-Xmx96m", "-Xmn48m", "-Dattach=" + moment, "Scenarios"};
+    Process program(Words{"env"} + environment + quiet_about_agents(jvm, flags + scenarios), scratch.path());
+    REQUIRE(program.read_line() == "waiting");
+    ask({"attach", std::to_string(program.pid()), "-o", reel, "--interval", "0", "--self-check"});
+    program.write_line("");
+    const Outcome outcome = program.finish();
+    CHECK(outcome.status == 0);
+    return plays_of(outcome);
+  }
+
+  Plays plays_of(const Outcome& outcome) {
     CHECK(outcome.err.empty());
     std::istringstream lines(outcome.out);
     lines >> address;
@@ -174,6 +191,25 @@ TEST_CASE_METHOD(ScenarioRig, "a thread whose mask is older than the JVM writes 
                                                      HEAPREEL_BUILD_DIR "/share/heapreel/heapreel.jar", mode});
   CHECK(outcome.out == "blocked: 1\n");
   CHECK(outcome.err.empty());
+  CHECK(ask({"verify", reel})["ok"] == true);
+}
+
+TEST_CASE_METHOD(ScenarioRig, "after an attach, libraries that were loaded before it and after it are as safe") {
+  const std::string moment = GENERATE("before", "after");
+  CAPTURE(moment);
+  const Words scenarios = {"kernel", "signals", "sigaction/from-libc", "syscall/takeover"};
+  const Plays plain = play({}, default_jvm(), scenarios);
+  Plays attached = play_attached({}, default_jvm(), moment, Words{"instruction"} + scenarios);
+  CHECK(attached.extract("instruction").mapped() == Played{-EFAULT, "untouched"});
+  check_same(attached, plain);
+}
+
+TEST_CASE_METHOD(ScenarioRig, "so they are in a JVM that has libjsig") {
+  const Jvm jvm = default_jvm();
+  const Plays plays =
+      play_attached({"LD_PRELOAD=" + (jvm.home / "lib/libjsig.so").string()}, jvm, "after", {"signals"});
+  check_all_wrote(plays, 27);
+  CHECK(plays.at("signal").result == 1);
   CHECK(ask({"verify", reel})["ok"] == true);
 }
 

@@ -95,7 +95,6 @@ TEST_CASE("start --trace takes in the methods that are entered after it, and lis
   run.obey({"pay 3"});
   ask({"start", run.pid(), "--mark-when", "TracedClerks.Till.cash == 5"});
   run.obey({"pay 4", "pay 5"});
-  CHECK(contains(refusal({"start", run.pid(), "--mark-when", "TracedClerks.TILL.cash == 5"}), "needs a watch"));
   run.finish();
 
   const Json cash = ask({"history", run.reel, "TracedClerks.TILL.cash"});

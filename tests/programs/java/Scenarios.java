@@ -1,4 +1,5 @@
 import heapreel.Reel;
+import java.io.IOException;
 import java.util.Arrays;
 import java.util.zip.CRC32;
 
@@ -26,8 +27,18 @@ public class Scenarios {
     return sum.getValue();
   }
 
-  public static void main(String[] arguments) {
+  /** With -Dattach=before or after, it waits for a line at that side of loading its library. */
+  static void awaitAttach(String moment) throws IOException {
+    if (moment.equals(System.getProperty("attach"))) {
+      System.out.println("waiting");
+      System.in.read();
+    }
+  }
+
+  public static void main(String[] arguments) throws IOException {
+    awaitAttach("before");
     System.loadLibrary("test_scenarios");
+    awaitAttach("after");
     Thread cutter = new Thread(() -> {
       for (;;) {
         awaitRequestForCut();

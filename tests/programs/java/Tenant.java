@@ -2,6 +2,8 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.nio.file.Files;
+import java.nio.file.Paths;
 
 /** Reports on its surroundings, and keeps a note for heapreel to find. It needs only java.base. */
 public class Tenant {
@@ -18,6 +20,8 @@ public class Tenant {
         } catch (IOException refusal) {
           return refusal.getMessage();
         }
+      case "size":
+        return "" + Files.size(Paths.get(operand));
       case "run":
         Process child = new ProcessBuilder(operand.split(" ")).redirectErrorStream(true).start();
         String line = new BufferedReader(new InputStreamReader(child.getInputStream(), "UTF-8")).readLine();

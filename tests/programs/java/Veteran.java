@@ -1,0 +1,101 @@
+import heapreel.Reel;
+import java.io.BufferedReader;
+import java.io.InputStreamReader;
+import java.util.Arrays;
+
+/** Runs without heapreel until it is attached to, and answers each line of its input. */
+public class Veteran {
+  static final class Account { int balance; }
+
+  static final Account ACCOUNT = new Account();
+  static final byte[] ARRAY = new byte[200_000];
+  static String note;
+
+  /** Takes the address of read in each way that readThrough knows. */
+  static native void keepAddresses();
+
+  /** Reads four bytes of 7 straight into the array. The ways are import, variable and allocation. */
+  static native int readThrough(String way, byte[] array);
+
+  /** Returns once feedRead has been called. */
+  static native int readBlocking(byte[] array);
+
+  static native void awaitBlockedRead();
+
+  static native void feedRead();
+
+  /** Starts a thread that blocks all signals, through libc or past it. */
+  static native void startDeafThread(boolean isRaw);
+
+  /** Has that thread store a 9 in the array, and end. */
+  static native void writeFromDeafThread(byte[] array);
+
+  static volatile int blockedResult;
+  static Thread reader;
+
+  static void deposit(int amount) {
+    ACCOUNT.balance += amount; // deposit
+  }
+
+  static void fail() {
+    throw new IllegalStateException("planned");
+  }
+
+  static String obey(String verb, String operand) throws Exception {
+    switch (verb) {
+      case "note":
+        note = operand; // note
+        return "noted";
+      case "deposit":
+        for (int count = Integer.parseInt(operand); count > 0; count--) {
+          deposit(1);
+        }
+        return "" + ACCOUNT.balance;
+      case "mark":
+        Reel.mark(operand);
+        return "marked";
+      case "collect":
+        System.gc();
+        return "collected";
+      case "crash":
+        Thread doomed = new Thread(Veteran::fail);
+        doomed.setUncaughtExceptionHandler((thread, exception) -> {});
+        doomed.start();
+        doomed.join();
+        return "crashed";
+      case "keep":
+        System.loadLibrary("test_veteran");
+        keepAddresses();
+        return "kept";
+      case "read":
+        Arrays.fill(ARRAY, (byte) 0);
+        Reel.mark("protected");
+        return readThrough(operand, ARRAY) + " " + ARRAY[100_000];
+      case "block":
+        reader = new Thread(() -> blockedResult = readBlocking(ARRAY));
+        reader.start();
+        awaitBlockedRead();
+        return "blocked";
+      case "feed":
+        feedRead();
+        reader.join();
+        return "" + blockedResult;
+      case "deafen":
+        startDeafThread(operand.equals("raw"));
+        return "deaf";
+      case "write":
+        writeFromDeafThread(ARRAY);
+        return "" + ARRAY[100_000];
+      default:
+        throw new IllegalArgumentException(verb);
+    }
+  }
+
+  public static void main(String[] arguments) throws Exception {
+    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
+    for (String command = input.readLine(); command != null; command = input.readLine()) {
+      String[] words = (command + " ").split(" ", 2);
+      System.out.println(obey(words[0], words[1].trim()));
+    }
+  }
+}
