@@ -90,10 +90,13 @@ fs::path FileView::name_for_caller(const fs::path& path) const {
 bool allows(const Descriptor& file, int access) {
   const std::string name = "/proc/self/fd/" + std::to_string(file.get());
   struct statvfs mount {};
-  if (!file || faccessat(AT_FDCWD, name.c_str(), access, AT_EACCESS) != 0) return false;
-  // An older glibc goes by the file's mode alone.
-  errno = EROFS;
-  return (access & W_OK) == 0 || (fstatvfs(file.get(), &mount) == 0 && (mount.f_flag & ST_RDONLY) == 0);
+  if (!file) return false;
+  // faccessat may go by the file's mode alone.
+  if ((access & W_OK) != 0 && fstatvfs(file.get(), &mount) == 0 && (mount.f_flag & ST_RDONLY) != 0) {
+    errno = EROFS;
+    return false;
+  }
+  return faccessat(AT_FDCWD, name.c_str(), access, AT_EACCESS) == 0;
 }
 
 std::string name_in(const Descriptor& folder, const std::string& file) {

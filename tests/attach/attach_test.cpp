@@ -82,8 +82,8 @@ TEST_CASE("a recording has only its own traces and marks, and a stop takes them 
   };
   const bool counts_references = jvm.major == default_jvm().major;
 
-  veteran.attach("a.reel",
-                 {"--trace", "Veteran.Account", "--mark-at", "Veteran.deposit", "--mark-when", "Account.balance == 1"});
+  veteran.attach("a.reel", {"--trace", "Veteran.Account", "--mark-at", "Veteran.deposit", "--mark-when",
+                            "Veteran.Account.balance == 1"});
   program.converse("deposit 1");
   if (counts_references) CHECK(weak_references() > 100'000);
   ask({"stop", veteran.pid()});

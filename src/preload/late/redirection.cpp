@@ -1,6 +1,7 @@
 #include "preload/late/redirection.h"
 
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <array>
@@ -24,6 +25,11 @@ constexpr size_t kMostWrittenPages = 1 << 24;
 
 bool is_own(const LoadedObject& object) {
   return object.holds(Address::of(interposers().data()));
+}
+
+// For a few functions, libc hands out the kernel's.
+bool is_vdso(const LoadedObject& object) {
+  return object.holds(Address(getauxval(AT_SYSINFO_EHDR)));
 }
 
 // Older releases define some functions in two of their libraries.
@@ -110,7 +116,7 @@ bool Redirection::is_bypassed_in(AddressRange range) const {
 void Redirection::repoint_symbols() const {
   std::vector<AddressRange> wrappers;
   LoadedObject::for_each([&](const LoadedObject& object) {
-    if (!is_part_of_glibc(object) && !object.name().starts_with("linux-vdso") && !is_own(object) &&
+    if (!is_part_of_glibc(object) && !is_vdso(object) && !is_own(object) &&
         std::ranges::any_of(functions_, [&](const Function& function) { return object.holds(function.hidden); })) {
       wrappers.push_back(object.extent());
     }

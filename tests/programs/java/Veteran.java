@@ -37,6 +37,12 @@ public class Veteran {
     ACCOUNT.balance += amount; // deposit
   }
 
+  static void depositOften(int count) {
+    for (; count > 0; count--) {
+      deposit(1);
+    }
+  }
+
   static void fail() {
     throw new IllegalStateException("planned");
   }
@@ -47,9 +53,7 @@ public class Veteran {
         note = operand; // note
         return "noted";
       case "deposit":
-        for (int count = Integer.parseInt(operand); count > 0; count--) {
-          deposit(1);
-        }
+        depositOften(Integer.parseInt(operand));
         return "" + ACCOUNT.balance;
       case "mark":
         Reel.mark(operand);
