@@ -25,6 +25,6 @@ def _pauses_ms(tools: Toolchain) -> tuple[float, float]:
 
 def measure(tools: Toolchain, rounds: int) -> bool:
     felt, counted = (Spread.of(column) for column in zip(*(_pauses_ms(tools) for _ in range(rounds))))
-    rows = [["the program's clock", f"under {MAX_PAUSE_MS}", f"{felt:.1f}"], ["pause_ms of state 0", "", f"{counted:.1f}"]]
+    rows = [["its own clock", f"under {MAX_PAUSE_MS}", f"{felt:.1f}"], ["pause_ms of state 0", "", f"{counted:.1f}"]]
     print_table(f"Longest pause with {LIVE_MIB:,} MiB live, ms: median (range)", ["by", "bar", "measured"], rows)
     return felt.median < MAX_PAUSE_MS

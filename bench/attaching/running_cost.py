@@ -62,7 +62,8 @@ def _cpu_s(tools: Toolchain, setups: Sequence[Setup], folder: Path) -> dict[Setu
                 output_of([str(tools.heapreel.program), verb, str(jvm.pid), *output, *options])
         # Whatever compiled code that has cost is made again.
         run_phase("settle")
-        return run_phase("measure")
+        spent = run_phase("measure")
+    return spent
 
 
 def measure(tools: Toolchain, comparison: Comparison, rounds: int) -> bool:

@@ -137,7 +137,7 @@ void Listener::start() const {
 
 std::string Listener::converse(std::initializer_list<std::string_view> words) const {
   constexpr size_t kWords = 4;
-  std::string request("1", 2);
+  std::string request = {'1', '\0'};  // The protocol's version.
   for (const std::string_view word : words) {
     if (word.size() > kLongestArgument)
       throw Refusal("the path of the recorder's library is too long", "move heapreel");

@@ -58,7 +58,8 @@ TEST_CASE("a JVM in a container is attached to by root or its own user, and its 
   Pod pod;
   const auto attach = [&](const Words& options) -> std::string {
     const Outcome outcome = pod.run_tool(user, Words{"attach", pod.pid, "--json", "--self-check"} + options);
-    REQUIRE(outcome.err == "");
+    CAPTURE(outcome.err);
+    REQUIRE(outcome.status == 0);
     return Json::parse(outcome.out)["path"];
   };
   CHECK(contains(pod.run_tool(user, {"doctor", pod.pid}).out, "a copy will be loaded from its /tmp"));

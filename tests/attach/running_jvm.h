@@ -31,7 +31,8 @@ struct RunningVeteran {
     CHECK(program.converse("note last") == "noted");
     const Outcome outcome = program.finish();
     CHECK(outcome.status == 0);
-    CHECK(outcome.out + outcome.err == "");
+    CAPTURE(outcome.out, outcome.err);
+    CHECK((outcome.out + outcome.err).empty());
   }
 
   Scratch scratch;

@@ -132,6 +132,7 @@ void RecorderSwitch::set_withdrawn(bool is_withdrawn) {
 
 void RecorderSwitch::keep_time() {
   if (!recorder_) return residence_.wake.sleep_until(EpochClock::kNever);
+  if (is_attached_ && state_.has_ended() && !state_.ending().failure().empty()) set_withdrawn(true);
   recorder_->scheduler().keep_time(env_);
   serve_tracing(env_, residence_, *recorder_);
 }

@@ -13,7 +13,7 @@
 namespace heapreel::preload {
 namespace {
 
-using Kind = ThreadActivity::Kind;
+using Activity = ThreadActivity::Kind;
 
 constexpr uint64_t kPatienceWithCallNs = 2'000'000'000;
 constexpr uint64_t kPatienceWithSchedulerNs = 30'000'000'000;
@@ -28,12 +28,12 @@ uint64_t cpu_time_ns(long thread) {
 }  // namespace
 
 void outwait_calls_into_heap() {
-  if (activity_of_thread(own_thread_id()).kind == Kind::kUnknown)
+  if (activity_of_thread(own_thread_id()).kind == Activity::kUnknown)
     throw Error("its threads' system calls cannot be seen in /proc, so it must be started under heapreel");
   for (const long thread : own_threads()) {
     for (const uint64_t start = now_ns();; usleep(kNapUs)) {
       const ThreadActivity activity = activity_of_thread(thread);
-      if (activity.kind != Kind::kInCall || !call_writes_to_heap(activity.call, activity.arguments)) break;
+      if (activity.kind != Activity::kInCall || !call_writes_to_heap(activity.call, activity.arguments)) break;
       if (now_ns() - start < kPatienceWithCallNs) continue;
       throw Error("its thread " + std::to_string(thread) + " waits in system call " + std::to_string(activity.call) +
                   ", which writes straight into a Java array and would fail; try again once that has returned");
@@ -47,7 +47,7 @@ void let_threads_move_on() {
   for (const uint64_t start = now_ns(); !running.empty(); usleep(kNapUs)) {
     if (now_ns() - start > kPatienceWithSchedulerNs) throw Error("some of its threads get no time to run; try again");
     std::erase_if(running, [](const auto& entry) {
-      return activity_of_thread(entry.first).kind != Kind::kRunning ||
+      return activity_of_thread(entry.first).kind != Activity::kRunning ||
              cpu_time_ns(entry.first) - entry.second >= kMomentNs;
     });
   }

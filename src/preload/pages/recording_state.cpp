@@ -62,6 +62,7 @@ void RecordingState::end(const Gate::Closed& closed, std::string_view why) {
   if (why.empty()) return;
   ending_.write(format::Ending::Kind::kFailed, why);
   complain({"recording stopped: ", why});
+  wake_scheduler();
 }
 
 void RecordingState::attempt(FunctionRef<void()> work) {

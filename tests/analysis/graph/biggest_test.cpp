@@ -60,7 +60,8 @@ TEST_CASE("biggest gives the retained sizes that VisualVM finds in the exported 
     const Json& expected = theirs.at(row.at("address").get<std::string>());
     if (row.at("retained_bytes") != expected) differing.push_back(row.at("path").dump() + " is not " + expected.dump());
   }
-  CHECK(differing == Words{});
+  CAPTURE(differing);
+  CHECK(differing.empty());
   const Json classes = ask({"histogram", state, "--retained"});
   for (const char* name : {"Tangle$Knot", "Tangle$World", "Tangle$Hider"})
     CHECK(item_with(classes, "class", name).at("retained_bytes") == theirs.at(name));

@@ -42,7 +42,7 @@ void check_three_polluters(const Jvm& jvm, const Suite& suite, size_t count) {
                                                   "Suite.property java.lang.System.props[\"shop.mode\"]"});
   for (const Json& each : found) {
     const std::string test = each.at("test");
-    CHECK(value_at(reel + ("@mark:after:" + test), each.at("path")) == each.at("after"));
+    CHECK(value_at((reel + "@mark:after:").append(test), each.at("path")) == each.at("after"));
     const auto polluter =
         std::ranges::find(kThreePolluters, test.substr(test.find('.') + 1), &Suite::Tests::value_type::first);
     if (each.at("writer").is_null() || polluter == kThreePolluters.end()) continue;

@@ -71,7 +71,7 @@ Tally check_locals(const ChainRun& run, const std::string& mark, const std::stri
       } else if (local.at("declared_type") != "Chain$Cell") {
         CHECK(local.at("value") == run.truth.at(name));
       } else if (tally.shown % 3 == 0 || local.at("scalar_replaced")) {
-        CHECK(value_at(run.reel + "@mark:" + mark, "thread[\"" + thread + "\"]." + name + ".held") ==
+        CHECK(value_at(run.reel + "@mark:" + mark, ("thread[\"" + thread + "\"].").append(name).append(".held")) ==
               run.truth.at(name));
       }
     }

@@ -166,14 +166,14 @@ TEST_CASE("times are taken in several units, and as info prints them") {
   const auto milliseconds = std::to_string(std::lround(epoch.at("time_s").get<double>() * 1000));
   for (const std::string& time :
        {milliseconds + "ms", "0m" + epoch.at("time_s").dump() + "s", "0h0m0s" + milliseconds + "ms"})
-    CHECK(value_at(reel + "@" + time, "left") == 2);
+    CHECK(value_at((reel + "@").append(time), "left") == 2);
   const std::string started = ask({"info", reel}).at("started");
   for (const std::string& time : {started, started.substr(0, 19)})
-    CHECK(contains(refusal({"get", reel + "@" + time, "Mishap.turns"}), "does not start with a loaded class"));
+    CHECK(contains(refusal({"get", (reel + "@").append(time), "Mishap.turns"}), "does not start with a loaded class"));
   CHECK(contains(refusal({"get", reel + "@2001-01-01T00:00Z", "left"}), "before its first"));
   CHECK(contains(refusal({"get", reel + "@2h", "left"}), "it ends at"));
   for (const char* time : {"1s1m", "m", "1m30", "2001-01-01", "2001-01-01T10:00+"})
-    CHECK(contains(refusal({"get", reel + "@" + time, "left"}), "bad time"));
+    CHECK(contains(refusal({"get", (reel + "@").append(time), "left"}), "bad time"));
 }
 
 }  // namespace
