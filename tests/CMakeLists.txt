@@ -101,7 +101,9 @@ add_dependencies(heapreel_tests test_rival_sampler)
 add_library(test_veteran SHARED programs/native/veteran.cpp)
 target_link_libraries(test_veteran PRIVATE jni_headers ${CMAKE_DL_LIBS})
 target_link_options(test_veteran PRIVATE LINKER:-z,now,-z,relro)
-add_dependencies(heapreel_tests test_veteran)
+add_library(test_mmap_wrapper SHARED programs/native/mmap_wrapper.cpp)
+target_link_libraries(test_mmap_wrapper PRIVATE ${CMAKE_DL_LIBS})
+add_dependencies(heapreel_tests test_veteran test_mmap_wrapper)
 
 add_test(NAME "no store of code that was compiled before an attach gets a wrong line"
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/writers/check-lines ${PROJECT_BINARY_DIR} --attach --tiers C1,C2 --rounds 1)

@@ -29,8 +29,6 @@ void load_recorder(const Target& target, const std::filesystem::path& library, c
   const Listener listener(target);
   check_settings(listener, target.process().name());
   delivery.load(listener);
-  if (!has_recorder(target.process()))
-    throw Refusal(target.process().name() + " has closed its recorder's descriptor", kRestartRemedy);
 }
 
 }  // namespace

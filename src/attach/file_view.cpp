@@ -88,7 +88,7 @@ fs::path FileView::name_for_caller(const fs::path& path) const {
 }
 
 bool allows(const Descriptor& file, int access) {
-  const std::string name = "/proc/self/fd/" + std::to_string(file.get());
+  const std::string name = name_of(file);
   struct statvfs mount {};
   if (!file) return false;
   // faccessat may go by the file's mode alone.
@@ -97,10 +97,6 @@ bool allows(const Descriptor& file, int access) {
     return false;
   }
   return faccessat(AT_FDCWD, name.c_str(), access, AT_EACCESS) == 0;
-}
-
-std::string name_in(const Descriptor& folder, const std::string& file) {
-  return "/proc/self/fd/" + std::to_string(folder.get()) + "/" + file;
 }
 
 }  // namespace heapreel::attach

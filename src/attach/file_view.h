@@ -36,7 +36,5 @@ class FileView {
 
 // Whether the effective user may use a file from find() so. `access` is as for access().
 bool allows(const Descriptor& file, int access);
-// By which this process can name a file in an open folder.
-std::string name_in(const Descriptor& folder, const std::string& file);
 
 }  // namespace heapreel::attach

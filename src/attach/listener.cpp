@@ -38,7 +38,7 @@ std::optional<bool> is_disabled_by_counters(const Target& target) {
     const Descriptor found = target.files().find(file);
     struct stat status {};
     if (fstat(found.get(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-    const std::string counters = read_small_file("/proc/self/fd/" + std::to_string(found.get()), kLargestReply);
+    const std::string counters = read_small_file(name_of(found), kLargestReply);
     const size_t name = counters.find(kName);
     const size_t value = name == std::string::npos ? name : counters.find_first_not_of('\0', name + kName.size());
     if (value != std::string::npos) return counters[value] == '0';
@@ -86,7 +86,7 @@ Descriptor Listener::connect() const {
   struct stat status {};
   if (fstat(file.get(), &status) != 0 || !S_ISSOCK(status.st_mode)) return Descriptor();
   sockaddr_un address{.sun_family = AF_UNIX};
-  ("/proc/self/fd/" + std::to_string(file.get())).copy(address.sun_path, sizeof address.sun_path - 1);
+  name_of(file).copy(address.sun_path, sizeof address.sun_path - 1);
   Descriptor channel(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   if (::connect(channel.get(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
     if (errno != EAGAIN) return Descriptor();

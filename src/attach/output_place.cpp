@@ -12,7 +12,19 @@
 
 namespace heapreel::attach {
 
+namespace {
+
 using format::DirectoryState;
+
+DirectoryState state_of(const FileView& files, const std::filesystem::path& path) {
+  const Descriptor found = files.find(path);
+  if (!found) return DirectoryState::kAvailable;
+  struct stat status {};
+  const bool is_folder = fstat(found.get(), &status) == 0 && S_ISDIR(status.st_mode);
+  return is_folder ? format::inspect_directory(name_of(found) + "/.") : DirectoryState::kForeign;
+}
+
+}  // namespace
 
 OutputPlace::OutputPlace(const Target& target, const std::optional<std::filesystem::path>& wanted, bool force)
     : target_(target) {
@@ -32,7 +44,7 @@ void OutputPlace::choose_default() {
     if (!allows(folder_, W_OK | X_OK)) continue;
     const std::string stem = "heapreel-" + std::to_string(target_.process().pid());
     std::string name = stem + ".reel";
-    for (int count = 2; format::inspect_directory(name_in(folder_, name)) != DirectoryState::kAvailable; ++count)
+    for (int count = 2; state_of(files, folder / name) != DirectoryState::kAvailable; ++count)
       name = stem + "-" + std::to_string(count) + ".reel";
     path_ = folder / name;
     return;
@@ -70,7 +82,7 @@ void OutputPlace::check_wanted(const std::filesystem::path& wanted, bool force) 
 }
 
 void OutputPlace::check_free(bool force) const {
-  DirectoryState state = format::inspect_directory(name_in(folder_, path_.filename()));
+  DirectoryState state = state_of(target_.files(), path_);
   // Its own last recording stays locked until the next begins.
   if (state == DirectoryState::kLiveRecording &&
       std::ranges::count(target_.mapped_files(), path_ / format::kLockFile) != 0)

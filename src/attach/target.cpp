@@ -65,14 +65,23 @@ Target::Target(int pid) : process_(checked_process(pid)), files_(process_) {
 void Target::check_threads() const {
   using namespace std::chrono_literals;
   constexpr uint64_t kDeaf = uint64_t{1} << (SIGSEGV - 1) | uint64_t{1} << __SIGRTMIN;
-  // glibc blocks everything for an instant, as any thread starts or ends.
+  // glibc blocks everything for an instant, as any thread starts or ends, and a recorder that has refused ends soon.
   constexpr int kLooks = 250;
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(process_.path_of("task"), ignored)) {
     const protocol::Process thread(std::stoi(entry.path().filename()));
-    for (int looks = 0; (std::strtoull(thread.status("SigBlk").c_str(), nullptr, 16) & kDeaf) == kDeaf; ++looks) {
-      std::this_thread::sleep_for(2ms);
-      if (looks < kLooks) continue;
+    const auto keeps_on = [](FunctionRef<bool()> holds) {
+      for (int looks = 0; looks < kLooks; ++looks, std::this_thread::sleep_for(2ms)) {
+        if (!holds()) return false;
+      }
+      return true;
+    };
+    // Two recorders would hide changes from each other.
+    if (keeps_on([&] { return thread.read("comm") == "heapreel\n"; }))
+      throw Refusal(process_.name() + " has a recorder, but has closed the descriptor that leads to it", "restart it");
+    // io_uring's workers run none of the process's code.
+    if (thread.read("comm").starts_with("iou-")) continue;
+    if (keeps_on([&] { return (std::strtoull(thread.status("SigBlk").c_str(), nullptr, 16) & kDeaf) == kDeaf; })) {
       throw Refusal("thread " + std::to_string(thread.pid()) + " of " + process_.name() +
                         " blocks SIGSEGV and cannot be reached, so a write to the heap there would kill the process",
                     "have it block signals through libc");

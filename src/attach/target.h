@@ -15,7 +15,8 @@ class Target {
   // The files that it has mapped, by its own names.
   const std::vector<std::filesystem::path>& mapped_files() const { return mapped_files_; }
 
-  // Throws Refusal if one of its threads blocks SIGSEGV, and every signal by which that could be changed.
+  // For a JVM whose recorder does not answer. Throws Refusal if it has one all the same, or if one of its threads
+  // blocks SIGSEGV, and every signal by which that could be changed.
   void check_threads() const;
 
  private:

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <string>
 #include <utility>
 
 namespace heapreel {
@@ -25,5 +26,10 @@ class Descriptor {
  private:
   int descriptor_;
 };
+
+// A path by which this process can open the same file again.
+inline std::string name_of(const Descriptor& file) {
+  return "/proc/self/fd/" + std::to_string(file.get());
+}
 
 }  // namespace heapreel

@@ -23,7 +23,8 @@ Diagnosis diagnose_attach(int pid, const std::filesystem::path& library, const s
     const attach::Target target(pid);
     const protocol::Process& process = target.process();
     pass(fmt::format("{} is a JVM of user {}, and is running", process.name(), process.uid()), "threads");
-    target.check_threads();
+    const bool is_loaded = has_recorder(process);
+    if (!is_loaded) target.check_threads();
     pass("SIGSEGV can be delivered to each", "output");
 
     const attach::OutputPlace place(target, attach::output_path(output, pid), false);
@@ -32,7 +33,7 @@ Diagnosis diagnose_attach(int pid, const std::filesystem::path& library, const s
     const size_t output_finding = diagnosis.findings.size();
     pass(place.path().parent_path().string() + " is writable", "library");
 
-    if (has_recorder(process)) {
+    if (is_loaded) {
       pass("it is loaded already", "listener");
     } else {
       const attach::LibraryDelivery delivery(target, library, place.path().parent_path());

@@ -20,6 +20,28 @@ TEST_CASE("an address of libc's that native code took before the attach still re
   CHECK(ask({"verify", veteran.scratch / "run.reel"})["ok"] == true);
 }
 
+TEST_CASE("a heap that grows and shrinks through another library's wrapper of mmap is followed") {
+  RunningVeteran veteran(default_jvm(), {"-Xms8m"},
+                         {"env", "LD_PRELOAD=" HEAPREEL_BUILD_DIR "/tests/libtest_mmap_wrapper.so"});
+  veteran.attach("run.reel", {"--self-check"});
+  for (const char* step : {"grow", "mark large", "collect", "grow"}) veteran.program.converse(step);
+  veteran.finish_unharmed();
+  CHECK(ask({"verify", veteran.scratch / "run.reel"})["ok"] == true);
+}
+
+TEST_CASE("a JVM that has closed its recorder's descriptor gets no second recorder") {
+  RunningVeteran veteran;
+  veteran.program.converse("keep");
+  veteran.attach("run.reel");
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/" + veteran.pid() + "/fd")) {
+    if (contains(read_symlink(entry), "heapreel-control"))
+      veteran.program.converse("close " + entry.path().filename().string());
+  }
+  CHECK(contains(veteran.refusal_to_attach(), "has closed the descriptor"));
+  veteran.finish_unharmed();
+  CHECK(value_at(veteran.scratch / "run.reel", "Veteran.note") == "last");
+}
+
 TEST_CASE("while a thread waits in a read into an array, attach refuses and leaves nothing running") {
   RunningVeteran veteran;
   veteran.program.converse("keep");
@@ -70,6 +92,18 @@ TEST_CASE("a critical foreign call never starts to fail, whenever its function w
   CHECK(contains(attached.err, hazard) == (steps_before > 1));
   CHECK(contains(outcome.err, "recording stopped: it " + hazard) == (steps_before == 1));
   if (steps_before == 0) CHECK(all_marks(scratch / "run.reel") == Words{"protected"});
+}
+
+TEST_CASE("a JVM whose Java code could block signals past the wrappers is refused") {
+  const std::vector<Jvm> jdks = each_jdk();
+  if (jdks.empty() || jdks.back().major < 22) return skip("foreign calls need JDK 22 or later");
+  const Scratch scratch;
+  Process program(jdks.back().java(
+      {"-Xmx128m", "-Dfunction=sigprocmask", HEAPREEL_SOURCE_DIR "/tests/programs/java/foreign/EarlyLookup.java"}));
+  program.converse("find");
+  CHECK(contains(refusal({"attach", std::to_string(program.pid()), "-o", scratch / "run.reel"}),
+                 "a function that blocks signals"));
+  CHECK(program.finish().status == 0);
 }
 
 }  // namespace

@@ -24,8 +24,15 @@ bool is_locked(const Descriptor& file) {
   return flock(file.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 
+// Opening a device can have effects, and the directory may be a container's.
+bool has_plain_file(const std::string& path, const char* name) {
+  std::error_code error;
+  return fs::is_regular_file(fs::symlink_status(fs::path(path) / name, error));
+}
+
 bool has_our_header(const std::string& path) {
-  return read_small_file(path + "/" + kHeaderFile, kMagic.size()).starts_with(kMagic);
+  return has_plain_file(path, kHeaderFile) &&
+         read_small_file(path + "/" + kHeaderFile, kMagic.size()).starts_with(kMagic);
 }
 
 }  // namespace
@@ -49,7 +56,9 @@ DirectoryState inspect_directory(const std::string& path) {
   if (!fs::exists(fs::symlink_status(path, error))) return DirectoryState::kAvailable;
   const Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!directory) return DirectoryState::kForeign;
-  const Descriptor lock(openat(directory.get(), kLockFile, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW));
+  const Descriptor lock(has_plain_file(path, kLockFile)
+                            ? openat(directory.get(), kLockFile, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW)
+                            : -1);
   if (is_locked(directory) || is_locked(lock)) return DirectoryState::kLiveRecording;
   if (holds_no_state(path)) return DirectoryState::kAvailable;
   return has_our_header(path) ? DirectoryState::kRecording : DirectoryState::kForeign;

@@ -48,6 +48,7 @@ void RecorderSwitch::close_recording() {
 }
 
 ControlReply RecorderSwitch::attach(const RecorderOptions& options) {
+  check_foreign_calls(*vm_);
   ControlReply reply;
   if (state_.is_recording()) {
     if (!is_attached_) {
@@ -57,11 +58,15 @@ ControlReply RecorderSwitch::attach(const RecorderOptions& options) {
     stop();
     reply.stopped_recording = recorder_->path();
   }
-  if (recorder_) close_recording();
-  check_foreign_calls(*vm_);
-  open_recording(options, true);
-  reply.recording = recorder_->path();
-  if (!options.paused) reply.epoch = require_state(start(Wait::kUntilDone));
+  try {
+    if (recorder_) close_recording();
+    open_recording(options, true);
+    reply.recording = recorder_->path();
+    if (!options.paused) reply.epoch = require_state(start(Wait::kUntilDone));
+  } catch (const Error& error) {
+    if (reply.stopped_recording.empty()) throw;
+    throw Error(error.what() + ("; its earlier recording, " + reply.stopped_recording + ", was stopped"));
+  }
   return reply;
 }
 
@@ -132,7 +137,10 @@ void RecorderSwitch::set_withdrawn(bool is_withdrawn) {
 
 void RecorderSwitch::keep_time() {
   if (!recorder_) return residence_.wake.sleep_until(EpochClock::kNever);
-  if (is_attached_ && state_.has_ended() && !state_.ending().failure().empty()) set_withdrawn(true);
+  if (is_attached_ && state_.has_ended() && !state_.ending().failure().empty()) {
+    set_running(false);
+    set_withdrawn(true);
+  }
   recorder_->scheduler().keep_time(env_);
   serve_tracing(env_, residence_, *recorder_);
 }

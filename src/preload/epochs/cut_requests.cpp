@@ -47,18 +47,20 @@ std::optional<uint64_t> CutRequests::start(JNIEnv* env, Wait wait) {
 
 std::optional<uint64_t> CutRequests::stop(Wait wait) {
   const std::lock_guard request(queue_.turn);
-  state_.attempt([&] { cut_with_roots(Cause::kStop, nullptr); });
+  cut_with_roots(Cause::kStop, nullptr);
   return await_requested_state(wait);
 }
 
 void CutRequests::cut_with_roots(Cause cause, const std::string* mark, const MarkOrigin& origin) {
   // Wait for the last child out here, where only this thread waits.
   queue_.request_is_waiting = true;
-  saver_.await_child();
-  const uint64_t asked = now_ns();
-  is_listing_roots = true;
-  queue_.safepoint->run_with_roots([&](std::optional<format::Bytes> roots) {
-    state_.attempt([&] { cutter_.cut({cause, asked, mark, requester_of(origin), roots}, Wait::kUntilDone); });
+  state_.attempt([&] {
+    saver_.await_child();
+    const uint64_t asked = now_ns();
+    is_listing_roots = true;
+    queue_.safepoint->run_with_roots([&](std::optional<format::Bytes> roots) {
+      state_.attempt([&] { cutter_.cut({cause, asked, mark, requester_of(origin), roots}, Wait::kUntilDone); });
+    });
   });
   is_listing_roots = false;
   queue_.request_is_waiting = false;

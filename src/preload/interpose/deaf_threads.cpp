@@ -7,8 +7,10 @@
 
 #include <cerrno>
 
+#include "memory/live_memory.h"
 #include "preload/interpose/own_threads.h"
 #include "preload/interpose/signal_masks.h"
+#include "preload/interpose/syscall_interposer.h"
 
 namespace heapreel::preload {
 namespace {
@@ -42,8 +44,11 @@ bool send_set_id_signal(long thread) {
 
 // These calls put another mask in place while they wait, so the thread's own cannot be seen.
 bool hides_its_mask(long thread) {
-  const long call = activity_of_thread(thread).call;
-  return call == SYS_rt_sigtimedwait || call == SYS_rt_sigsuspend;
+  const ThreadActivity activity = activity_of_thread(thread);
+  if (activity.call == SYS_pselect6)
+    return static_cast<bool>(memory::LiveMemory().pointer(Address::of(activity.arguments[5])));
+  const std::optional<size_t> mask = mask_argument(activity.call);
+  return activity.call == SYS_rt_sigtimedwait || (mask && activity.arguments[*mask] != nullptr);
 }
 
 // glibc blocks everything for an instant as any thread starts or ends, and so does many a signal handler.

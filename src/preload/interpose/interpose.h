@@ -53,8 +53,8 @@ struct alignas(32) Interposer {
 };
 
 std::span<Interposer> interposers();
-// mmap has no Interposer.
-void set_hidden_mmap(void* hidden);
+// These two have no Interposer.
+void set_hidden_mmaps(void* mmap, void* mmap64);
 
 // A lookup on a library's handle, as the foreign-function API and JNA make, passes preloaded libraries by. Returns a
 // dlsym that answers with our definition of `name` in place of libc's, and with none where libc has none.

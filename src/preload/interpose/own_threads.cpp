@@ -23,7 +23,8 @@ std::vector<long> own_threads() {
   DIR* const folder = opendir("/proc/self/task");
   if (folder == nullptr) return threads;
   while (const dirent* const entry = readdir(folder)) {
-    if (entry->d_name[0] != '.') threads.push_back(std::strtol(entry->d_name, nullptr, 10));
+    const long thread = std::strtol(entry->d_name, nullptr, 10);
+    if (thread != 0 && !file_of_thread(thread, "comm").starts_with("iou-")) threads.push_back(thread);
   }
   closedir(folder);
   return threads;

@@ -10,7 +10,7 @@
 
 namespace heapreel::preload {
 
-// By the kernel's ids.
+// By the kernel's ids. io_uring's workers are left out, as they run none of the process's code.
 std::vector<long> own_threads();
 // Empty once the thread has ended.
 SignalBits mask_of_thread(long thread);

@@ -127,11 +127,15 @@ void take_first_place_for_faults() {
   set_program_action(hotspot);
 }
 
-void give_up_first_place_for_faults() {
+bool is_first_for_faults() {
   Action current{};
   __sigaction(SIGSEGV, nullptr, &current);
+  return current.sa_sigaction == heapreel_fault_entry;
+}
+
+void give_up_first_place_for_faults() {
   // A handler that came since passes faults on to ours.
-  if (current.sa_sigaction != heapreel_fault_entry) return;
+  if (!is_first_for_faults()) return;
   __sigaction(SIGSEGV, program_action.load(), nullptr);
   has_first_place = false;
 }

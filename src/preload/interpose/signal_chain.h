@@ -9,6 +9,8 @@ namespace heapreel::preload {
 // Puts the recorder first in line for SIGSEGV. Whoever asks or sets a handler from then on sees the one that
 // the program has, and that one gets every fault that is not the recorder's.
 void take_first_place_for_faults();
+// False if a handler was set past the interposers since.
+bool is_first_for_faults();
 // Only while no call reaches the interposers.
 void give_up_first_place_for_faults();
 

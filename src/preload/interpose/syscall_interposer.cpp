@@ -154,13 +154,6 @@ long call_with_outputs(Syscall next, long number, const SyscallArguments& given)
   }
 }
 
-// Where a call that waits takes the mask to wait under.
-std::optional<size_t> mask_argument(long number) {
-  if (number == SYS_rt_sigsuspend) return 0;
-  if (number == SYS_ppoll) return 3;
-  return number == SYS_epoll_pwait || number == SYS_epoll_pwait2 ? std::optional<size_t>(4) : std::nullopt;
-}
-
 bool needs_care(long number, bool names_heap) {
   switch (number) {
     case SYS_readv:
@@ -203,6 +196,12 @@ long call_kernel(long number, void* a, void* b, void* c, void* d, void* e, void*
 }
 
 }  // namespace
+
+std::optional<size_t> mask_argument(long number) {
+  if (number == SYS_rt_sigsuspend) return 0;
+  if (number == SYS_ppoll) return 3;
+  return number == SYS_epoll_pwait || number == SYS_epoll_pwait2 ? std::optional<size_t>(4) : std::nullopt;
+}
 
 // The call is prepared as ever, but never made. An output that reaches the heap has then been given a stand-in.
 bool call_writes_to_heap(long number, const std::array<void*, 6>& arguments) {

@@ -2,7 +2,7 @@
 
 #include "hotspot/live/live_fields.h"
 #include "preload/interpose/deaf_threads.h"
-#include "preload/interpose/signal_masks.h"
+#include "preload/interpose/signal_chain.h"
 #include "preload/late/calls_under_way.h"
 #include "preload/late/redirection.h"
 #include "preload/pages/recording_state.h"
@@ -33,20 +33,34 @@ bool makes_critical_calls(const hotspot::Vm& vm) {
   return !constant || fields.read(constant).address();
 }
 
-// The collector may move an address out of the way of the search, so this errs towards yes.
-bool may_hold_old_addresses(const hotspot::Vm& vm) {
-  if (vm.structs.release().major < 22 || !vm.classes.find(kLookupClass)) return false;
+// Nothing if the collector kept moving objects, and so perhaps an address out of the way of the search.
+std::optional<bool> heap_holds(const hotspot::Vm& vm, FunctionRef<bool(std::string_view function)> matters) {
   constexpr int kAttempts = 4;
   for (int attempt = 0; attempt < kAttempts; ++attempt) {
     const uint32_t collections = vm.heap.moving_collections();
     std::vector<format::Space> spaces;
     vm.heap.spaces(spaces);
     for (const format::Space& space : spaces) {
-      if (redirection->is_bypassed_in(space.range)) return true;
+      if (redirection->is_bypassed_in(space.range, matters)) return true;
     }
     if (vm.heap.moving_collections() == collections) return false;
   }
-  return true;
+  return std::nullopt;
+}
+
+bool may_hold_old_addresses(const hotspot::Vm& vm) {
+  return vm.structs.release().major >= 22 && vm.classes.find(kLookupClass) &&
+         heap_holds(vm, [](std::string_view /*function*/) { return true; }).value_or(true);
+}
+
+// Through such an address a thread could really block SIGSEGV.
+bool sets_masks_from_java(const hotspot::Vm& vm) {
+  const auto sets_mask = [](std::string_view function) {
+    return function == "pthread_sigmask" || function == "sigprocmask";
+  };
+  const bool calls_by_address = vm.classes.find(kLookupClass) || vm.classes.find("com/sun/jna/Native") ||
+                                vm.classes.find("com/kenai/jffi/Foreign");
+  return calls_by_address && heap_holds(vm, sets_mask).value_or(false);
 }
 
 void refuse_for(long deaf_thread) {
@@ -66,6 +80,12 @@ void make_running_jvm_safe(const hotspot::Vm& vm) {
   refuse_for(find_unreachable_thread());
   outwait_calls_into_heap();
   if (makes_critical_calls(vm) && may_hold_old_addresses(vm)) throw Error(kForeignCallHazard);
+  if (sets_masks_from_java(vm)) {
+    throw Error(
+        "its Java code has looked up a function that blocks signals, which could kill it once the heap is protected; "
+        "start it under 'heapreel record'");
+  }
+  Redirection::check_memory_can_be_searched(vm.heap.reserved());
 
   has_redirected = true;
   keep_faults_deliverable();
@@ -77,6 +97,8 @@ void make_running_jvm_safe(const hotspot::Vm& vm) {
   refuse_for(reach_deaf_threads());
   refuse_for(find_deaf_thread());
   outwait_calls_into_heap();
+  if (!is_first_for_faults())
+    throw Error("it set a handler for SIGSEGV just then, which now comes before the recorder's");
   heap_has_old_addresses = may_hold_old_addresses(vm);
 }
 

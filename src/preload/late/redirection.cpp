@@ -54,6 +54,18 @@ void* find_bound(const char* name, const char* version) {
   return found;
 }
 
+void for_each_written_range(AddressRange heap, FunctionRef<void(AddressRange)> visit) {
+  const Mapping room(kMostWrittenPages * sizeof(snapshot::NativeRange));
+  const auto written = snapshot::find_written_memory(heap, room.as<snapshot::NativeRange>());
+  if (!written) {
+    throw Error(
+        "its memory cannot be searched for pointers to libc: /proc/self/pagemap does not answer, or shows over 64 GiB");
+  }
+  for (const snapshot::NativeRange& native : *written) {
+    if (!native.is_code) visit(native.range);
+  }
+}
+
 [[noreturn]] void fail_to_redirect() {
   throw Error("the system does not let its libraries' tables be changed, so its system calls cannot be made safe");
 }
@@ -77,12 +89,32 @@ Redirection::Redirection() {
                              Address::of(reinterpret_cast<void*>(interposer.own))};
   }
   for (const char* name : {"mmap64", "mmap"}) {
-    void* const bound = find_bound(name, nullptr);
-    set_hidden_mmap(bound);
-    functions.at(count++) = {name, Address::of(bound), Address::of(real_dlsym()(library, name))};
+    functions.at(count++) = {name, Address::of(find_bound(name, nullptr)), Address::of(real_dlsym()(library, name))};
   }
+  set_hidden_mmaps(find_bound("mmap", nullptr), find_bound("mmap64", nullptr));
   functions_ = std::span(functions).first(count);
+  note_definitions(functions);
   std::ranges::sort(functions_, {}, &Function::hidden);
+}
+
+void Redirection::note_definitions(std::span<Function> room) {
+  LoadedObject::for_each([&](const LoadedObject& object) {
+    if (is_part_of_glibc(object) || is_vdso(object)) return;
+    for (Function& function : functions_) function.is_wrapped |= object.holds(function.hidden);
+  });
+  LoadedObject::for_each([&](const LoadedObject& object) {
+    if (!is_part_of_glibc(object)) return;
+    object.for_each_definition([&](std::string_view name, const Elf64_Sym& symbol, bool is_old_version) {
+      const Function* const first = named(name);
+      const Address address = object.base() + symbol.st_value;
+      if (first == nullptr || first->is_wrapped || first->hidden == address || is_old_version ||
+          ELF64_ST_TYPE(symbol.st_info) != STT_FUNC || functions_.size() == room.size()) {
+        return;
+      }
+      functions_ = room.first(functions_.size() + 1);
+      functions_.back() = {first->name, address, first->own, first->own_resolver, false, true};
+    });
+  });
 }
 
 const Redirection::Function* Redirection::named(std::string_view name) const {
@@ -106,34 +138,23 @@ void Redirection::for_each_use(AddressRange range, FunctionRef<void(Address, con
   }
 }
 
-bool Redirection::is_bypassed_in(AddressRange range) const {
+bool Redirection::is_bypassed_in(AddressRange range, FunctionRef<bool(std::string_view)> matters) const {
   bool is_bypassed = false;
-  for_each_use(range, [&](Address /*slot*/, const Function& /*function*/) { is_bypassed = true; });
+  for_each_use(range, [&](Address /*slot*/, const Function& function) { is_bypassed |= matters(function.name); });
   return is_bypassed;
 }
 
-// A function that a preloaded library wraps keeps its symbol in libc, where that library may yet look for it.
 void Redirection::repoint_symbols() const {
-  std::vector<AddressRange> wrappers;
-  LoadedObject::for_each([&](const LoadedObject& object) {
-    if (!is_part_of_glibc(object) && !is_vdso(object) && !is_own(object) &&
-        std::ranges::any_of(functions_, [&](const Function& function) { return object.holds(function.hidden); })) {
-      wrappers.push_back(object.extent());
-    }
-  });
-  const auto is_wrapped = [&](const Function& function) {
-    return std::ranges::any_of(wrappers, [&](AddressRange wrapper) { return wrapper.contains(function.hidden); });
-  };
-
   bool is_done = true;
   LoadedObject::for_each([&](const LoadedObject& object) {
     const bool is_glibc = is_part_of_glibc(object);
-    if (!is_glibc && std::ranges::count(wrappers, object.extent()) == 0) return;
+    const auto wraps = [&](const Function& function) { return function.is_wrapped && object.holds(function.hidden); };
+    if (!is_glibc && std::ranges::none_of(functions_, wraps)) return;
     object.for_each_definition([&](std::string_view name, const Elf64_Sym& symbol, bool is_old_version) {
       const Function* const function = named(name);
       if (function == nullptr || !is_done) return;
-      const bool is_chosen = object.base() + symbol.st_value == function->hidden ||
-                             (is_glibc && !is_old_version && !is_wrapped(*function));
+      const bool is_chosen =
+          object.base() + symbol.st_value == function->hidden || (is_glibc && !is_old_version && !function->is_wrapped);
       const Address target = ELF64_ST_TYPE(symbol.st_info) == STT_GNU_IFUNC ? function->own_resolver : function->own;
       if (is_chosen && target)
         is_done = object.swap_word(Address::of(&symbol.st_value), symbol.st_value, target - object.base());
@@ -151,12 +172,14 @@ void Redirection::repeat_in_libraries() const {
   bool is_done = true;
   LoadedObject::for_each([&](const LoadedObject& object) {
     const auto replace = [&](Address slot, const Function& function) {
-      is_done &= object.swap_word(slot, function.hidden.value, function.own.value);
+      if (!function.is_twin || !is_part_of_glibc(object))
+        is_done &= object.swap_word(slot, function.hidden.value, function.own.value);
     };
     if (is_own(object)) {
       // By name, since it reaches libc's sigaction through an alias.
       object.for_each_import([&](std::string_view name, Address slot) {
-        if (const Function* const function = named(name)) replace(slot, *function);
+        if (const Function* const function = named(name))
+          is_done &= object.swap_word(slot, LiveMemory::word_at(slot), function->own.value);
       });
     } else if (std::ranges::count(earlier, object.base()) != 0) {
       object.for_each_writable_segment([&](AddressRange segment) { for_each_use(segment, replace); });
@@ -166,9 +189,9 @@ void Redirection::repeat_in_libraries() const {
 }
 
 void Redirection::replace_in_allocations(AddressRange heap) const {
-  AddressRange own_library;
+  std::vector<AddressRange> spared;
   LoadedObject::for_each([&](const LoadedObject& object) {
-    if (is_own(object)) own_library = object.extent();
+    if (is_own(object) || is_part_of_glibc(object)) spared.push_back(object.extent());
   });
   // This thread's own frames hold the addresses that it is looking for.
   pthread_attr_t attributes;
@@ -177,19 +200,18 @@ void Redirection::replace_in_allocations(AddressRange heap) const {
   if (pthread_getattr_np(pthread_self(), &attributes) != 0) throw Error("no memory is left");
   pthread_attr_getstack(&attributes, &stack, &stack_size);
   pthread_attr_destroy(&attributes);
-  const AddressRange own_stack{Address::of(stack), Address::of(stack) + stack_size};
+  spared.push_back({Address::of(stack), Address::of(stack) + stack_size});
 
-  const Mapping room(kMostWrittenPages * sizeof(snapshot::NativeRange));
-  const auto written = snapshot::find_written_memory(heap, room.as<snapshot::NativeRange>());
-  if (!written)
-    throw Error("its memory cannot be searched for pointers to libc, as /proc/self/pagemap does not answer");
-  for (const snapshot::NativeRange& native : *written) {
-    if (native.is_code) continue;
-    for_each_use(native.range, [&](Address slot, const Function& function) {
-      if (!own_library.contains(slot) && !own_stack.contains(slot))
+  for_each_written_range(heap, [&](AddressRange written) {
+    for_each_use(written, [&](Address slot, const Function& function) {
+      if (std::ranges::none_of(spared, [&](AddressRange range) { return range.contains(slot); }))
         LiveMemory::swap_word(slot, function.hidden.value, function.own.value);
     });
-  }
+  });
+}
+
+void Redirection::check_memory_can_be_searched(AddressRange heap) {
+  for_each_written_range(heap, [](AddressRange /*written*/) {});
 }
 
 void Redirection::apply(AddressRange heap) const {

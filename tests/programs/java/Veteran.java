@@ -30,6 +30,8 @@ public class Veteran {
   /** Has that thread store a 9 in the array, and end. */
   static native void writeFromDeafThread(byte[] array);
 
+  static native void closeDescriptor(int number);
+
   static volatile int blockedResult;
   static Thread reader;
 
@@ -61,6 +63,11 @@ public class Veteran {
       case "collect":
         System.gc();
         return "collected";
+      case "grow":
+        return "" + new byte[30 << 20].length;
+      case "close":
+        closeDescriptor(Integer.parseInt(operand));
+        return "closed";
       case "crash":
         Thread doomed = new Thread(Veteran::fail);
         doomed.setUncaughtExceptionHandler((thread, exception) -> {});

@@ -79,6 +79,10 @@ JNIEXPORT void Java_Veteran_feedRead(JNIEnv* /*env*/, jclass /*owner*/) {
   feed();
 }
 
+JNIEXPORT void Java_Veteran_closeDescriptor(JNIEnv* /*env*/, jclass /*owner*/, jint number) {
+  close(number);
+}
+
 JNIEXPORT void Java_Veteran_startDeafThread(JNIEnv* /*env*/, jclass /*owner*/, jboolean is_raw) {
   static std::promise<void> is_deaf;
   deaf_thread = new std::thread([is_raw] {

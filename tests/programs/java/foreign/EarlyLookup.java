@@ -24,7 +24,8 @@ public class EarlyLookup {
     BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
     for (String command = input.readLine(); command != null; command = input.readLine()) {
       if (command.equals("find")) {
-        function = Linker.nativeLinker().defaultLookup().find("getrandom").orElseThrow();
+        function =
+            Linker.nativeLinker().defaultLookup().find(System.getProperty("function", "getrandom")).orElseThrow();
       }
       System.out.println(command.equals("call") ? call() : 0);
     }
