@@ -81,7 +81,7 @@ TEST_CASE("the library needs only glibc, and exports only what it interposes") {
   std::istringstream symbols(exports);
   for (std::string address, kind, name; symbols >> address >> kind >> name;) {
     CAPTURE(name);
-    CHECK((name == "JNI_CreateJavaVM" || contains(in_libc, " " + name + "@")));
+    CHECK((name == "JNI_CreateJavaVM" || name == "Agent_OnAttach" || contains(in_libc, " " + name + "@")));
   }
 }
 
