@@ -13,6 +13,9 @@ from common.table import print_table
 from recorder.workloads import Toolchain, h2_engine
 
 TIMEOUT_S = 900
+# The JIT is busy for two phases after the start, and again after a trace. One phase alone is good to about 10%.
+SETTLING_PHASES = 2
+MEASURED_PHASES = 4
 
 
 @dataclass(frozen=True)
@@ -47,22 +50,22 @@ def _cpu_s(tools: Toolchain, setups: Sequence[Setup], folder: Path) -> dict[Setu
             command = tools.heapreel.record_command(folder / "own.reel", [], java) if setup.is_preloaded else java
             jvms[setup] = stack.enter_context(Process(command, folder / f"output-{number}", TIMEOUT_S))
 
-        def run_phase(phase: str) -> dict[Setup, float]:
+        def run_phases(name: str, count: int) -> dict[Setup, float]:
             start = {setup: procfs.cpu_s(jvm.pid) for setup, jvm in jvms.items()}
-            for jvm in jvms.values():
-                jvm.tell(phase)
-            for jvm in jvms.values():
-                jvm.reported(phase)
+            for phase in (f"{name}-{number}" for number in range(count)):
+                for jvm in jvms.values():
+                    jvm.tell(phase)
+                for jvm in jvms.values():
+                    jvm.reported(phase)
             return {setup: procfs.cpu_s(jvm.pid) - start[setup] for setup, jvm in jvms.items()}
 
-        run_phase("warm")
+        run_phases("warm", 1)
         for setup, jvm in jvms.items():
             for verb, *options in setup.commands:
                 output = ["-o", str(folder / "late.reel")] if verb == "attach" else []
                 output_of([str(tools.heapreel.program), verb, str(jvm.pid), *output, *options])
-        # Whatever compiled code that has cost is made again.
-        run_phase("settle")
-        spent = run_phase("measure")
+        run_phases("settle", SETTLING_PHASES)
+        spent = run_phases("measure", MEASURED_PHASES)
     return spent
 
 
