@@ -136,6 +136,19 @@ TEST_CASE("a watch that is added to a running recording begins with a state, and
   CHECK(ask({"verify", reel})["ok"] == true);
 }
 
+TEST_CASE("a store in C1's code from before the attach does not get the line of the next store") {
+  RunningVeteran veteran(default_jvm(), {"-XX:TieredStopAtLevel=1", "-Xbatch"});
+  veteran.program.converse("transfer 5000");
+  veteran.attach("run.reel", {"--watch", "Veteran.ACCOUNT.balance"});
+  CHECK(veteran.program.converse("transfer 1") == "-5001");
+  veteran.finish_unharmed();
+  const Json frame =
+      stores_in(veteran.scratch / "run.reel", "Veteran.ACCOUNT.balance").at(0).at("writer").at("frames").at(0);
+  CAPTURE(frame);
+  CHECK(frame["class"] == "Veteran");
+  CHECK((frame["line"].is_null() || frame["line"] == line_labelled("Veteran.java", "debit")));
+}
+
 TEST_CASE("attach names its recordings, and replaces one only when forced") {
   RunningVeteran veteran;
   const Scratch here;

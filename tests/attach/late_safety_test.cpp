@@ -72,7 +72,7 @@ TEST_CASE("a thread that blocks SIGSEGV is made safe, or else attach refuses") {
   veteran.finish_unharmed();
 }
 
-TEST_CASE("a critical foreign call never starts to fail, whenever its function was looked up") {
+TEST_CASE("a critical foreign call never starts to fail, whenever its function was looked up", "[slow]") {
   const std::vector<Jvm> jdks = each_jdk();
   if (jdks.empty() || jdks.back().major < 22) return skip("critical foreign calls need JDK 22 or later");
   const int steps_before = GENERATE(0, 1, 2);

@@ -51,7 +51,8 @@ struct Pod {
   std::string pid;
 };
 
-TEST_CASE("a JVM in a container is attached to by root or its own user, and its recording is found from outside") {
+TEST_CASE("a JVM in a container is attached to by root or its own user, and its recording is found from outside",
+          "[slow]") {
   if (!Pod::is_possible()) return;
   const Words user = GENERATE(Words{}, Pod::owner());
   CAPTURE(user);

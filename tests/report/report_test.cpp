@@ -29,7 +29,7 @@ void check_in_browser(const Scratch& scratch, const std::string& scenario, const
   CHECK(outcome.status == 0);
 }
 
-TEST_CASE("the report agrees with the command line, by mouse and by keyboard, and names stay text") {
+TEST_CASE("the report agrees with the command line, by mouse and by keyboard, and names stay text", "[slow]") {
   const std::string odd_name = R"x(</script><script>alert("it's")</script><img src=x>$(exit))x";
   const std::string recording = "the shop's run.reel";
   const Scratch scratch;
@@ -45,7 +45,7 @@ TEST_CASE("the report agrees with the command line, by mouse and by keyboard, an
   check_in_browser(scratch, "showcase", odd_name);
 }
 
-TEST_CASE("the report leads to odd stores and whole stacks, and tells a lead from a writer") {
+TEST_CASE("the report leads to odd stores and whole stacks, and tells a lead from a writer", "[slow]") {
   const Scratch scratch;
   const Words options = {"--interval", "0", "--exact", "--watch", "Boiler.limit", "--watch", "Boiler.pressure"};
   run_expecting(0, default_jvm().record("run.reel", options, {"-Xmx64m", "-Xint", "Boiler"}), scratch.path());

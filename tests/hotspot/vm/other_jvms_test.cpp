@@ -96,7 +96,7 @@ TEST_CASE_METHOD(OddRun, "the type of JDK 8's regions is found where Dragonwell 
   }
 }
 
-TEST_CASE_METHOD(OddRun, "a JVM that fails a check at start-up is refused by name, and runs on") {
+TEST_CASE_METHOD(OddRun, "a JVM that fails a check at start-up is refused by name, and runs on", "[slow]") {
   for (const Jvm& jvm : only_jdk(17)) {
     for (const auto& [change, what] : {std::pair("Klass::_java_mirror+8", "classes"),
                                        {"JavaThread::_threadObj+8", "threads"},

@@ -194,7 +194,8 @@ TEST_CASE_METHOD(ScenarioRig, "a thread whose mask is older than the JVM writes 
   CHECK(ask({"verify", reel})["ok"] == true);
 }
 
-TEST_CASE_METHOD(ScenarioRig, "after an attach, libraries that were loaded before it and after it are as safe") {
+TEST_CASE_METHOD(ScenarioRig, "after an attach, libraries that were loaded before it and after it are as safe",
+                 "[slow]") {
   const std::string moment = GENERATE("before", "after");
   CAPTURE(moment);
   const Words scenarios = {"kernel", "signals", "sigaction/from-libc", "syscall/takeover"};

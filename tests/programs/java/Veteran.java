@@ -45,6 +45,18 @@ public class Veteran {
     }
   }
 
+  /** Without positions, the first store is followed by that of the second one's null check. */
+  static void transfer(Account from, Account to) {
+    from.balance--; // debit
+    to.balance = 7;
+  }
+
+  static void transferOften(int count) {
+    for (Account other = new Account(); count > 0; count--) {
+      transfer(ACCOUNT, other);
+    }
+  }
+
   static void fail() {
     throw new IllegalStateException("planned");
   }
@@ -56,6 +68,9 @@ public class Veteran {
         return "noted";
       case "deposit":
         depositOften(Integer.parseInt(operand));
+        return "" + ACCOUNT.balance;
+      case "transfer":
+        transferOften(Integer.parseInt(operand));
         return "" + ACCOUNT.balance;
       case "mark":
         Reel.mark(operand);
