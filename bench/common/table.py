@@ -17,3 +17,10 @@ def size(count: float) -> str:
         if abs(count) >= scale:
             return f"{count / scale:.1f} {unit}"
     return f"{count:.0f} B"
+
+
+def print_verdicts(title: str, bars: Sequence[tuple[str, str, bool]]) -> bool:
+    """Each bar has its text, the figure and whether that meets it. Returns whether all are met."""
+    verdicts = [[bar, figure, "met" if met else "MISSED"] for bar, figure, met in bars]
+    print_table(title, ["bar", "measured", "verdict"], verdicts, labels=3)
+    return all(met for _, _, met in bars)

@@ -17,7 +17,7 @@ from common.paths import BENCH
 from common.process import output_of
 from common.procfs import describe_machine
 from common.stats import Spread
-from common.table import print_table, size
+from common.table import print_table, print_verdicts, size
 from reader.terminal_run import TerminalRun, run_at_terminal
 from reader.visualvm import biggest_by_visualvm
 
@@ -179,9 +179,7 @@ def _run(options: argparse.Namespace) -> bool:
     headings = ["command", "objects", "used heap", "seconds, cold", "warm", "peak memory"]
     print_table("Reading a state", headings, rows, labels=1)
     bars = _bars(heaps[-1], results)
-    verdicts = [[bar, figure, "met" if met else "MISSED"] for bar, figure, met in bars]
-    print_table(f"On {options.objects:,} objects", ["bar", "measured", "verdict"], verdicts, labels=3)
-    return all(met for _, _, met in bars)
+    return print_verdicts(f"On {options.objects:,} objects", bars)
 
 
 def main() -> int:

@@ -19,7 +19,7 @@ from common.paths import BENCH
 from common.process import output_of
 from common.procfs import describe_machine
 from common.stats import Spread
-from common.table import print_table, size
+from common.table import print_table, print_verdicts, size
 from reader.main import OBJECTS_PER_ORDER, Heap, record_heap
 
 MAX_SECONDS = 2.0
@@ -101,9 +101,7 @@ def _run(options: argparse.Namespace) -> bool:
         (f"uses at most {MAX_BYTES >> 30} GiB", size(large.peak_bytes), large.peak_bytes <= MAX_BYTES),
         (f"at most {MAX_TENFOLD_GROWTH:g} times a tenth's time", f"{growth:.1f} times", growth <= MAX_TENFOLD_GROWTH),
     ]
-    verdicts = [[bar, figure, "met" if met else "MISSED"] for bar, figure, met in bars]
-    print_table(f"On {options.objects:,} objects", ["bar", "measured", "verdict"], verdicts, labels=3)
-    return all(met for _, _, met in bars)
+    return print_verdicts(f"On {options.objects:,} objects", bars)
 
 
 def main() -> int:

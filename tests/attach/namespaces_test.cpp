@@ -10,8 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const Words kAsStranger = {"setpriv", "--reuid", "54321", "--regid", "54321", "--clear-groups"};
-
 // Its root has the system's programs, /app, the volume /data, and a /tmp of its own.
 struct Pod {
   // `setup` is for a shell that runs before java, and may mount.

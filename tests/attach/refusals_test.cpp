@@ -83,8 +83,7 @@ TEST_CASE("another user's JVM is refused") {
   const Scratch tool;
   run_expecting(0, {"cmake", "--install", HEAPREEL_BUILD_DIR, "--prefix", tool.path()});
   run_expecting(0, {"chmod", "-R", "a+rX", tool.path()});
-  const Words stranger = {"setpriv", "--reuid", "54321", "--regid", "54321", "--clear-groups"};
-  CHECK(contains(run_expecting(2, stranger + Words{tool / "bin/heapreel", "attach", veteran.pid()}).err,
+  CHECK(contains(run_expecting(2, kAsStranger + Words{tool / "bin/heapreel", "attach", veteran.pid()}).err,
                  "no permission"));
   veteran.finish_unharmed();
 }

@@ -7,6 +7,8 @@
 
 namespace heapreel::test {
 
+inline const Words kAsStranger = {"setpriv", "--reuid", "54321", "--regid", "54321", "--clear-groups"};
+
 // From JDK 21 a JVM warns on stderr of an agent that comes late.
 inline Words quiet_about_agents(const Jvm& jvm, const Words& arguments) {
   return jvm.java((jvm.major >= 21 ? Words{"-XX:+EnableDynamicAgentLoading"} : Words{}) + arguments);

@@ -4,7 +4,6 @@
 
 #include "preload/agent/sudden_death.h"
 
-#include <link.h>
 #include <semaphore.h>
 
 #include <csignal>
@@ -12,6 +11,7 @@
 
 #include "base/clock.h"
 #include "preload/interpose/interpose.h"
+#include "preload/late/loaded_object.h"
 #include "preload/pages/complain.h"
 
 // glibc's own sigaction, past interposers that take locks.
@@ -90,21 +90,11 @@ void catch_abort_signal() {
   __sigaction(SIGABRT, &action, nullptr);
 }
 
-AddressRange segment_holding(Address address) {
-  AddressRange found{address, address};
-  dl_iterate_phdr(
-      [](dl_phdr_info* library, size_t, void* data) {
-        AddressRange& wanted = *static_cast<AddressRange*>(data);
-        for (const ElfW(Phdr) & segment : std::span(library->dlpi_phdr, library->dlpi_phnum)) {
-          const Address start(library->dlpi_addr + segment.p_vaddr);
-          const AddressRange range{start, start + segment.p_memsz};
-          if (segment.p_type != PT_LOAD || !range.contains(wanted.begin)) continue;
-          wanted = range;
-          return 1;
-        }
-        return 0;
-      },
-      &found);
+AddressRange library_holding(Address address) {
+  AddressRange found;
+  LoadedObject::for_each([&](const LoadedObject& object) {
+    if (object.holds(address)) found = object.extent();
+  });
   return found;
 }
 
@@ -125,7 +115,7 @@ void wait_for_death(DeathWatch* watch) {
 
 void watch_for_sudden_death(const Residence& residence, Address in_libjvm) {
   auto* const watch =
-      new DeathWatch{residence.state, segment_holding(in_libjvm), residence.vm.structs.flag("ExitOnOutOfMemoryError")};
+      new DeathWatch{residence.state, library_holding(in_libjvm), residence.vm.structs.flag("ExitOnOutOfMemoryError")};
   sem_init(&watch->dying, 0, 0);
   std::thread(wait_for_death, watch).detach();
   installed_watch = watch;

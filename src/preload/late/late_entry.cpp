@@ -19,7 +19,7 @@ constexpr const char* kForeignCallHazard =
     "it under 'heapreel record'";
 
 // Kept, since the loader's answers change with the redirection.
-const Redirection* redirection = nullptr;
+std::optional<Redirection> redirection;
 bool has_redirected = false;
 std::atomic<bool> heap_has_old_addresses = false;
 
@@ -72,10 +72,7 @@ void refuse_for(long deaf_thread) {
 }  // namespace
 
 void make_running_jvm_safe(const hotspot::Vm& vm) {
-  if (!has_redirected) {
-    static std::optional<Redirection> storage;
-    redirection = &storage.emplace();
-  }
+  if (!has_redirected) redirection.emplace();
   RecordingState::show_heap(vm.heap.reserved());
   refuse_for(find_unreachable_thread());
   outwait_calls_into_heap();
